@@ -1,0 +1,335 @@
+/* jetpeg: batches of JPEG images on CUDA, OpenCL and the CPU, with libjpeg-turbo's pixels.
+ *
+ * The library never prints, exits or aborts. A call that fails returns a jp_status, and
+ * jp_last_error() then names the cause.
+ *
+ * Programs keep working with later releases because
+ *   - enums only gain members;
+ *   - a struct that starts with `struct_size` may grow: set that field to its sizeof;
+ *   - every other struct keeps its size and grows into `reserved`, which must be zero;
+ *   - zero is the default of every field, and a null options pointer means all defaults.
+ */
+#ifndef JETPEG_H
+#define JETPEG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define JP_VERSION_MAJOR 0
+#define JP_VERSION_MINOR 1
+#define JP_VERSION_PATCH 0
+
+#define JP_API __attribute__((visibility("default")))
+
+/* The version of the library that is running, as "major.minor.patch". */
+JP_API const char *jp_version(void);
+
+/* ---- Statuses ------------------------------------------------------------------------------ */
+
+/* Errors are negative: `status < 0` means that there is no result. */
+typedef enum jp_status {
+    JP_OK = 0,
+    JP_WARNING = 1, /* there is a picture, but the file is damaged or irregular */
+    JP_ERROR_ARGUMENT = -1,
+    JP_ERROR_NOT_JPEG = -2,
+    JP_ERROR_DAMAGED = -3,
+    JP_ERROR_UNSUPPORTED = -4,
+    JP_ERROR_LIMIT = -5,
+    JP_ERROR_MEMORY = -6,
+    JP_ERROR_DEVICE = -7
+} jp_status;
+
+/* A few fixed words, such as "not a JPEG". */
+JP_API const char *jp_status_name(jp_status status);
+
+/* Why this thread's latest failed call failed. Valid until the thread's next call. */
+JP_API const char *jp_last_error(void);
+
+/* ---- Devices and contexts ------------------------------------------------------------------ */
+
+typedef enum jp_backend {
+    JP_BACKEND_CPU = 0,
+    JP_BACKEND_CUDA = 1,
+    JP_BACKEND_OPENCL = 2
+} jp_backend;
+
+typedef struct jp_device_info {
+    char id[16]; /* "cuda:0", "opencl:1" or "cpu", for jp_context_options.device */
+    char name[128];
+    char vendor[64];
+    char platform[64];
+    char driver[64];
+    uint64_t memory; /* bytes */
+    jp_backend backend;
+    uint32_t is_gpu; /* 0 for the CPU, and for an OpenCL device that is a CPU */
+    uint64_t reserved[8];
+} jp_device_info;
+
+/* Writes up to `capacity` devices and returns how many exist: CUDA's, then OpenCL's with GPUs
+ * first, then the CPU, which is always there. Loads the drivers. */
+JP_API size_t jp_list_devices(jp_device_info *devices, size_t capacity);
+
+/* Hooks for device or pinned memory. `stream` is the CUstream or cl_command_queue that the memory
+ * is for, or null for jp_pinned_alloc. Device memory is a device pointer aligned to 256 bytes on
+ * CUDA and a cl_mem on OpenCL. `alloc` returns null on failure. Memory is idle when it is freed.
+ * Hooks may be called from any thread that calls the library, at the same time. */
+typedef struct jp_allocator {
+    void *(*alloc)(void *user, size_t size, void *stream);
+    void (*free)(void *user, void *memory, size_t size, void *stream);
+    void *user;
+} jp_allocator;
+
+typedef struct jp_context_options {
+    size_t struct_size;
+    /* "cpu", "cuda[:N]", "opencl[:N]", or "auto" (the default): the best GPU, else the CPU. */
+    const char *device;
+    /* Bytes of workspace on the device, and as many again of pinned memory, shared evenly by the
+     * context's streams. Images do not count. Default: a quarter of the device's memory. */
+    uint64_t memory_cap;
+    uint64_t max_pixels; /* per image; default 2^28, which is 268 megapixels */
+    uint32_t max_scans;  /* per image; default 500 */
+    uint32_t threads;    /* host threads, the calling one included; default: one per core */
+    jp_allocator device_allocator;
+    jp_allocator pinned_allocator;
+    /* A cl_context to work in, instead of `device`. Its first device is used. */
+    void *opencl_context;
+} jp_context_options;
+
+/* A device, its host threads and its limits. Any number of threads may use one at once.
+ * On CUDA it shares the device's primary context with the runtime API and PyTorch. */
+typedef struct jp_context jp_context;
+
+JP_API jp_status jp_context_create(const jp_context_options *options, jp_context **context);
+
+/* Its streams and pinned memory must have been released. Null is allowed. */
+JP_API void jp_context_destroy(jp_context *context);
+
+JP_API const jp_device_info *jp_context_device(const jp_context *context);
+
+/* The CUcontext or cl_context; null on the CPU. */
+JP_API void *jp_context_native(const jp_context *context);
+
+/* Totals since the context was created. */
+typedef struct jp_stats {
+    uint64_t workspace_bytes;      /* device workspace held now */
+    uint64_t peak_workspace_bytes; /* the most it has been */
+    uint64_t staging_bytes;        /* pinned workspace held now */
+    uint64_t pool_bytes;           /* held now for images, in use or not */
+    uint64_t allocations;          /* of device, pinned and pool memory */
+    uint64_t launches;             /* of kernels */
+    uint64_t copied_input_bytes;   /* compressed bytes that had to be copied to pinned memory */
+    uint64_t reserved[9];
+} jp_stats;
+
+JP_API jp_stats jp_context_stats(const jp_context *context);
+
+/* Host memory that the device reads directly. Sources that lie in it are uploaded without a copy,
+ * and neighbours in one allocation travel together. On the CPU it is ordinary memory. */
+JP_API jp_status jp_pinned_alloc(jp_context *context, size_t size, void **memory);
+JP_API void jp_pinned_free(jp_context *context, void *memory);
+
+/* ---- Streams ------------------------------------------------------------------------------- */
+
+/* Ordered work, with the workspace and the image pool that it reuses. One thread at a time may
+ * use a stream; a context can have any number. */
+typedef struct jp_stream jp_stream;
+
+JP_API jp_status jp_stream_create(jp_context *context, jp_stream **stream);
+
+/* Orders work on the caller's CUstream (null is CUDA's default stream) or in-order
+ * cl_command_queue, which must outlive the jp_stream. */
+JP_API jp_status jp_stream_wrap(jp_context *context, void *native, jp_stream **stream);
+
+/* Waits for the stream, then releases it and every image allocated on it. Null is allowed. */
+JP_API void jp_stream_destroy(jp_stream *stream);
+
+/* The CUstream or cl_command_queue; null on the CPU. */
+JP_API void *jp_stream_native(const jp_stream *stream);
+
+/* Returns once everything queued on the stream has finished. */
+JP_API jp_status jp_stream_wait(jp_stream *stream);
+
+/* ---- Images -------------------------------------------------------------------------------- */
+
+typedef enum jp_format {
+    JP_FORMAT_RGB = 0,
+    JP_FORMAT_BGR = 1,
+    JP_FORMAT_RGBA = 2, /* decoding writes opaque alpha */
+    JP_FORMAT_BGRA = 3,
+    JP_FORMAT_RGB_PLANAR = 4,
+    JP_FORMAT_BGR_PLANAR = 5,
+    JP_FORMAT_GRAY = 6,
+    JP_FORMAT_YUV = 7, /* planes Y, Cb and Cr, each with its own subsampling */
+    JP_FORMAT_NV12 = 8 /* a Y plane, and one of Cb,Cr pairs at half the width and height */
+} jp_format;
+
+typedef enum jp_sample { JP_SAMPLE_U8 = 0, JP_SAMPLE_U16 = 1 } jp_sample;
+
+/* On the CPU back end all three are ordinary memory, and every call finishes before it returns. */
+typedef enum jp_memory {
+    JP_MEMORY_DEVICE = 0, /* read and written in stream order */
+    JP_MEMORY_HOST = 1,   /* any host memory; a call that touches it waits for the stream */
+    JP_MEMORY_PINNED = 2  /* page-locked host memory, read and written in stream order */
+} jp_memory;
+
+enum { JP_MAX_PLANES = 4 };
+
+typedef struct jp_plane {
+    /* A pointer; for device memory on OpenCL a cl_mem, the same one for all planes of an image. */
+    void *data;
+    size_t offset; /* bytes from `data` to the first sample */
+    size_t pitch;  /* bytes from one row to the next: any value that holds a row */
+    /* JP_FORMAT_YUV only: pixels per sample, 1 to 4. The plane is ceil(width / subsample_x) wide.
+     * Zero means 1, except where decoding chooses: see jp_decode_shape. */
+    uint32_t subsample_x, subsample_y;
+} jp_plane;
+
+/* Describes pixels in anyone's memory. */
+typedef struct jp_image {
+    uint32_t width, height;
+    jp_format format;
+    jp_sample sample;
+    uint32_t bit_depth; /* samples run from 0 to 2^bit_depth - 1; default: all the sample's bits */
+    jp_memory memory;
+    jp_plane planes[JP_MAX_PLANES];
+    void *owner; /* set by jp_image_alloc; null in an image that describes other memory */
+    uint64_t reserved[4];
+} jp_image;
+
+typedef struct jp_rect {
+    uint32_t x, y, width, height;
+} jp_rect;
+
+/* The size of one plane's samples, without padding. Zero for a plane that the format lacks. */
+typedef struct jp_extent {
+    size_t row_bytes, rows;
+} jp_extent;
+
+JP_API jp_extent jp_image_extent(const jp_image *image, unsigned plane);
+
+/* Gives memory from the stream's pool to an image whose size, format, sample type and kind of
+ * memory are set. A plane with a pitch keeps it; the others get rows aligned to 64 bytes. */
+JP_API jp_status jp_image_alloc(jp_stream *stream, jp_image *image);
+
+/* Returns an image's memory to its pool and clears its planes; does nothing if `owner` is null.
+ * Any thread may call it. Work on the pool's own stream may still be using device memory; all
+ * other use must have finished. */
+JP_API void jp_image_free(jp_image *image);
+
+/* Describes a rectangle of `image` in the same memory. Its corner must lie on a whole sample of
+ * every plane. */
+JP_API jp_status jp_image_region(const jp_image *image, jp_rect rect, jp_image *region);
+
+/* Copies between images of one size and format, with any pitches and in any kinds of memory.
+ * They must not overlap. Padding is left alone. */
+JP_API jp_status jp_image_copy(jp_stream *stream, const jp_image *from, const jp_image *to);
+
+/* ---- Reading headers ----------------------------------------------------------------------- */
+
+typedef enum jp_process {
+    JP_PROCESS_BASELINE = 0,
+    JP_PROCESS_EXTENDED = 1,
+    JP_PROCESS_PROGRESSIVE = 2,
+    JP_PROCESS_LOSSLESS = 3
+} jp_process;
+
+typedef enum jp_color_space {
+    JP_COLOR_UNKNOWN = 0,
+    JP_COLOR_GRAY = 1,
+    JP_COLOR_YCBCR = 2,
+    JP_COLOR_RGB = 3,
+    JP_COLOR_CMYK = 4,
+    JP_COLOR_YCCK = 5
+} jp_color_space;
+
+typedef enum jp_metadata {
+    JP_METADATA_EXIF = 1,
+    JP_METADATA_ICC = 2,
+    JP_METADATA_XMP = 4,
+    JP_METADATA_IPTC = 8,
+    JP_METADATA_COMMENT = 16
+} jp_metadata;
+
+typedef struct jp_info {
+    uint32_t width, height; /* as stored; orientations 5 to 8 swap them */
+    uint32_t orientation;   /* EXIF's 1 to 8; 1 when the file has none */
+    uint32_t components;
+    uint32_t precision; /* bits per sample */
+    jp_process process;
+    uint32_t arithmetic; /* 1 for arithmetic coding, 0 for Huffman */
+    jp_color_space color_space;
+    uint8_t sampling_x[4], sampling_y[4]; /* each component's factors: 4:2:0 is 2,1,1 and 2,1,1 */
+    uint32_t restart_interval;            /* of the first scan, in MCUs; 0 for none */
+    uint32_t metadata;                    /* the jp_metadata kinds present */
+    uint64_t reserved[8];
+} jp_info;
+
+/* Reads the headers up to the first scan. Needs no context and touches no driver. */
+JP_API jp_status jp_probe(const void *data, size_t size, jp_info *info);
+
+/* ---- Decoding ------------------------------------------------------------------------------ */
+
+/* All routes give the same pixels. One that is asked for by name never falls back: an image that
+ * it cannot take fails, with the reason. */
+typedef enum jp_route {
+    JP_ROUTE_AUTO = 0, /* in a result: the image failed before it had a route */
+    JP_ROUTE_GPU = 1,  /* jetpeg's kernels: sound 8-bit sequential Huffman files */
+    JP_ROUTE_CPU = 2   /* libjpeg-turbo on host threads, then uploaded if need be */
+} jp_route;
+
+/* "auto", "gpu" or "cpu". */
+JP_API const char *jp_route_name(jp_route route);
+
+typedef struct jp_source {
+    const void *data; /* a whole JPEG file in host memory, pinned or not */
+    size_t size;
+    jp_rect crop; /* in the oriented image's coordinates; all zero for the whole image */
+    uint64_t reserved[4];
+} jp_source;
+
+typedef struct jp_result {
+    jp_status status;
+    jp_route route;
+    /* The cause of an error or a warning; else why a device left the image to the CPU; else "". */
+    char message[184];
+    uint64_t reserved[8];
+} jp_result;
+
+typedef struct jp_decode_options {
+    size_t struct_size;
+    jp_route route;
+    bool ignore_orientation; /* give the pixels as stored, whatever EXIF says */
+    bool strict;             /* turn JP_WARNING into JP_ERROR_DAMAGED */
+    uint8_t reserved[2];
+} jp_decode_options;
+
+/* Sets the width and height that decoding `source` gives. For JP_FORMAT_YUV, planes whose
+ * subsampling is zero get the file's own. For callers who bring their own memory. */
+JP_API jp_status jp_decode_shape(const jp_source *source, const jp_decode_options *options,
+                                 jp_image *image);
+
+/* Decodes sources[i] into images[i] and reports in results[i]. Sizes, formats and kinds of memory
+ * may differ within a batch.
+ *
+ * An image with memory must have the shape that jp_decode_shape gives. An image without
+ * (planes[0].data is null) is shaped and allocated here, in the format and kind of memory that it
+ * names, and the caller frees it with jp_image_free; if it fails it stays without memory.
+ *
+ * On return every result is final and the sources may be freed. Pixels are written in stream
+ * order: after the stream's earlier work, before its later work. A bad file affects only its own
+ * image, whose pixels are then unspecified.
+ *
+ * Returns JP_OK if every image has pixels, else the status of the first that has none. */
+JP_API jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
+                           jp_result *results, size_t count, const jp_decode_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
