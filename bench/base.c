@@ -1,0 +1,43 @@
+/* Outcomes, memory and the clock. */
+#include "base.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+const char *outcome_name(outcome value) {
+    static const char *const names[] = {"ok", "skipped", "failed", "wrong"};
+    return names[value];
+}
+
+bool reject(verdict *result, outcome value, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result->reason, sizeof result->reason, format, arguments);
+    va_end(arguments);
+    result->outcome = value;
+    return false;
+}
+
+void die(int exit_status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("jetpeg-bench: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(exit_status);
+}
+
+void *allocate(size_t count, size_t size) {
+    void *memory = calloc(larger(count, 1), size);
+    if (!memory) die(EXIT_FAILURE, "out of memory");
+    return memory;
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}

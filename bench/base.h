@@ -1,0 +1,50 @@
+/* What every part of the benchmark needs: outcomes, memory and the clock. */
+#ifndef BENCH_BASE_H
+#define BENCH_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { EXIT_USAGE = 2, TEXT_SIZE = 256, MEGABYTE = 1000 * 1000 };
+
+/* From best to worst, so that a group's outcome is the largest of its members'. */
+typedef enum { OUTCOME_OK, OUTCOME_SKIPPED, OUTCOME_FAILED, OUTCOME_WRONG } outcome;
+
+typedef struct {
+    outcome outcome;
+    char reason[TEXT_SIZE];
+} verdict;
+
+const char *outcome_name(outcome value);
+
+/* Records why there is no result. Returns false, for the caller to pass on. */
+bool reject(verdict *result, outcome value, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+_Noreturn void die(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Zeroed memory. Ends the program if there is none. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+
+double seconds_now(void);
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline size_t divide_up(size_t value, size_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline size_t round_up(size_t value, size_t multiple) {
+    return divide_up(value, multiple) * multiple;
+}
+
+#endif

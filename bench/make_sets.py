@@ -1,0 +1,159 @@
+#!/usr/bin/env python3
+"""Make the benchmark's sets, one folder each, from Debian's lomiri-wallpapers-16.04.
+
+1080p, 4k     photographs at quality 90, 4:2:0
+progressive   the 1080p pictures as progressive files
+flat          a small photograph on a white 1080p page, like a product shot
+icons         128x128 pictures: of the ImageNet files if given, else tiles of the photographs
+imagenet      the files of --imagenet, unchanged
+"""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image, ImageOps
+
+
+class Credit(NamedTuple):
+    photographer: str
+    licence: str
+
+
+PACKAGE = "lomiri-wallpapers-16.04"
+PHOTOGRAPHS = {
+    "Bridge_by_Sander_Klootwijk.jpg": Credit("Sander Klootwijk", "CC-BY-SA-4.0"),
+    "Dragonfly_by_Bolly.jpg": Credit('"Bolly"', "CC-BY-SA-4.0"),
+    "Picture_0B_by_freespace.jpg": Credit('Trevor "Freespace"', "CC-BY-4.0"),
+    "aitzgorri_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
+    "life_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
+    "picosdeeuropa_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
+    "seeding_by_Clements_Engelhardt.jpg": Credit("Clemens Engelhardt", "CC0-1.0"),
+    "sunset_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
+}
+
+Size = tuple[int, int]
+FULL_HD = (1920, 1080)
+ULTRA_HD = (3840, 2160)
+PRODUCT = (640, 360)
+ICON = (128, 128)
+TILE_COLUMNS, TILE_ROWS = 4, 3
+
+
+def load(path: Path) -> Image.Image:
+    with Image.open(path) as picture:
+        return picture.convert("RGB")
+
+
+def fit(picture: Image.Image, size: Size) -> Image.Image:
+    return ImageOps.fit(picture, size, Image.Resampling.LANCZOS)
+
+
+def save(picture: Image.Image, path: Path, *, progressive: bool = False) -> None:
+    path.parent.mkdir(exist_ok=True)
+    picture.save(path, "JPEG", quality=90, subsampling="4:2:0", progressive=progressive)
+
+
+def on_white_page(picture: Image.Image) -> Image.Image:
+    page = Image.new("RGB", FULL_HD, "white")
+    corner = ((page.width - PRODUCT[0]) // 2, (page.height - PRODUCT[1]) // 2)
+    page.paste(fit(picture, PRODUCT), corner)
+    return page
+
+
+def tiles(picture: Image.Image) -> Iterator[Image.Image]:
+    width, height = ICON
+    sheet = fit(picture, (TILE_COLUMNS * width, TILE_ROWS * height))
+    for top in range(0, sheet.height, height):
+        for left in range(0, sheet.width, width):
+            yield sheet.crop((left, top, left + width, top + height))
+
+
+def write_photograph(source: Path, out: Path, *, with_icons: bool) -> None:
+    original = load(source)
+    full_hd = fit(original, FULL_HD)
+    save(full_hd, out / "1080p" / source.name)
+    save(fit(original, ULTRA_HD), out / "4k" / source.name)
+    save(full_hd, out / "progressive" / source.name, progressive=True)
+    save(on_white_page(full_hd), out / "flat" / source.name)
+    if with_icons:
+        for number, tile in enumerate(tiles(original)):
+            save(tile, out / "icons" / f"{source.stem}_{number:02}.jpg")
+
+
+def write_imagenet(sources: list[Path], out: Path) -> None:
+    (out / "imagenet").mkdir()
+    for source in sources:
+        shutil.copyfile(source, out / "imagenet" / source.name)
+        save(fit(load(source), ICON), out / "icons" / f"{source.stem}.jpg")
+
+
+def credits_page(*, with_imagenet: bool) -> str:
+    lines = [
+        "# Sources of the photographs",
+        "",
+        f"Cropped, resized and compressed again from Debian's package `{PACKAGE}`.",
+        "Each copy keeps the licence of its original.",
+        "",
+        "| File | Photographer | Licence |",
+        "|---|---|---|",
+        *(f"| {name} | {by.photographer} | {by.licence} |" for name, by in PHOTOGRAPHS.items()),
+    ]
+    if with_imagenet:
+        lines += [
+            "",
+            "`imagenet/` and `icons/` come from ImageNet. Its pictures belong to their",
+            "photographers: use them for measurement only.",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("out", type=Path, help="a new or empty folder for the sets")
+    parser.add_argument(
+        "--wallpapers",
+        type=Path,
+        default=Path("/usr/share/backgrounds"),
+        metavar="FOLDER",
+        help="where the package's pictures are (default: %(default)s)",
+    )
+    parser.add_argument("--imagenet", type=Path, metavar="FOLDER", help="ImageNet JPEG files")
+    return parser.parse_args()
+
+
+def make_sets(out: Path, wallpapers: Path, imagenet: Path | None) -> None:
+    photographs = [wallpapers / name for name in PHOTOGRAPHS]
+    for path in photographs:
+        if not path.is_file():
+            sys.exit(f"{path} is missing: run `apt-get install {PACKAGE}`, or give --wallpapers")
+    samples = sorted(imagenet.glob("*.[jJ][pP]*[gG]")) if imagenet else []
+    if imagenet and not samples:
+        sys.exit(f"{imagenet} holds no JPEG files")
+    out.mkdir(parents=True, exist_ok=True)
+    # Files left by an earlier run would silently join the sets.
+    if any(out.iterdir()):
+        sys.exit(f"{out} is not empty")
+
+    for path in photographs:
+        write_photograph(path, out, with_icons=not samples)
+    if samples:
+        write_imagenet(samples, out)
+    (out / "SOURCES.md").write_text(credits_page(with_imagenet=bool(samples)), encoding="utf-8")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    try:
+        make_sets(arguments.out, arguments.wallpapers, arguments.imagenet)
+    except OSError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+/* The command line. */
+#ifndef BENCH_OPTIONS_H
+#define BENCH_OPTIONS_H
+
+#include "sides/side.h"
+
+typedef enum { ROW_BEST, ROW_ONE_THREAD, ROW_PINNED, ROW_LATENCY, ROW_MEMORY, ROW_KINDS } row_kind;
+
+extern const char *const row_names[ROW_KINDS];
+
+typedef struct {
+    char **folders;
+    size_t folder_count;
+    bool sides[MAX_SIDES]; /* as in all_sides */
+    bool sides_named;      /* by --only, so their absence is an error */
+    bool rows[ROW_KINDS];
+    size_t threads, batch; /* 0 to search */
+    size_t host_threads;
+    size_t output_megabytes;
+    size_t repeats;
+    double seconds;
+    const char *json_path;
+    bool verbose;
+} options;
+
+/* Ends the program on --help and on a wrong call. */
+options parse_options(int argc, char **argv);
+
+#endif

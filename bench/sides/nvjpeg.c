@@ -1,0 +1,230 @@
+/* nvJPEG with its default, fastest flags: threads with a state and a stream each, on one handle. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <cuda_runtime_api.h>
+#include <nvjpeg.h>
+
+#include "ring.h"
+#include "side.h"
+
+/* nvJPEG's pixels are close to libjpeg-turbo's, not equal. This mean error only catches an output
+ * that was never written. */
+enum { TOLERANCE = 16 };
+enum { WARM_UP_CALLS = 2 };
+/* GPU_HYBRID leaves Huffman decoding to the CPU in batches of up to 100. */
+enum { GPU_HUFFMAN_BATCH = 128 };
+
+typedef struct {
+    ring ring;
+    size_t files;
+    bool batched;
+    nvjpegHandle_t handle;
+    nvjpegJpegState_t state;
+    cudaStream_t stream;
+    void *output;
+    const unsigned char **data;
+    size_t *sizes;
+    nvjpegImage_t *images;
+} worker;
+
+static bool cuda_ok(cudaError_t error, verdict *result) {
+    if (error == cudaSuccess) return true;
+    return reject(result, OUTCOME_FAILED, "CUDA: %s", cudaGetErrorString(error));
+}
+
+static bool nvjpeg_ok(nvjpegStatus_t status, const char *call, verdict *result) {
+    static const char *const names[] = {
+        [NVJPEG_STATUS_NOT_INITIALIZED] = "not initialised",
+        [NVJPEG_STATUS_INVALID_PARAMETER] = "invalid parameter",
+        [NVJPEG_STATUS_BAD_JPEG] = "bad JPEG",
+        [NVJPEG_STATUS_JPEG_NOT_SUPPORTED] = "JPEG not supported",
+        [NVJPEG_STATUS_ALLOCATOR_FAILURE] = "allocator failure",
+        [NVJPEG_STATUS_EXECUTION_FAILED] = "execution failed",
+        [NVJPEG_STATUS_ARCH_MISMATCH] = "not available on this GPU",
+        [NVJPEG_STATUS_INTERNAL_ERROR] = "internal error",
+        [NVJPEG_STATUS_IMPLEMENTATION_NOT_SUPPORTED] = "implementation not supported",
+    };
+    if (status == NVJPEG_STATUS_SUCCESS) return true;
+    const char *name = (size_t)status < COUNT_OF(names) ? names[status] : "error";
+    return reject(result, OUTCOME_FAILED, "%s: %s (status %d)", call, name, (int)status);
+}
+
+static bool create_state(worker *self, const decode_job *job, const config *setup,
+                         verdict *result) {
+    if (!nvjpeg_ok(nvjpegJpegStateCreate(self->handle, &self->state), "nvjpegJpegStateCreate",
+                   result)) {
+        return false;
+    }
+    if (!self->batched) return true;
+    const int cpu_threads = (int)larger(job->host_threads / setup->threads, 1);
+    return nvjpeg_ok(nvjpegDecodeBatchedInitialize(self->handle, self->state, (int)setup->batch,
+                                                   cpu_threads, NVJPEG_OUTPUT_RGBI),
+                     "nvjpegDecodeBatchedInitialize", result);
+}
+
+static void fill_slots(worker *self) {
+    for (size_t i = 0; i < self->ring.count; i++) {
+        const ring_slot *slot = &self->ring.slots[i];
+        self->data[i] = self->ring.input + slot->input_offset;
+        self->sizes[i] = slot->photo->size;
+        self->images[i].channel[0] = (unsigned char *)self->output + slot->output_offset;
+        self->images[i].pitch[0] = rgb_pitch(slot->photo);
+    }
+}
+
+static void *start(const void *argument, const config *setup, size_t thread, verdict *result) {
+    const decode_job *job = argument;
+    worker *self = allocate(1, sizeof *self);
+    self->ring = ring_create(job->set, setup, thread);
+    self->files = smaller(job->set->count, setup->slots);
+    /* nvjpegDecode is the call for one image, but only the batched call reaches the engines. */
+    self->batched = setup->batch > 1 || job->side->variant == NVJPEG_BACKEND_HARDWARE;
+    self->handle = job->handle;
+    self->data = allocate(setup->slots, sizeof *self->data);
+    self->sizes = allocate(setup->slots, sizeof *self->sizes);
+    self->images = allocate(setup->slots, sizeof *self->images);
+    if (cuda_ok(cudaMalloc(&self->output, self->ring.output_size), result) &&
+        cuda_ok(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking), result) &&
+        create_state(self, job, setup, result)) {
+        fill_slots(self);
+    }
+    return self;
+}
+
+static bool submit(worker *self, size_t slot, verdict *result) {
+    if (self->batched) {
+        return nvjpeg_ok(nvjpegDecodeBatched(self->handle, self->state, self->data + slot,
+                                             self->sizes + slot, self->images + slot, self->stream),
+                         "nvjpegDecodeBatched", result);
+    }
+    return nvjpeg_ok(nvjpegDecode(self->handle, self->state, self->data[slot], self->sizes[slot],
+                                  NVJPEG_OUTPUT_RGBI, &self->images[slot], self->stream),
+                     "nvjpegDecode", result);
+}
+
+static bool run(void *state, size_t first_slot, verdict *result) {
+    worker *self = state;
+    return submit(self, first_slot, result) && cuda_ok(cudaStreamSynchronize(self->stream), result);
+}
+
+static bool poison(void *state, verdict *result) {
+    worker *self = state;
+    return cuda_ok(cudaMemsetAsync(self->output, POISON_BYTE, self->ring.output_size, self->stream),
+                   result) &&
+           cuda_ok(cudaStreamSynchronize(self->stream), result);
+}
+
+/* Checks the last copy of each file. */
+static bool check(void *state, findings *found, verdict *result) {
+    const worker *self = state;
+    uint8_t *rgb = allocate(rgb_size(self->ring.largest), 1);
+    bool ok = true;
+    for (size_t i = self->ring.count - self->files; i < self->ring.count && ok; i++) {
+        const photo *file = self->ring.slots[i].photo;
+        const void *output = self->images[i].channel[0];
+        ok = cuda_ok(cudaMemcpy(rgb, output, rgb_size(file), cudaMemcpyDeviceToHost), result) &&
+             check_pixels(file, rgb, TOLERANCE, found, result);
+    }
+    free(rgb);
+    return ok;
+}
+
+static void stop(void *state) {
+    worker *self = state;
+    /* A call that failed half way can have left work on the stream. */
+    if (self->stream) cudaStreamSynchronize(self->stream);
+    if (self->state) nvjpegJpegStateDestroy(self->state);
+    if (self->stream) cudaStreamDestroy(self->stream);
+    cudaFree(self->output);
+    free(self->images);
+    free(self->sizes);
+    free(self->data);
+    ring_free(&self->ring);
+    free(self);
+}
+
+static bool create_handle(decode_job *job, verdict *result) {
+    const nvjpegBackend_t backend = (nvjpegBackend_t)job->side->variant;
+    nvjpegHandle_t handle = NULL;
+    if (!nvjpeg_ok(nvjpegCreateEx(backend, NULL, NULL, NVJPEG_FLAGS_DEFAULT, &handle),
+                   "nvjpegCreateEx", result)) {
+        return false;
+    }
+    job->handle = handle;
+    return true;
+}
+
+static bool open_side(decode_job *job, char description[TEXT_SIZE], verdict *result) {
+    struct cudaDeviceProp device;
+    if (!cuda_ok(cudaSetDevice(0), result) ||
+        !cuda_ok(cudaGetDeviceProperties(&device, 0), result) || !create_handle(job, result)) {
+        return false;
+    }
+    int major = 0, minor = 0, patch = 0;
+    nvjpegGetProperty(MAJOR_VERSION, &major);
+    nvjpegGetProperty(MINOR_VERSION, &minor);
+    nvjpegGetProperty(PATCH_LEVEL, &patch);
+    snprintf(description, TEXT_SIZE, "nvJPEG %d.%d.%d on %.128s", major, minor, patch, device.name);
+    return true;
+}
+
+static void close_side(void *handle) {
+    nvjpegDestroy(handle);
+}
+
+/* Asks the driver, since allocator hooks would miss what nvJPEG takes in other ways. So the figure
+ * is as coarse as the driver's pages, and other programs on the GPU can disturb it. */
+static memory_use measure_memory(const decode_job *job, const config *setup) {
+    memory_use use = {0};
+    decode_job cold = *job;
+    size_t free_before = 0, free_after = 0, total = 0;
+    if (!cuda_ok(cudaMemGetInfo(&free_before, &total), &use.verdict) ||
+        !create_handle(&cold, &use.verdict)) {
+        return use;
+    }
+    worker *self = start(&cold, setup, 0, &use.verdict);
+    if (use.verdict.outcome == OUTCOME_OK && run(self, 0, &use.verdict) &&
+        cuda_ok(cudaMemGetInfo(&free_after, &total), &use.verdict)) {
+        use.device_bytes = free_before - smaller(free_before, free_after + self->ring.output_size);
+    }
+    stop(self);
+    close_side(cold.handle);
+    return use;
+}
+
+static const task decode = {start, run, poison, check, stop};
+
+static const grid_point decode_grid[] = {{8, 1, 0, 0}, {16, 1, 0, 0}};
+
+static const grid_point gpu_hybrid_grid[] = {
+    {16, 1, 0, 0},     {1, 256, 1000, 0},  {2, 512, 2000, 0},  {4, 256, 1000, 0}, {8, 256, 100, 0},
+    {16, 256, 100, 0}, {1, 1024, 7000, 0}, {4, 1024, 1000, 0}, {8, 1024, 100, 0},
+};
+
+static const grid_point hardware_grid[] = {
+    {1, 256, 500, 0},  {4, 64, 250, 0},   {8, 64, 125, 0},    {16, 32, 60, 0},
+    {2, 256, 1000, 0}, {4, 256, 1000, 0}, {1, 1024, 4000, 0},
+};
+
+#define NVJPEG_SIDE(backend, points)                                                               \
+    .kind = SIDE_NVJPEG, .variant = (backend), .decode = &decode, .warm_up_calls = WARM_UP_CALLS,  \
+    .grid = (points), .grid_size = COUNT_OF(points), .open = open_side, .close = close_side
+
+const side nvjpeg_decode_side = {
+    .name = "nvjpeg-decode",
+    NVJPEG_SIDE(NVJPEG_BACKEND_DEFAULT, decode_grid),
+};
+
+const side nvjpeg_gpu_hybrid_side = {
+    .name = "nvjpeg-gpu-hybrid",
+    NVJPEG_SIDE(NVJPEG_BACKEND_GPU_HYBRID, gpu_hybrid_grid),
+    .min_batch = GPU_HUFFMAN_BATCH,
+    .measure_memory = measure_memory,
+};
+
+const side nvjpeg_hardware_side = {
+    .name = "nvjpeg-hardware",
+    NVJPEG_SIDE(NVJPEG_BACKEND_HARDWARE, hardware_grid),
+    .measure_memory = measure_memory,
+};
