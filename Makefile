@@ -1,0 +1,41 @@
+# Short ways into the CMake presets. See docs/building.md.
+PRESET ?= default
+BUILD := $(patsubst build-default,build,build-$(PRESET))
+VENV := .deps/venv
+
+.PHONY: all run test lint clean configure
+
+all: configure
+	cmake --build $(BUILD)
+
+configure:
+	scripts/install-build-needs.sh
+	cmake --preset $(PRESET)
+
+# For a job this small, `--device auto` alone would not bother to start a GPU.
+run: all
+	scripts/apt-install.sh pocl-opencl-icd
+	mkdir -p $(BUILD)/samples
+	$(BUILD)/make_samples $(BUILD)/samples
+	$(BUILD)/jetpeg devices
+	$(BUILD)/jetpeg convert $(BUILD)/samples -o $(BUILD)/converted --format png --route gpu --overwrite
+	@echo "The pictures are in $(BUILD)/converted"
+
+test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
+test: all $(VENV)/installed
+	scripts/apt-install.sh pocl-opencl-icd
+	ctest --test-dir $(BUILD) --parallel $(shell nproc) --output-on-failure --no-tests=error
+	@sed -n '/^skipped /p' $(BUILD)/Testing/Temporary/LastTest.log
+	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest
+
+lint: configure $(VENV)/installed
+	scripts/lint.sh $(BUILD)
+
+clean:
+	rm -rf $(BUILD)
+
+$(VENV)/installed: scripts/requirements.txt
+	scripts/apt-install.sh python3-venv
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	touch $@

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Usage: lint.sh BUILD_FOLDER
+# Checks the format of every source file and runs the linters. The folder must be configured.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/apt-install.sh git clang-format-14 clang-tidy-14 shellcheck
+
+sources() {
+    git ls-files --cached --others --exclude-standard -- "$@"
+}
+
+sources '*.c' '*.h' '*.cl' | xargs clang-format-14 --dry-run --Werror
+sources '*.sh' .ci/run | xargs shellcheck
+.deps/venv/bin/ruff format --check
+.deps/venv/bin/ruff check
+sources '*.py' ':!tests' | xargs .deps/venv/bin/mypy
+
+# Only the files that this build compiles have their flags, and generated ones are not ours to tidy.
+sources '*.c' | grep --line-regexp --fixed-strings \
+    --file=<(sed -n "s|^ *\"file\": \"$PWD/\([^\"]*\)\".*|\1|p" "$1/compile_commands.json") |
+    xargs --max-procs="$(nproc)" --max-args=4 clang-tidy-14 --quiet -p "$1" 2>&1 |
+    sed '/^[0-9]* warnings\? generated\.$/d'
