@@ -1,0 +1,22 @@
+# cmake -DINPUT=program.cl -DOUTPUT=file -P inline_includes.cmake
+# Writes a kernel program with each of its quoted includes in place, once, for OpenCL's compiler.
+function(inline_includes path result)
+  file(REAL_PATH ${path} path)
+  get_property(seen GLOBAL PROPERTY seen_${path})
+  set(text "")
+  if(NOT seen)
+    set_property(GLOBAL PROPERTY seen_${path} TRUE)
+    file(READ ${path} text)
+    cmake_path(GET path PARENT_PATH folder)
+    string(REGEX MATCHALL "#include \"[^\"]+\"" directives "${text}")
+    foreach(directive IN LISTS directives)
+      string(REGEX REPLACE "#include \"(.+)\"" "\\1" name "${directive}")
+      inline_includes(${folder}/${name} included)
+      string(REPLACE "${directive}" "${included}" text "${text}")
+    endforeach()
+  endif()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+inline_includes(${INPUT} program)
+file(WRITE ${OUTPUT} "${program}")

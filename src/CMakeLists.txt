@@ -1,0 +1,33 @@
+include(${PROJECT_SOURCE_DIR}/cmake/kernels.cmake)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(jetpeg_objects OBJECT ${sources} ${embedded_files})
+set_target_properties(jetpeg_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                                C_VISIBILITY_PRESET hidden)
+target_include_directories(jetpeg_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(jetpeg_objects SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(jetpeg_objects PRIVATE JETPEG_CUDA_MAJOR=${cuda_major}
+                                                  JETPEG_OLDEST_CAPABILITY=${oldest_capability})
+set(dependencies JPEG::JPEG Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(jetpeg_objects PUBLIC ${dependencies})
+set_source_files_properties(device/kernels.c PROPERTIES
+  OBJECT_DEPENDS "${embedded_files}" COMPILE_OPTIONS -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(jetpeg SHARED $<TARGET_OBJECTS:jetpeg_objects>)
+set_target_properties(jetpeg PROPERTIES VERSION ${PROJECT_VERSION}
+                                        SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# The static library is one object whose internal names are local, so none can clash with a program's.
+set(merged ${CMAKE_CURRENT_BINARY_DIR}/jetpeg.o)
+add_custom_command(OUTPUT ${merged} DEPENDS jetpeg_objects $<TARGET_OBJECTS:jetpeg_objects>
+  COMMAND ${CMAKE_LINKER} -r -o ${merged} $<TARGET_OBJECTS:jetpeg_objects>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(jetpeg_static STATIC ${merged})
+set_target_properties(jetpeg_static PROPERTIES OUTPUT_NAME jetpeg LINKER_LANGUAGE C)
+
+foreach(library jetpeg jetpeg_static)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${dependencies})
+endforeach()

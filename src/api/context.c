@@ -1,0 +1,139 @@
+#include "api/context.h"
+
+#include <string.h>
+
+#include "image/format.h"
+
+enum { DEFAULT_MAX_PIXELS = 1 << 28, DEFAULT_MAX_SCANS = 500, MAX_THREADS = 1024 };
+
+struct pinned_block {
+    struct pinned_block *next;
+    struct block block;
+};
+
+const char *jp_version(void) {
+    return TEXT_OF(JP_VERSION_MAJOR) "." TEXT_OF(JP_VERSION_MINOR) "." TEXT_OF(JP_VERSION_PATCH);
+}
+
+jp_status read_options(void *options, size_t size, size_t first_size, const void *given) {
+    memset(options, 0, size);
+    if (!given) return JP_OK;
+    size_t given_size = *(const size_t *)given ? *(const size_t *)given : first_size;
+    if (given_size < first_size || given_size > 4 * KIB) {
+        return FAIL(JP_ERROR_ARGUMENT, "struct_size is %zu, which no release has", given_size);
+    }
+    memcpy(options, given, min_size(size, given_size));
+    if (given_size > size &&
+        check_reserved((const char *)given + size, given_size - size, "") < 0) {
+        return FAIL(JP_ERROR_ARGUMENT, "an option of a later release than %s is set", jp_version());
+    }
+    return JP_OK;
+}
+
+static jp_status check_options(const jp_context_options *options) {
+    if (!options->device_allocator.alloc != !options->device_allocator.free ||
+        !options->pinned_allocator.alloc != !options->pinned_allocator.free) {
+        return FAIL(JP_ERROR_ARGUMENT, "an allocator needs both alloc and free");
+    }
+    if (options->threads > MAX_THREADS) {
+        return FAIL(JP_ERROR_ARGUMENT, "the limit is %d threads", MAX_THREADS);
+    }
+    return JP_OK;
+}
+
+static void apply_options(jp_context *context, const jp_context_options *options) {
+    context->info = context->device ? context->device->info : cpu_info();
+    context->memory.device = context->device;
+    context->memory.device_hooks = options->device_allocator;
+    context->memory.pinned_hooks = options->pinned_allocator;
+    context->threads.size = options->threads ? options->threads : core_count();
+    context->tuning = DEFAULT_TUNING;
+    context->memory_cap = options->memory_cap ? options->memory_cap : context->info.memory / 4;
+    context->max_pixels = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS;
+    context->max_scans = options->max_scans ? options->max_scans : DEFAULT_MAX_SCANS;
+}
+
+jp_status jp_context_create(const jp_context_options *given, jp_context **context) {
+    jp_context_options options;
+    if (!context) return FAIL(JP_ERROR_ARGUMENT, "the place for the context is null");
+    *context = NULL;
+    TRY(read_options(&options, sizeof options, SIZE_THROUGH(jp_context_options, opencl_context),
+                     given));
+    TRY(check_options(&options));
+    jp_context *made = calloc(1, sizeof *made);
+    if (!made) return FAIL(JP_ERROR_MEMORY, "no host memory for a context");
+    jp_status status = options.opencl_context
+                           ? adopt_opencl_context(options.opencl_context, &made->device)
+                           : open_device(options.device, &made->device);
+    if (status < 0) {
+        free(made);
+        return status;
+    }
+    apply_options(made, &options);
+    *context = made;
+    return JP_OK;
+}
+
+void jp_context_destroy(jp_context *context) {
+    if (!context) return;
+    threads_stop(&context->threads);
+    if (context->device) context->device->backend->close(context->device);
+    free(context);
+}
+
+const jp_device_info *jp_context_device(const jp_context *context) {
+    return context ? &context->info : NULL;
+}
+
+void *jp_context_native(const jp_context *context) {
+    return context && context->device ? context->device->native : NULL;
+}
+
+jp_stats jp_context_stats(const jp_context *context) {
+    if (!context) return (jp_stats){0};
+    const struct memory *memory = &context->memory;
+    return (jp_stats){.workspace_bytes = memory->held[FOR_WORKSPACE],
+                      .peak_workspace_bytes = memory->peak_workspace,
+                      .staging_bytes = memory->held[FOR_STAGING],
+                      .pool_bytes = memory->held[FOR_IMAGES],
+                      .allocations = memory->allocations,
+                      .launches = context->device ? context->device->launches : 0,
+                      .copied_input_bytes = context->copied_input_bytes};
+}
+
+jp_status jp_pinned_alloc(jp_context *context, size_t size, void **memory) {
+    if (!context || !memory) return FAIL(JP_ERROR_ARGUMENT, "the context or the place is null");
+    *memory = NULL;
+    if (!size) return FAIL(JP_ERROR_ARGUMENT, "the size is zero");
+    struct pinned_block *pinned = malloc(sizeof *pinned);
+    if (!pinned) return FAIL(JP_ERROR_MEMORY, "no host memory for a pinned block");
+    pinned->block = (struct block){.kind = JP_MEMORY_PINNED, .purpose = FOR_CALLER};
+    device_enter(context->device);
+    jp_status status = block_alloc(&context->memory, &pinned->block, size);
+    device_leave(context->device);
+    if (status < 0) {
+        free(pinned);
+        return status;
+    }
+    *memory = pinned->block.data;
+    mutex_lock(&context->pinned_lock);
+    pinned->next = context->pinned_blocks;
+    context->pinned_blocks = pinned;
+    mutex_unlock(&context->pinned_lock);
+    return JP_OK;
+}
+
+void jp_pinned_free(jp_context *context, void *memory) {
+    if (!context) return;
+    mutex_lock(&context->pinned_lock);
+    struct pinned_block **link = &context->pinned_blocks;
+    while (*link && (*link)->block.data != memory) link = &(*link)->next;
+    struct pinned_block *pinned = *link;
+    if (pinned) *link = pinned->next;
+    mutex_unlock(&context->pinned_lock);
+    if (!pinned) return;
+    device_enter(context->device);
+    block_free(&context->memory, &pinned->block);
+    device_leave(context->device);
+    free(pinned);
+}

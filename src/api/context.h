@@ -1,0 +1,49 @@
+/* What lies behind the public handles. */
+#ifndef JP_API_CONTEXT_H
+#define JP_API_CONTEXT_H
+
+#include "api/pool.h"
+#include "gpu/engine.h"
+
+struct jp_context {
+    struct device *device; /* null on the CPU */
+    jp_device_info info;
+    struct memory memory;
+    struct threads threads;
+    struct tuning tuning;
+    uint64_t memory_cap, max_pixels;
+    uint32_t max_scans;
+    atomic_uint_least64_t copied_input_bytes;
+
+    mutex stream_lock;
+    jp_stream *streams;
+    atomic_size_t stream_count;
+
+    mutex pinned_lock;
+    struct pinned_block *pinned_blocks; /* of jp_pinned_alloc */
+};
+
+struct jp_stream {
+    jp_context *context;
+    jp_stream *next;
+    mutex lock; /* held during a call, against a new stream that claims its share of the cap */
+    struct engine engine;
+    struct pool pools[JP_MEMORY_PINNED + 1];
+    struct array requests, left_over;
+};
+
+/* Every operation on a stream runs between these. */
+void stream_enter(jp_stream *stream);
+void stream_leave(jp_stream *stream);
+
+/* jp_image_alloc, for a stream that has been entered. */
+jp_status stream_alloc_image(jp_stream *stream, jp_image *image);
+
+/* Copies a caller's options, of any release, over zeroed ones of this release. `first_size` is
+ * the struct's size in the first release that had it, which a `struct_size` of zero stands for. */
+jp_status read_options(void *options, size_t size, size_t first_size, const void *given);
+
+/* The size of a struct whose last field is `field`. */
+#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
+#endif

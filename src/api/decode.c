@@ -1,0 +1,232 @@
+/* Checks a batch to decode, and sends each image down its route. */
+#include "gpu/decode/decode.h"
+
+#include <string.h>
+
+#include "api/context.h"
+#include "cpu/decode.h"
+#include "image/format.h"
+
+/* Reading a header takes about a microsecond. */
+enum { HEADERS_PER_TURN = 32 };
+
+struct batch {
+    jp_stream *stream;
+    const jp_source *sources;
+    jp_image *images;
+    jp_result *results;
+    size_t count;
+    jp_decode_options options;
+    struct request *requests;
+    struct gpu_batch gpu; /* its engine is null when the kernels are not to be used */
+};
+
+const char *jp_route_name(jp_route route) {
+    switch (route) {
+    case JP_ROUTE_AUTO: return "auto";
+    case JP_ROUTE_GPU: return "gpu";
+    case JP_ROUTE_CPU: return "cpu";
+    }
+    return "unknown route";
+}
+
+jp_status jp_probe(const void *data, size_t size, jp_info *info) {
+    struct header header;
+    if (!info) return FAIL(JP_ERROR_ARGUMENT, "the place for the information is null");
+    TRY(read_header(data, size, &header));
+    *info = header.info;
+    return JP_OK;
+}
+
+static jp_status read_decode_options(jp_decode_options *options, const jp_decode_options *given) {
+    TRY(read_options(options, sizeof *options, SIZE_THROUGH(jp_decode_options, reserved), given));
+    if ((unsigned)options->route > JP_ROUTE_CPU) {
+        return FAIL(JP_ERROR_ARGUMENT, "%d is not a route", (int)options->route);
+    }
+    return check_reserved(options->reserved, sizeof options->reserved, "jp_decode_options");
+}
+
+jp_status jp_decode_shape(const jp_source *source, const jp_decode_options *given,
+                          jp_image *image) {
+    jp_decode_options options;
+    struct request request;
+    if (!source) return FAIL(JP_ERROR_ARGUMENT, "the source is null");
+    TRY(read_decode_options(&options, given));
+    return prepare_request(&request, source, !options.ignore_orientation, image);
+}
+
+static jp_status check_request(const struct batch *batch, size_t index) {
+    struct request *request = &batch->requests[index];
+    jp_image shaped = *request->image;
+    TRY(prepare_request(request, &batch->sources[index], !batch->options.ignore_orientation,
+                        &shaped));
+    const jp_info *info = &request->header.info;
+    uint64_t limit = batch->stream->context->max_pixels;
+    if ((uint64_t)info->width * info->height > limit) {
+        return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, over the limit of %llu pixels",
+                    info->width, info->height, (unsigned long long)limit);
+    }
+    if (shaped.planes[0].data) {
+        if (shaped.width != request->image->width || shaped.height != request->image->height) {
+            return FAIL(JP_ERROR_ARGUMENT, "the output's size is %ux%u, but the image's is %ux%u",
+                        request->image->width, request->image->height, shaped.width, shaped.height);
+        }
+        TRY(check_image(&shaped));
+    }
+    *request->image = shaped;
+    return JP_OK;
+}
+
+static void prepare_one(void *argument, size_t index) {
+    const struct batch *batch = argument;
+    struct request *request = &batch->requests[index];
+    request->image = &batch->images[index], request->result = &batch->results[index];
+    request->allocated = request->started = false;
+    memset(request->result, 0, sizeof *request->result);
+    jp_status status = check_request(batch, index);
+    if (status == JP_OK && !batch->gpu.engine && batch->options.route == JP_ROUTE_GPU) {
+        status = FAIL(JP_ERROR_UNSUPPORTED, "the gpu route needs a CUDA or OpenCL device");
+    }
+    if (status < 0) {
+        set_result(request->result, status, jp_last_error());
+    } else if (batch->gpu.engine) {
+        gpu_decode_plan(&batch->gpu, index);
+    } else {
+        request->result->route = JP_ROUTE_CPU;
+    }
+}
+
+static void provide_memory(const struct batch *batch) {
+    struct allocation known = {0};
+    for (struct request *request = batch->requests; request < batch->requests + batch->count;
+         request++) {
+        if (request->result->status < 0) continue;
+        bool wanted = !request->image->planes[0].data;
+        jp_status status =
+            wanted ? stream_alloc_image(batch->stream, request->image)
+                   : check_image_memory(batch->stream->context->device, request->image, &known);
+        request->allocated = wanted && status == JP_OK;
+        if (status < 0) set_result(request->result, status, jp_last_error());
+    }
+}
+
+static void decode_in_place(void *argument, size_t index) {
+    const jp_stream *stream = argument;
+    const struct request *request = ((struct request **)stream->left_over.items)[index];
+    cpu_decode(request, request->image, stream->context->max_scans);
+}
+
+/* Largest first, so that no thread is left with a long file at the end. */
+static int compare_sizes(const void *a, const void *b) {
+    size_t first = (*(struct request *const *)a)->header.reader.size;
+    size_t second = (*(struct request *const *)b)->header.reader.size;
+    return (first < second) - (first > second);
+}
+
+static bool is_written_by_host(const jp_stream *stream, const jp_image *image) {
+    return !stream->context->device || image->memory != JP_MEMORY_DEVICE;
+}
+
+static size_t list_cpu_requests(const struct batch *batch, bool by_host) {
+    struct request **list = batch->stream->left_over.items;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct request *request = &batch->requests[i];
+        if (!request->started && awaits_route(request, JP_ROUTE_CPU) &&
+            is_written_by_host(batch->stream, request->image) == by_host) {
+            request->started = true;
+            list[count++] = request;
+        }
+    }
+    qsort(list, count, sizeof(struct request *), compare_sizes);
+    return count;
+}
+
+static jp_status run_cpu_route(const struct batch *batch) {
+    jp_stream *stream = batch->stream;
+    size_t count = list_cpu_requests(batch, false);
+    TRY(decode_through_host(&stream->engine, stream->left_over.items, count,
+                            stream->context->max_scans));
+    count = list_cpu_requests(batch, true);
+    if (!count) return JP_OK;
+    TRY(queue_wait(&stream->engine.queue));
+    run_loop(&stream->context->threads, decode_in_place, stream, count, 1);
+    return JP_OK;
+}
+
+static bool has_host_image(const struct batch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->images[i].memory == JP_MEMORY_HOST) return true;
+    }
+    return false;
+}
+
+/* The host decodes its images while the device works, and then those that the device gave up. */
+static jp_status run_routes(struct batch *batch) {
+    if (!batch->gpu.engine) return run_cpu_route(batch);
+    TRY(gpu_decode_submit(&batch->gpu));
+    TRY(run_cpu_route(batch));
+    TRY(gpu_decode_collect(&batch->gpu));
+    TRY(run_cpu_route(batch));
+    return has_host_image(batch) ? queue_wait(&batch->stream->engine.queue) : JP_OK;
+}
+
+static jp_status reserve_lists(struct batch *batch) {
+    jp_stream *stream = batch->stream;
+    TRY(array_reserve(&stream->requests, batch->count, sizeof(struct request)));
+    TRY(array_reserve(&stream->left_over, batch->count, sizeof(struct request *)));
+    batch->requests = stream->requests.items;
+    if (!stream->context->device || batch->options.route == JP_ROUTE_CPU) return JP_OK;
+    batch->gpu = (struct gpu_batch){.engine = &stream->engine,
+                                    .requests = batch->requests,
+                                    .count = batch->count,
+                                    .by_name = batch->options.route == JP_ROUTE_GPU};
+    return gpu_decode_begin(&batch->gpu);
+}
+
+/* `failure` is that of the call as a whole, if any. */
+static jp_status conclude(const struct batch *batch, jp_status failure) {
+    const jp_result *first_failed = NULL;
+    for (size_t i = 0; i < batch->count; i++) {
+        jp_result *result = &batch->results[i];
+        if (failure < 0 && result->status >= 0) set_result(result, failure, jp_last_error());
+        if (result->status == JP_WARNING && batch->options.strict)
+            result->status = JP_ERROR_DAMAGED;
+        if (result->status >= 0) continue;
+        if (batch->requests[i].allocated) jp_image_free(&batch->images[i]);
+        if (!first_failed) first_failed = result;
+    }
+    return first_failed ? FAIL(first_failed->status, "%s", first_failed->message) : JP_OK;
+}
+
+static jp_status decode_batch(struct batch *batch) {
+    run_loop(&batch->stream->context->threads, prepare_one, batch, batch->count, HEADERS_PER_TURN);
+    provide_memory(batch);
+    jp_status status = run_routes(batch);
+    if (status < 0) engine_recover(&batch->stream->engine);
+    return conclude(batch, status);
+}
+
+static jp_status fail_all(jp_result *results, size_t count, jp_status status) {
+    for (size_t i = 0; results && i < count; i++) {
+        memset(&results[i], 0, sizeof results[i]);
+        set_result(&results[i], status, jp_last_error());
+    }
+    return status;
+}
+
+jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
+                    jp_result *results, size_t count, const jp_decode_options *options) {
+    struct batch batch = {
+        .stream = stream, .sources = sources, .images = images, .results = results, .count = count};
+    if (!stream || (count && (!sources || !images || !results))) {
+        return fail_all(results, count, FAIL(JP_ERROR_ARGUMENT, "the stream or an array is null"));
+    }
+    jp_status status = read_decode_options(&batch.options, options);
+    if (status < 0 || !count) return fail_all(results, count, status);
+    stream_enter(stream);
+    status = reserve_lists(&batch);
+    status = status < 0 ? fail_all(results, count, status) : decode_batch(&batch);
+    stream_leave(stream);
+    return status;
+}

@@ -1,0 +1,110 @@
+/* Allocating, slicing and copying images. */
+#include <string.h>
+
+#include "api/context.h"
+#include "gpu/copy.h"
+#include "image/format.h"
+#include "image/turn.h"
+
+enum { ROW_ALIGNMENT = 64 };
+
+jp_status stream_alloc_image(jp_stream *stream, jp_image *image) {
+    TRY(check_shape(image));
+    if (image->planes[0].data || image->owner) {
+        return FAIL(JP_ERROR_ARGUMENT, "the image already has memory");
+    }
+    jp_image made = *image;
+    size_t size = 0;
+    for (unsigned i = 0; i < plane_count(image); i++) {
+        jp_extent extent = jp_image_extent(image, i);
+        jp_plane *plane = &made.planes[i];
+        if (!plane->pitch) plane->pitch = round_up(extent.row_bytes, ROW_ALIGNMENT);
+        plane->offset = size;
+        size += plane->pitch * extent.rows;
+    }
+    struct piece piece;
+    TRY(pool_take(&stream->pools[image->memory], size, &piece));
+    /* Where `data` is a pointer it points at the first sample, as callers would assume. */
+    struct device *device = stream->context->device;
+    bool is_handle = device && image->memory == JP_MEMORY_DEVICE &&
+                     device->backend->address(piece.data, 0).buffer;
+    for (unsigned i = 0; i < plane_count(image); i++) {
+        jp_plane *plane = &made.planes[i];
+        size_t offset = piece.offset + plane->offset;
+        plane->data = is_handle ? piece.data : (uint8_t *)piece.data + offset;
+        plane->offset = is_handle ? offset : 0;
+    }
+    made.owner = piece.slab;
+    *image = made;
+    return JP_OK;
+}
+
+jp_status jp_image_alloc(jp_stream *stream, jp_image *image) {
+    if (!stream) return FAIL(JP_ERROR_ARGUMENT, "the stream is null");
+    stream_enter(stream);
+    jp_status status = stream_alloc_image(stream, image);
+    stream_leave(stream);
+    return status;
+}
+
+void jp_image_free(jp_image *image) {
+    if (!image || !image->owner) return;
+    pool_give_back(image->owner, offset_in_slab(image->owner, &image->planes[0]));
+    memset(image->planes, 0, sizeof image->planes);
+    image->owner = NULL;
+}
+
+jp_status jp_image_region(const jp_image *image, jp_rect rect, jp_image *region) {
+    TRY(check_image(image));
+    if (!region) return FAIL(JP_ERROR_ARGUMENT, "the place for the region is null");
+    if (!rect_fits(rect, image->width, image->height)) {
+        return FAIL(JP_ERROR_ARGUMENT, "the region %ux%u+%u+%u is empty or outside the %ux%u image",
+                    rect.width, rect.height, rect.x, rect.y, image->width, image->height);
+    }
+    jp_image made = *image;
+    made.width = rect.width, made.height = rect.height, made.owner = NULL;
+    for (unsigned i = 0; i < plane_count(image); i++) {
+        struct plane_shape shape = plane_shape(image, i);
+        if (rect.x % shape.subsample_x || rect.y % shape.subsample_y) {
+            return FAIL(JP_ERROR_ARGUMENT, "the region's corner splits a sample of plane %u", i);
+        }
+        made.planes[i].offset += rect.y / shape.subsample_y * made.planes[i].pitch +
+                                 (size_t)(rect.x / shape.subsample_x) * shape.pixel_bytes;
+    }
+    *region = made;
+    return JP_OK;
+}
+
+static jp_status check_alike(const jp_image *from, const jp_image *to) {
+    if (from->width != to->width || from->height != to->height) {
+        return FAIL(JP_ERROR_ARGUMENT, "the sizes differ: %ux%u and %ux%u", from->width,
+                    from->height, to->width, to->height);
+    }
+    bool alike = from->format == to->format && from->sample == to->sample &&
+                 bit_depth(from) == bit_depth(to);
+    for (unsigned i = 0; alike && i < plane_count(from); i++) {
+        struct plane_shape a = plane_shape(from, i), b = plane_shape(to, i);
+        alike = a.subsample_x == b.subsample_x && a.subsample_y == b.subsample_y;
+    }
+    return alike ? JP_OK : FAIL(JP_ERROR_ARGUMENT, "the formats or sample types differ");
+}
+
+static jp_status copy_checked(jp_stream *stream, const jp_image *from, const jp_image *to) {
+    struct allocation known = {0};
+    TRY(check_image_memory(stream->context->device, from, &known));
+    TRY(check_image_memory(stream->context->device, to, &known));
+    TRY(copy_image(&stream->engine.queue, from, to));
+    bool waits = from->memory == JP_MEMORY_HOST || to->memory == JP_MEMORY_HOST;
+    return waits ? queue_wait(&stream->engine.queue) : JP_OK;
+}
+
+jp_status jp_image_copy(jp_stream *stream, const jp_image *from, const jp_image *to) {
+    if (!stream) return FAIL(JP_ERROR_ARGUMENT, "the stream is null");
+    TRY(check_image(from));
+    TRY(check_image(to));
+    TRY(check_alike(from, to));
+    stream_enter(stream);
+    jp_status status = copy_checked(stream, from, to);
+    stream_leave(stream);
+    return status;
+}

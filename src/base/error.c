@@ -1,0 +1,42 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local char last_error[512];
+
+void set_error(const char *format, ...) {
+    char text[sizeof last_error]; /* an argument may be the previous error */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    memcpy(last_error, text, strlen(text) + 1);
+}
+
+void set_result(jp_result *result, jp_status status, const char *message) {
+    size_t length = strnlen(message, sizeof result->message - 1);
+    memmove(result->message, message, length);
+    result->message[length] = '\0';
+    result->status = status;
+}
+
+const char *jp_last_error(void) {
+    return last_error;
+}
+
+const char *jp_status_name(jp_status status) {
+    switch (status) {
+    case JP_OK: return "ok";
+    case JP_WARNING: return "warning";
+    case JP_ERROR_ARGUMENT: return "bad argument";
+    case JP_ERROR_NOT_JPEG: return "not a JPEG";
+    case JP_ERROR_DAMAGED: return "damaged";
+    case JP_ERROR_UNSUPPORTED: return "unsupported";
+    case JP_ERROR_LIMIT: return "over a limit";
+    case JP_ERROR_MEMORY: return "out of memory";
+    case JP_ERROR_DEVICE: return "device failure";
+    }
+    return "unknown status";
+}

@@ -1,0 +1,24 @@
+/* The one way to fail: a status, with a sentence kept for the calling thread. */
+#ifndef JP_BASE_ERROR_H
+#define JP_BASE_ERROR_H
+
+#include "jetpeg.h"
+
+#define QUOTED(text) #text
+#define TEXT_OF(macro) QUOTED(macro)
+
+__attribute__((format(printf, 1, 2))) void set_error(const char *format, ...);
+
+/* A macro, so that readers and static analysis both see which status comes back. */
+#define FAIL(status, ...) (set_error(__VA_ARGS__), (status))
+
+/* Returns from the caller if `call` fails. For functions with nothing to clean up. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        jp_status tried_status = (call);                                                           \
+        if (tried_status < 0) return tried_status;                                                 \
+    } while (0)
+
+void set_result(jp_result *result, jp_status status, const char *message);
+
+#endif

@@ -1,0 +1,40 @@
+/* All that the library asks of the operating system, so that a port touches only this. */
+#ifndef JP_BASE_SYSTEM_H
+#define JP_BASE_SYSTEM_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A zeroed mutex or condition is ready for use, and needs no clean-up. */
+typedef pthread_mutex_t mutex;
+typedef pthread_cond_t condition;
+typedef pthread_t thread;
+typedef pthread_once_t once;
+
+#define mutex_lock pthread_mutex_lock
+#define mutex_unlock pthread_mutex_unlock
+#define condition_wait pthread_cond_wait
+#define condition_wake_one pthread_cond_signal
+#define condition_wake_all pthread_cond_broadcast
+#define run_once pthread_once
+
+/* The thread takes no signals: those belong to the application. */
+bool thread_start(thread *started, void *(*run)(void *), void *argument);
+void thread_join(thread started);
+void thread_yield(void);
+
+unsigned core_count(void);
+uint64_t host_memory_size(void);
+double monotonic_seconds(void);
+
+struct symbol {
+    const char *name;
+    void *pointer; /* the address of the function pointer to fill */
+};
+
+/* Opens a library for good. Returns false if it, or any of the symbols, is missing. */
+bool load_library(const char *file, const struct symbol *symbols, size_t count);
+
+#endif

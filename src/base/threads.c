@@ -1,0 +1,119 @@
+#include "base/threads.h"
+
+#include <stdlib.h>
+
+#include "base/sizes.h"
+
+/* Waking a thread takes about as long as a short loop, and a batch is a series of short loops. */
+static const double SPIN_SECONDS = 100e-6;
+
+static void take_turns(struct loop *loop) {
+    for (size_t first; (first = atomic_fetch_add(&loop->next, loop->grain)) < loop->count;) {
+        size_t end = min_size(first + loop->grain, loop->count);
+        for (size_t i = first; i < end; i++) loop->run(loop->argument, i);
+    }
+}
+
+static void unlist(struct threads *threads, struct loop *loop) {
+    if (threads->loops == loop) threads->loops = loop->later;
+    for (struct loop *listed = threads->loops; listed; listed = listed->later) {
+        if (listed->later == loop) listed->later = loop->later;
+    }
+}
+
+/* With the lock held. Returns null when the pool stops. */
+static struct loop *await_loop(struct threads *threads) {
+    while (!threads->loops && !threads->stopping) {
+        mutex_unlock(&threads->lock);
+        double until = monotonic_seconds() + SPIN_SECONDS;
+        while (!threads->loops && monotonic_seconds() < until) thread_yield();
+        mutex_lock(&threads->lock);
+        if (threads->loops || threads->stopping) break;
+        threads->asleep++;
+        condition_wait(&threads->wanted, &threads->lock);
+        threads->asleep--;
+    }
+    return threads->loops;
+}
+
+static void *work(void *argument) {
+    struct threads *threads = argument;
+    mutex_lock(&threads->lock);
+    for (struct loop *loop; (loop = await_loop(threads));) {
+        threads->idle--;
+        loop->workers++;
+        mutex_unlock(&threads->lock);
+        take_turns(loop);
+        mutex_lock(&threads->lock);
+        unlist(threads, loop);
+        threads->idle++;
+        if (--loop->workers == 0) condition_wake_all(&threads->left);
+    }
+    mutex_unlock(&threads->lock);
+    return NULL;
+}
+
+/* If no thread can be had, the caller just does more of the loop itself. */
+static void rouse(struct threads *threads, size_t wanted) {
+    if (!threads->workers) threads->workers = calloc(threads->size, sizeof *threads->workers);
+    while (threads->workers && threads->idle < wanted && threads->started + 1 < threads->size &&
+           thread_start(&threads->workers[threads->started], work, threads)) {
+        threads->started++;
+        threads->idle++;
+    }
+    if (wanted >= threads->idle) {
+        condition_wake_all(&threads->wanted);
+        return;
+    }
+    for (size_t awake = threads->idle - threads->asleep; awake < wanted; awake++) {
+        condition_wake_one(&threads->wanted);
+    }
+}
+
+static bool is_shared(const struct threads *threads, const struct loop *loop) {
+    return threads->size > 1 && loop->count > loop->grain;
+}
+
+void loop_start(struct threads *threads, struct loop *loop) {
+    loop->next = 0;
+    loop->workers = 0;
+    loop->later = NULL;
+    if (!is_shared(threads, loop)) return;
+    mutex_lock(&threads->lock);
+    struct loop *last = threads->loops;
+    while (last && last->later) last = last->later;
+    if (last) {
+        last->later = loop;
+    } else {
+        threads->loops = loop;
+    }
+    rouse(threads, (loop->count - 1) / loop->grain);
+    mutex_unlock(&threads->lock);
+}
+
+void loop_finish(struct threads *threads, struct loop *loop) {
+    take_turns(loop);
+    if (!is_shared(threads, loop)) return;
+    double until = monotonic_seconds() + SPIN_SECONDS;
+    while (loop->workers && monotonic_seconds() < until) thread_yield();
+    mutex_lock(&threads->lock);
+    unlist(threads, loop);
+    while (loop->workers) condition_wait(&threads->left, &threads->lock);
+    mutex_unlock(&threads->lock);
+}
+
+void run_loop(struct threads *threads, void (*run)(void *, size_t), void *argument, size_t count,
+              size_t grain) {
+    struct loop loop = {.run = run, .argument = argument, .count = count, .grain = grain};
+    loop_start(threads, &loop);
+    loop_finish(threads, &loop);
+}
+
+void threads_stop(struct threads *threads) {
+    mutex_lock(&threads->lock);
+    threads->stopping = true;
+    condition_wake_all(&threads->wanted);
+    mutex_unlock(&threads->lock);
+    for (unsigned i = 0; i < threads->started; i++) thread_join(threads->workers[i]);
+    free(threads->workers);
+}

@@ -1,0 +1,21 @@
+/* The cpu route: libjpeg-turbo decodes one image into host memory. */
+#ifndef JP_CPU_DECODE_H
+#define JP_CPU_DECODE_H
+
+#include "cpu/turbo.h"
+#include "jpeg/request.h"
+
+/* `image` is the request's, or a stand-in for it. The outcome goes to the request's result. */
+void cpu_decode(const struct request *request, const jp_image *image, unsigned max_scans);
+
+/* The two ways to drain a decoder whose header has been read. Errors leave by its escape. */
+void read_pixels(j_decompress_ptr decoder, const struct request *request, const jp_image *image);
+void read_yuv_planes(j_decompress_ptr decoder, const struct request *request,
+                     const jp_image *image);
+
+/* Memory that goes when the decoder does. */
+static inline void *decoder_scratch(j_decompress_ptr decoder, size_t size) {
+    return decoder->mem->alloc_large((j_common_ptr)decoder, JPOOL_IMAGE, size);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* Catches libjpeg-turbo's errors and warnings, which it would print before exiting. */
+#ifndef JP_CPU_TURBO_H
+#define JP_CPU_TURBO_H
+
+#include <setjmp.h>
+#include <stdio.h>
+
+/* The kernels' shared headers use this name too. */
+#pragma push_macro("GLOBAL")
+#include <jpeglib.h>
+#pragma pop_macro("GLOBAL")
+
+#include "jetpeg.h"
+
+#define TURBO_HAS_DEEP_SAMPLES (LIBJPEG_TURBO_VERSION_NUMBER >= 3000000)
+
+struct turbo_errors {
+    struct jpeg_error_mgr manager;
+    jmp_buf escape;    /* the caller sets it; an error lands there */
+    jp_result *result; /* gets the error, or else the first warning */
+};
+
+struct jpeg_error_mgr *catch_turbo_errors(struct turbo_errors *errors, jp_result *result);
+
+/* Fails as libjpeg-turbo's own errors do, with jp_last_error() as the reason. */
+_Noreturn void abandon(j_common_ptr codec, jp_status status);
+
+#endif

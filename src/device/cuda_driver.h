@@ -1,0 +1,75 @@
+/* The part of CUDA's driver API that jetpeg calls, declared here so that it builds without the
+ * toolkit. Handles are plain pointers, and every call returns 0 or an error code. */
+#ifndef JP_DEVICE_CUDA_DRIVER_H
+#define JP_DEVICE_CUDA_DRIVER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CUDA_OUT_OF_MEMORY = 2,
+    CUDA_NON_BLOCKING_STREAM = 1,
+    CUDA_UNTIMED_EVENT = 2,
+    CUDA_PORTABLE_HOST_MEMORY = 1,
+    CUDA_HOST_MEMORY = 1,
+    CUDA_DEVICE_MEMORY = 2,
+    CUDA_POINTER_MEMORY_TYPE = 2,
+    CUDA_POINTER_IS_MANAGED = 8,
+    CUDA_POINTER_DEVICE = 9,
+    CUDA_POINTER_RANGE_START = 11,
+    CUDA_POINTER_RANGE_SIZE = 12,
+    CUDA_DEVICE_MAJOR = 75,
+    CUDA_DEVICE_MINOR = 76
+};
+
+/* CUDA_MEMCPY2D. */
+struct cuda_copy {
+    struct cuda_copy_side {
+        size_t x, y;
+        int memory_type;
+        void *host;
+        uint64_t device;
+        void *array;
+        size_t pitch;
+    } from, to;
+    size_t row_bytes, rows;
+};
+
+/* Name, the suffix of the exported symbol, parameters. */
+#define EACH_CUDA_CALL(X)                                                                          \
+    X(cuInit, "", unsigned)                                                                        \
+    X(cuDriverGetVersion, "", int *)                                                               \
+    X(cuGetErrorString, "", int, const char **)                                                    \
+    X(cuDeviceGetCount, "", int *)                                                                 \
+    X(cuDeviceGet, "", int *, int)                                                                 \
+    X(cuDeviceGetName, "", char *, int, int)                                                       \
+    X(cuDeviceGetAttribute, "", int *, int, int)                                                   \
+    X(cuDeviceTotalMem, "_v2", size_t *, int)                                                      \
+    X(cuDevicePrimaryCtxRetain, "", void **, int)                                                  \
+    X(cuDevicePrimaryCtxRelease, "_v2", int)                                                       \
+    X(cuCtxPushCurrent, "_v2", void *)                                                             \
+    X(cuCtxPopCurrent, "_v2", void **)                                                             \
+    X(cuModuleLoadData, "", void **, const void *)                                                 \
+    X(cuModuleUnload, "", void *)                                                                  \
+    X(cuModuleGetFunction, "", void **, void *, const char *)                                      \
+    X(cuMemAlloc, "_v2", void **, size_t)                                                          \
+    X(cuMemFree, "_v2", void *)                                                                    \
+    X(cuMemHostAlloc, "", void **, size_t, unsigned)                                               \
+    X(cuMemFreeHost, "", void *)                                                                   \
+    X(cuPointerGetAttributes, "", unsigned, int *, void **, uint64_t)                              \
+    X(cuStreamCreate, "", void **, unsigned)                                                       \
+    X(cuStreamDestroy, "_v2", void *)                                                              \
+    X(cuStreamGetCtx, "", void *, void **)                                                         \
+    X(cuStreamSynchronize, "", void *)                                                             \
+    X(cuStreamWaitEvent, "", void *, void *, unsigned)                                             \
+    X(cuEventCreate, "", void **, unsigned)                                                        \
+    X(cuEventRecord, "", void *, void *)                                                           \
+    X(cuEventSynchronize, "", void *)                                                              \
+    X(cuEventDestroy, "_v2", void *)                                                               \
+    X(cuMemcpyHtoDAsync, "_v2", uint64_t, const void *, size_t, void *)                            \
+    X(cuMemcpyDtoHAsync, "_v2", void *, uint64_t, size_t, void *)                                  \
+    X(cuMemcpy2DAsync, "_v2", const struct cuda_copy *, void *)                                    \
+    X(cuLaunchKernel, "", void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
+      unsigned, void *, void **, void **)
+
+#endif

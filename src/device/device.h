@@ -1,0 +1,130 @@
+/* One table of calls over CUDA and OpenCL. Nothing above it knows which of them it is using. */
+#ifndef JP_DEVICE_DEVICE_H
+#define JP_DEVICE_DEVICE_H
+
+#include <stdatomic.h>
+
+#include "device/kernels.h"
+#include "jetpeg.h"
+
+enum { MAX_DEVICES = 64, MAX_KERNEL_BUFFERS = 4 }; /* of each back end; of each kernel */
+
+/* Each back end's own struct starts with this. */
+struct device {
+    const struct backend *backend;
+    jp_device_info info;
+    void *native;
+    size_t largest_allocation;
+    atomic_uint_least64_t launches;
+};
+
+struct queue {
+    struct device *device;
+    void *native;
+    bool open, borrowed;
+    void *kernels[KERNEL_COUNT]; /* found on first use */
+};
+
+/* Device memory as kernels take it: one argument, and an offset among their parameters. */
+struct address {
+    void *buffer;
+    uint64_t offset;
+};
+
+/* Rows between host and device memory, in either direction. */
+struct transfer {
+    struct address device;
+    void *host;
+    size_t device_pitch, host_pitch;
+    size_t row_bytes, rows;
+    bool to_device;
+};
+
+/* A kernel's arguments are its buffers, then one struct by value. */
+struct launch {
+    enum kernel kernel;
+    uint32_t groups, threads;
+    void *buffers[MAX_KERNEL_BUFFERS];
+    unsigned buffer_count;
+    const void *parameters;
+    size_t parameter_size;
+};
+
+/* The allocation around some memory. For device memory, `begin` and `end` compare with an
+ * address's offset; for pinned memory, with a pointer. */
+struct allocation {
+    void *buffer;
+    uint64_t begin, end;
+};
+
+struct backend {
+    const char *name;
+    /* Fills up to MAX_DEVICES, all but their ids. When there is none, the last error says why. */
+    size_t (*list)(jp_device_info *devices);
+    jp_status (*open)(unsigned index, struct device **device);
+    void (*close)(struct device *device);
+
+    /* The calls below may be made only between these two, which nest. */
+    void (*enter)(struct device *device);
+    void (*leave)(struct device *device);
+
+    jp_status (*alloc)(struct device *device, jp_memory kind, size_t size, void **memory);
+    void (*free)(struct device *device, jp_memory kind, void *memory);
+    struct address (*address)(void *data, size_t offset);
+    /* Both return false for memory of another kind. */
+    bool (*find_device_memory)(struct device *device, struct address address,
+                               struct allocation *found);
+    bool (*find_pinned_memory)(struct device *device, const void *memory, struct allocation *found);
+
+    /* Makes `native`, unless the queue is `borrowed`. */
+    jp_status (*open_queue)(struct queue *queue);
+    void (*close_queue)(struct queue *queue);
+    jp_status (*wait_for_queue)(struct queue *queue);
+    jp_status (*transfer)(struct queue *queue, const struct transfer *transfer);
+    jp_status (*launch)(struct queue *queue, const struct launch *launch);
+
+    /* Marks the queue's present end, and makes sure that the device is working towards it.
+     * `*event` starts null and can be recorded again. */
+    jp_status (*record)(struct queue *queue, void **event);
+    jp_status (*order_after)(struct queue *queue, void *event);
+    jp_status (*wait_for_event)(void *event);
+    void (*free_event)(void *event);
+};
+
+extern const struct backend CUDA_BACKEND, OPENCL_BACKEND;
+
+jp_status adopt_opencl_context(void *context, struct device **device);
+
+/* Opens the device that an id such as "cuda:1" or "auto" names. The CPU gives a null device. */
+jp_status open_device(const char *id, struct device **device);
+
+jp_device_info cpu_info(void);
+
+/* Both allow a null device. */
+void device_enter(struct device *device);
+void device_leave(struct device *device);
+
+/* Does nothing for a queue that is open. */
+jp_status queue_open(struct queue *queue, struct device *device);
+void queue_close(struct queue *queue);
+
+/* Does nothing for a queue that is not open. */
+jp_status queue_wait(struct queue *queue);
+
+/* Does nothing for no groups. */
+jp_status queue_launch(struct queue *queue, const struct launch *launch);
+
+jp_status queue_upload(struct queue *queue, struct address to, const void *from, size_t size);
+jp_status queue_download(struct queue *queue, void *to, struct address from, size_t size);
+
+static inline struct address plane_address(const struct device *device, const jp_plane *plane) {
+    return device->backend->address(plane->data, plane->offset);
+}
+
+static inline bool allocation_holds(const struct allocation *allocation, void *buffer,
+                                    uint64_t begin, uint64_t size) {
+    return buffer == allocation->buffer && begin >= allocation->begin && begin < allocation->end &&
+           size <= allocation->end - begin;
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* The kernels, by program. A program is a file of src/kernels/, built into the library. */
+#ifndef JP_DEVICE_KERNELS_H
+#define JP_DEVICE_KERNELS_H
+
+#include <stddef.h>
+
+#define EACH_PROGRAM(X) X(copy) X(decode)
+
+#define EACH_KERNEL(X)                                                                             \
+    X(copy, copy_rows)                                                                             \
+    X(decode, count_stuffing)                                                                      \
+    X(decode, prepare_scans)                                                                       \
+    X(decode, unstuff)                                                                             \
+    X(decode, guess_chunks)                                                                        \
+    X(decode, link_chunks)                                                                         \
+    X(decode, index_blocks)                                                                        \
+    X(decode, sum_dc)                                                                              \
+    X(decode, transform_blocks)                                                                    \
+    X(decode, paint_pixels)
+
+#define PROGRAM_ID(name) PROGRAM_##name,
+#define KERNEL_ID(program, name) KERNEL_##name,
+
+enum program { EACH_PROGRAM(PROGRAM_ID) PROGRAM_COUNT };
+enum kernel { EACH_KERNEL(KERNEL_ID) KERNEL_COUNT };
+
+struct program_code {
+    const char *source; /* OpenCL C, with its includes written out */
+    const char *fatbin; /* empty in a build without nvcc */
+};
+
+struct kernel_name {
+    enum program program;
+    const char *name;
+};
+
+extern const struct program_code PROGRAMS[PROGRAM_COUNT];
+extern const struct kernel_name KERNELS[KERNEL_COUNT];
+
+#endif

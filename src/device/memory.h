@@ -1,0 +1,35 @@
+/* Where a context's large allocations come from, and their running totals. */
+#ifndef JP_DEVICE_MEMORY_H
+#define JP_DEVICE_MEMORY_H
+
+#include "device/device.h"
+
+enum purpose { FOR_WORKSPACE, FOR_STAGING, FOR_RESULTS, FOR_IMAGES, FOR_CALLER, PURPOSE_COUNT };
+
+struct memory {
+    struct device *device; /* null on the CPU, where every kind is ordinary memory */
+    jp_allocator device_hooks, pinned_hooks;
+    atomic_uint_least64_t held[PURPOSE_COUNT];
+    atomic_uint_least64_t peak_workspace, allocations;
+};
+
+struct block {
+    jp_memory kind;
+    enum purpose purpose;
+    void *stream; /* the native stream that it is for */
+    void *data;
+    size_t size;
+};
+
+/* Fills in the data and size of a block whose other fields are set. */
+jp_status block_alloc(struct memory *memory, struct block *block, size_t size);
+
+/* Does nothing for a block without data. */
+void block_free(struct memory *memory, struct block *block);
+
+/* Checks that a device image lies in the device's memory. `known` remembers the last allocation
+ * seen, which spares a batch from asking the driver about every image. */
+jp_status check_image_memory(struct device *device, const jp_image *image,
+                             struct allocation *known);
+
+#endif

@@ -1,0 +1,63 @@
+/* The OpenCL loader, opened on first use, and the devices behind it. */
+#ifndef JP_DEVICE_OPENCL_DRIVER_H
+#define JP_DEVICE_OPENCL_DRIVER_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "jetpeg.h"
+
+#define EACH_OPENCL_CALL(X)                                                                        \
+    X(clGetPlatformIDs)                                                                            \
+    X(clGetPlatformInfo)                                                                           \
+    X(clGetDeviceIDs)                                                                              \
+    X(clGetDeviceInfo)                                                                             \
+    X(clCreateContext)                                                                             \
+    X(clGetContextInfo)                                                                            \
+    X(clRetainContext)                                                                             \
+    X(clReleaseContext)                                                                            \
+    X(clCreateCommandQueue)                                                                        \
+    X(clGetCommandQueueInfo)                                                                       \
+    X(clReleaseCommandQueue)                                                                       \
+    X(clCreateBuffer)                                                                              \
+    X(clGetMemObjectInfo)                                                                          \
+    X(clReleaseMemObject)                                                                          \
+    X(clCreateProgramWithSource)                                                                   \
+    X(clBuildProgram)                                                                              \
+    X(clGetProgramBuildInfo)                                                                       \
+    X(clReleaseProgram)                                                                            \
+    X(clCreateKernel)                                                                              \
+    X(clSetKernelArg)                                                                              \
+    X(clReleaseKernel)                                                                             \
+    X(clEnqueueMapBuffer)                                                                          \
+    X(clEnqueueUnmapMemObject)                                                                     \
+    X(clEnqueueReadBuffer)                                                                         \
+    X(clEnqueueWriteBuffer)                                                                        \
+    X(clEnqueueReadBufferRect)                                                                     \
+    X(clEnqueueWriteBufferRect)                                                                    \
+    X(clEnqueueNDRangeKernel)                                                                      \
+    X(clEnqueueMarkerWithWaitList)                                                                 \
+    X(clEnqueueBarrierWithWaitList)                                                                \
+    X(clWaitForEvents)                                                                             \
+    X(clReleaseEvent)                                                                              \
+    X(clFlush)                                                                                     \
+    X(clFinish)
+
+#define OPENCL_POINTER(name) __typeof__(name) *(name);
+
+extern struct opencl_calls { EACH_OPENCL_CALL(OPENCL_POINTER) } opencl;
+
+jp_status load_opencl(void);
+jp_status check_opencl(cl_int code, const char *call);
+
+#define CALL(name, ...) check_opencl(opencl.name(__VA_ARGS__), #name)
+
+/* Fills up to MAX_DEVICES, best first. */
+size_t find_opencl_devices(cl_device_id *devices);
+
+void describe_opencl_device(cl_device_id device, jp_device_info *info);
+
+/* Whether its compiler takes the inline PTX of dialect.h. */
+bool takes_ptx(cl_device_id device);
+
+#endif

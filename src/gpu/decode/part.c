@@ -1,0 +1,135 @@
+#include "gpu/decode/part.h"
+
+#include "image/format.h"
+
+enum {
+    AREA_ALIGNMENT = 256,
+    INPUT_ALIGNMENT = 64,
+    /* Pinned files this close travel in one piece: the bus moves this much in the time that one
+     * more transfer takes to set up. */
+    PINNED_GAP = 64 << 10,
+    /* Asking the driver about a smaller input takes longer than copying it. */
+    WORTH_ASKING = 16 << 10
+};
+
+static size_t claim(size_t *end, size_t size) {
+    size_t at = *end;
+    *end += round_up(size, AREA_ALIGNMENT);
+    return at;
+}
+
+static void lay_out(struct part *part) {
+    const struct needs *total = &part->total;
+    struct decode_part *layout = &part->layout;
+    size_t end = 0;
+    claim(&end, part->count * sizeof(struct verdict));
+    layout->scans_at = (u32)claim(&end, total->scans * sizeof(struct scan_job));
+    layout->tile_owners_at = (u32)claim(&end, total->tiles * sizeof(u32));
+    layout->chunk_owners_at = (u32)claim(&end, total->chunk_groups * sizeof(u32));
+    layout->block_owners_at = (u32)claim(&end, total->block_groups * sizeof(u32));
+    layout->paint_owners_at = (u32)claim(&end, total->paint_groups * sizeof(u32));
+    part->jobs_at = claim(&end, total->job_bytes);
+    part->staged_at = claim(&end, part->staged_bytes);
+    part->room.pinned = end;
+    part->pinned_at = claim(&end, total->input_bytes);
+    layout->tiles_at = (u32)claim(&end, total->tiles * sizeof(struct tile));
+    part->scratch_at = claim(&end, total->scratch_bytes);
+    part->room.device = end;
+}
+
+/* Adds all but the input. */
+static void add_plan(struct part *part, const struct plan *plan) {
+    struct needs *total = &part->total;
+    total->job_bytes += plan->needs.job_bytes;
+    total->scratch_bytes += plan->needs.scratch_bytes;
+    total->scans += plan->needs.scans;
+    total->tiles += plan->needs.tiles;
+    total->chunk_groups += plan->needs.chunk_groups;
+    total->block_groups += plan->needs.block_groups;
+    total->paint_groups += plan->needs.paint_groups;
+    part->count++;
+}
+
+struct room room_alone(const struct plan *plan) {
+    struct part part = {.staged_bytes = plan->needs.input_bytes};
+    add_plan(&part, plan);
+    lay_out(&part);
+    return part.room;
+}
+
+/* A stretch of the caller's pinned memory that holds the input of neighbouring plans. */
+struct pinned_run {
+    struct allocation allocation;
+    struct plan *first;
+};
+
+/* The plan's offset from the run's start, or 0 if it does not continue the run. */
+static size_t place_in_run(const struct pinned_run *run, const struct plan *plan) {
+    uintptr_t input = (uintptr_t)plan->input;
+    if (!run->first || !allocation_holds(&run->allocation, NULL, input, plan->needs.input_bytes)) {
+        return 0;
+    }
+    uintptr_t start = (uintptr_t)run->first->input, end = start + run->first->upload_bytes;
+    return input >= end && input - end <= PINNED_GAP ? input - start : 0;
+}
+
+static bool is_pinned(struct device *device, struct pinned_run *run, const struct plan *plan,
+                      bool is_first) {
+    uintptr_t input = (uintptr_t)plan->input;
+    size_t size = plan->needs.input_bytes;
+    struct allocation found;
+    if (allocation_holds(&run->allocation, NULL, input, size)) return true;
+    if (!is_first && !run->first && size < WORTH_ASKING) return false;
+    if (!device->backend->find_pinned_memory(device, plan->input, &found) ||
+        !allocation_holds(&found, NULL, input, size)) {
+        return false;
+    }
+    run->allocation = found;
+    return true;
+}
+
+static void add_input(struct part *part, struct pinned_run *run, struct plan *plan) {
+    size_t size = plan->needs.input_bytes, offset = place_in_run(run, plan);
+    plan->staged_at = part->staged_bytes;
+    plan->staged_bytes = plan->upload_bytes = 0;
+    if (offset) {
+        plan->at.input_bytes = run->first->at.input_bytes + offset;
+        run->first->upload_bytes = offset + size;
+    } else if (is_pinned(part->engine->device, run, plan, part->count == 0)) {
+        plan->at.input_bytes = round_up(part->total.input_bytes, INPUT_ALIGNMENT);
+        plan->upload_bytes = size;
+        run->first = plan;
+    } else {
+        plan->staged_bytes = size;
+        part->staged_bytes += round_up(size, INPUT_ALIGNMENT);
+        return;
+    }
+    part->total.input_bytes = plan->at.input_bytes + size;
+}
+
+void fill_part(struct part *part, struct engine *engine, struct plan *plans, size_t count,
+               size_t most_input_bytes) {
+    struct room limit = engine_lease_limit(engine);
+    struct pinned_run run = {0};
+    *part = (struct part){.plans = plans, .engine = engine};
+    for (struct plan *plan = plans; plan < plans + count; plan++) {
+        struct room more = room_alone(plan);
+        if (part->count && (part->staged_bytes + part->total.input_bytes >= most_input_bytes ||
+                            part->room.device + more.device + PINNED_GAP > limit.device ||
+                            part->room.pinned + more.pinned > limit.pinned)) {
+            break;
+        }
+        plan->at = part->total;
+        add_input(part, &run, plan);
+        add_plan(part, plan);
+        lay_out(part);
+    }
+}
+
+jp_image canvas_of(const struct part *part, const struct plan *plan) {
+    const jp_image *image = plan->request->image;
+    if (image->memory == JP_MEMORY_DEVICE) return *image;
+    return packed_image(image, JP_MEMORY_DEVICE, part->engine->workspace.device.data,
+                        part->lease->at.device + part->scratch_at + plan->at.scratch_bytes +
+                            plan->canvas_at);
+}

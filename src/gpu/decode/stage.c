@@ -1,0 +1,153 @@
+/* Writes a part's jobs and input into pinned memory, on any number of threads. */
+#include <string.h>
+
+#include "gpu/decode/part.h"
+
+/* One turn of a thread. Slices cut across files, so that one large file keeps all threads busy. */
+enum { PLANS_PER_TASK = 16, SLICE_BYTES = 128 << 10 };
+
+/* Where one plan's things go, as offsets in the part. */
+struct places {
+    uint8_t *staging;
+    const struct part *part;
+    u32 verdict, scans, jobs, scratch;
+};
+
+static void own_groups(const struct places *places, u32 owners_at, u32 first, u32 count, u32 job) {
+    u32 *owners = (u32 *)(places->staging + owners_at) + first;
+    for (u32 i = 0; i < count; i++) owners[i] = job;
+}
+
+static void write_scan(struct places *places, const struct plan *plan, unsigned index) {
+    const struct scan_plan *scan = &plan->scans[index];
+    const struct decode_part *layout = &places->part->layout;
+    u32 at = places->scans + index * (u32)sizeof(struct scan_job);
+    struct scan_job job = scan->job;
+    job.verdict_at = places->verdict;
+    job.input_at += (u32)input_place(places->part, plan);
+    job.first_tile += (u32)plan->at.tiles;
+    job.first_chunk_group += (u32)plan->at.chunk_groups;
+    job.stream_at += places->scratch, job.starts_at += places->scratch;
+    job.chunks_at += places->scratch, job.dc_sums_at += places->scratch;
+    job.blocks_at += places->scratch, job.tables_at += places->scratch;
+    job.specs_at = places->jobs;
+    for (unsigned i = 0; i < 2 * job.coder_count; i++) {
+        const uint8_t *table = scan->tables[i];
+        memcpy(places->staging + places->jobs, table, 16 + huffman_symbol_count(table));
+        places->jobs += sizeof(struct huffman_spec);
+    }
+    memcpy(places->staging + at, &job, sizeof job);
+    own_groups(places, layout->tile_owners_at, job.first_tile, job.tile_count, at);
+    own_groups(places, layout->chunk_owners_at, job.first_chunk_group, scan->chunk_groups, at);
+}
+
+static void read_quantizers(u16 *restrict quantizers, const uint8_t *restrict table) {
+    if (table[0] >> 4) {
+        for (size_t i = 0; i < 64; i++) quantizers[i] = (u16)big_endian_16(table + 1 + 2 * i);
+    } else {
+        for (size_t i = 0; i < 64; i++) quantizers[i] = table[1 + i];
+    }
+}
+
+static void write_block_jobs(struct places *places, const struct plan *plan) {
+    u32 group = (u32)plan->at.block_groups;
+    for (unsigned i = 0; i < plan->picture.plane_count; i++) {
+        const struct block_plan *component = &plan->components[i];
+        struct block_job *job = (struct block_job *)(places->staging + places->jobs);
+        *job = (struct block_job){
+            .scan_at = places->scans + component->scan * (u32)sizeof(struct scan_job),
+            .first_group = group,
+            .left = component->blocks.x,
+            .top = component->blocks.y,
+            .columns = component->blocks.width,
+            .rows = component->blocks.height,
+            .mcu_columns = component->mcu_columns,
+            .across = component->across,
+            .down = component->down,
+            .first_block = component->first_block,
+            .samples_at = places->scratch + (u32)component->samples_at,
+            .pitch = plan->picture.planes[i].pitch,
+        };
+        read_quantizers(job->quantizers, component->quantizers);
+        u32 groups = block_groups(component->blocks);
+        own_groups(places, places->part->layout.block_owners_at, group, groups, places->jobs);
+        group += groups, places->jobs += sizeof *job;
+    }
+}
+
+static void write_paint_jobs(struct places *places, const struct plan *plan) {
+    jp_image canvas = canvas_of(places->part, plan);
+    const jp_plane *plane = canvas.planes;
+    u32 group = (u32)plan->at.paint_groups;
+    for (unsigned i = 0; i < plan->paint_count; i++) {
+        struct paint_job job = plan->paints[i];
+        job.verdict_at = places->verdict, job.first_group = group;
+        for (unsigned p = 0; p < job.picture.plane_count; p++) {
+            job.picture.planes[p].origin += places->scratch;
+        }
+        for (unsigned p = 0; p < job.plane_count; p++, plane++) {
+            job.targets[p] = plane_address(places->part->engine->device, plane).offset;
+            job.pitches[p] = plane->pitch;
+        }
+        memcpy(places->staging + places->jobs, &job, sizeof job);
+        u32 groups = paint_groups(&job);
+        own_groups(places, places->part->layout.paint_owners_at, group, groups, places->jobs);
+        group += groups, places->jobs += sizeof job;
+    }
+}
+
+static void write_jobs(const struct part *part, uint8_t *staging, size_t index) {
+    const struct plan *plan = &part->plans[index];
+    struct places places = {
+        .staging = staging,
+        .part = part,
+        .verdict = (u32)(index * sizeof(struct verdict)),
+        .scans = part->layout.scans_at + (u32)(plan->at.scans * sizeof(struct scan_job)),
+        .jobs = (u32)(part->jobs_at + plan->at.job_bytes),
+        .scratch = (u32)(part->scratch_at + plan->at.scratch_bytes),
+    };
+    memset(staging + places.verdict, 0, sizeof(struct verdict));
+    for (unsigned i = 0; i < plan->needs.scans; i++) write_scan(&places, plan, i);
+    write_block_jobs(&places, plan);
+    write_paint_jobs(&places, plan);
+}
+
+static void copy_slice(const struct part *part, uint8_t *staging, size_t slice) {
+    size_t begin = slice * SLICE_BYTES, end = begin + SLICE_BYTES, low = 0, high = part->count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(part->plans[middle].staged_at <= begin ? &low : &high) = middle;
+    }
+    for (size_t i = low; i < part->count && part->plans[i].staged_at < end; i++) {
+        const struct plan *plan = &part->plans[i];
+        size_t from = max_size(begin, plan->staged_at);
+        size_t to = min_size(end, plan->staged_at + plan->staged_bytes);
+        if (from >= to) continue;
+        memcpy(staging + part->staged_at + from, plan->input + (from - plan->staged_at), to - from);
+    }
+}
+
+static size_t slice_count(const struct part *part) {
+    return (part->staged_bytes + SLICE_BYTES - 1) / SLICE_BYTES;
+}
+
+static void run_task(void *argument, size_t task) {
+    const struct part *part = argument;
+    uint8_t *staging = lease_staging(&part->engine->workspace, part->lease);
+    if (task < slice_count(part)) {
+        copy_slice(part, staging, task);
+        return;
+    }
+    size_t first = (task - slice_count(part)) * PLANS_PER_TASK;
+    for (size_t i = first; i < min_size(first + PLANS_PER_TASK, part->count); i++) {
+        write_jobs(part, staging, i);
+    }
+}
+
+void prepare_staging(struct part *part) {
+    enum { TASKS_WORTH_SHARING = 5 };
+    size_t tasks = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
+    part->staging.run = run_task, part->staging.argument = part;
+    part->staging.count = tasks;
+    part->staging.grain = tasks < TASKS_WORTH_SHARING ? tasks : 1;
+}

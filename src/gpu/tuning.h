@@ -1,0 +1,33 @@
+/* The numbers that only affect speed. Tests shrink them to reach rare paths on small images. */
+#ifndef JP_GPU_TUNING_H
+#define JP_GPU_TUNING_H
+
+#include "base/sizes.h"
+
+struct tuning {
+    /* A scan's chunks are sized within these bounds so as to fill whole groups. At most 32,768. */
+    uint32_t min_chunk_bits, max_chunk_bits;
+    /* How early a guess starts, for each block of the coders' cycle: long cycles are slow to fall
+     * into step. */
+    uint32_t warm_up_bits;
+    /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
+     * rounds goes to the CPU, which would be done by then. */
+    uint32_t round_limit, blocks_per_round;
+    /* Compressed bytes in one part of a batch. */
+    size_t part_bytes;
+    /* What a stream's workspace and staging grow to, unless a single image needs more. */
+    size_t workspace_bytes, staging_bytes;
+};
+
+/* Measured on an H100 with 16 host cores, over the benchmark's sets. */
+#define DEFAULT_TUNING                                                                             \
+    ((struct tuning){.min_chunk_bits = 1024,                                                       \
+                     .max_chunk_bits = 2048,                                                       \
+                     .warm_up_bits = 340,                                                          \
+                     .round_limit = 64,                                                            \
+                     .blocks_per_round = 256,                                                      \
+                     .part_bytes = 8 * MIB,                                                        \
+                     .workspace_bytes = 448 * MIB,                                                 \
+                     .staging_bytes = 64 * MIB})
+
+#endif

@@ -1,0 +1,60 @@
+/* How each pixel format lays out its samples. */
+#ifndef JP_IMAGE_FORMAT_H
+#define JP_IMAGE_FORMAT_H
+
+#include "jetpeg.h"
+
+enum color_model { MODEL_RGB, MODEL_GRAY, MODEL_YUV };
+
+struct format {
+    enum color_model model;
+    unsigned plane_count;
+    bool reversed; /* blue comes first */
+    struct {
+        uint8_t channels;
+        uint8_t subsample; /* in both directions; 0 if the image states it */
+    } planes[JP_MAX_PLANES];
+};
+
+/* Null for a value that names no format. */
+const struct format *format_of(jp_format format);
+
+struct plane_shape {
+    uint32_t width, height;
+    uint32_t subsample_x, subsample_y;
+    uint32_t channels, pixel_bytes;
+};
+
+/* These need an image that has passed check_layout. */
+struct plane_shape plane_shape(const jp_image *image, unsigned plane);
+unsigned plane_count(const jp_image *image);
+unsigned sample_bytes(const jp_image *image);
+unsigned bit_depth(const jp_image *image);
+
+/* From the plane's first byte to just past its last. */
+size_t plane_span(const jp_image *image, unsigned plane);
+
+/* The bytes of all planes without any padding. */
+size_t packed_size(const jp_image *image);
+
+/* The same picture without padding, `offset` bytes into `data`. */
+jp_image packed_image(const jp_image *like, jp_memory memory, void *data, size_t offset);
+
+/* For an image in host memory. */
+static inline uint8_t *plane_row(const jp_image *image, unsigned plane, size_t row) {
+    const jp_plane *p = &image->planes[plane];
+    return (uint8_t *)p->data + p->offset + row * p->pitch;
+}
+
+/* Checks the format, the sample type and the kind of memory. */
+jp_status check_layout(const jp_image *image);
+
+/* Checks the layout and the size. */
+jp_status check_shape(const jp_image *image);
+
+/* Checks the shape and the planes, short of asking a device about them. */
+jp_status check_image(const jp_image *image);
+
+jp_status check_reserved(const void *reserved, size_t size, const char *owner);
+
+#endif

@@ -1,0 +1,242 @@
+#include "jpeg/header.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "jpeg/exif.h"
+#include "jpeg/signature.h"
+#include "jpeg/standard_tables.h"
+
+enum { MAX_SIDE = 65500 };
+
+static jp_status malformed(const char *part) {
+    return FAIL(JP_ERROR_DAMAGED, "the file's %s is malformed", part);
+}
+
+static void warn(struct header *header, const char *warning) {
+    if (!header->warning) header->warning = warning;
+}
+
+static jp_status read_frame_components(struct header *header, const uint8_t *fields) {
+    jp_info *info = &header->info;
+    for (unsigned i = 0; i < info->components; i++, fields += 3) {
+        uint8_t across = fields[1] >> 4, down = fields[1] & 15;
+        if (across < 1 || across > 4 || down < 1 || down > 4) {
+            return FAIL(JP_ERROR_DAMAGED, "a component's sampling is %ux%u; the range is 1 to 4",
+                        across, down);
+        }
+        header->component_ids[i] = fields[0];
+        header->quantizer_slots[i] = fields[2];
+        info->sampling_x[i] = across, info->sampling_y[i] = down;
+        if (across > header->max_sampling_x) header->max_sampling_x = across;
+        if (down > header->max_sampling_y) header->max_sampling_y = down;
+    }
+    return JP_OK;
+}
+
+static jp_status read_frame(struct header *header, const struct segment *segment) {
+    jp_info *info = &header->info;
+    unsigned kind = segment->marker - MARKER_SOF0;
+    if (kind & 4 || kind == 8)
+        return FAIL(JP_ERROR_UNSUPPORTED, "hierarchical JPEG is not supported");
+    if (info->components) return FAIL(JP_ERROR_DAMAGED, "the file has a second frame header");
+    const uint8_t *fields = segment->data;
+    if (segment->size < 6 || !fields[5] || segment->size != 6 + 3 * (size_t)fields[5]) {
+        return malformed("frame header");
+    }
+    info->process = (jp_process)(kind & 3), info->arithmetic = kind >> 3;
+    info->precision = fields[0], info->components = fields[5];
+    info->height = big_endian_16(fields + 1), info->width = big_endian_16(fields + 3);
+    if (!info->width || info->precision < 2 || info->precision > 16)
+        return malformed("frame header");
+    if (!info->height) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "a height that is given later, by DNL, is not supported");
+    }
+    if (info->width > MAX_SIDE || info->height > MAX_SIDE) {
+        return FAIL(JP_ERROR_LIMIT, "the image is %ux%u; the limit for a side is %d pixels",
+                    info->width, info->height, MAX_SIDE);
+    }
+    if (info->components > COMPONENT_SLOTS) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "images of %u components are not supported",
+                    info->components);
+    }
+    return read_frame_components(header, fields + 6);
+}
+
+size_t huffman_symbol_count(const uint8_t *table) {
+    size_t count = 0;
+    for (unsigned i = 0; i < 16; i++) count += table[i];
+    return count;
+}
+
+static jp_status read_huffman_tables(struct header *header, const struct segment *segment) {
+    const uint8_t *at = segment->data;
+    size_t left = segment->size;
+    while (left > 16) {
+        size_t size = 17 + huffman_symbol_count(at + 1);
+        if (at[0] & ~0x13 || size > 17 + 256 || size > left) break;
+        header->huffman[at[0] >> 4][at[0] & 3] = at + 1;
+        at += size, left -= size;
+    }
+    return left ? malformed("Huffman table") : JP_OK;
+}
+
+static jp_status read_quantizers(struct header *header, const struct segment *segment) {
+    for (size_t at = 0; at < segment->size;) {
+        const uint8_t *table = segment->data + at;
+        at += table[0] >> 4 ? 129 : 65;
+        if ((table[0] & 15) >= TABLE_SLOTS || at > segment->size) {
+            return malformed("quantisation table");
+        }
+        header->quantizers[table[0] & 15] = table;
+    }
+    return JP_OK;
+}
+
+static jp_status check_arithmetic_conditioning(const struct segment *segment) {
+    bool valid = segment->size % 2 == 0;
+    for (size_t at = 0; valid && at < segment->size; at += 2) {
+        unsigned table = segment->data[at], value = segment->data[at + 1];
+        valid = table < 32 && (table >= 16 || (value & 15) <= value >> 4);
+    }
+    return valid ? JP_OK : malformed("arithmetic conditioning table");
+}
+
+static void read_application_segment(struct header *header, const struct segment *segment) {
+    jp_info *info = &header->info;
+    unsigned number = segment->marker - MARKER_APP0;
+    if (number == 0 && segment->size >= 14 && segment_starts_with(segment, "JFIF\0")) {
+        header->has_jfif = true;
+        if (segment->data[5] != 1) warn(header, "the JFIF version is unknown");
+    } else if (number == 14 && segment->size >= 12 && segment_starts_with(segment, "Adobe")) {
+        header->has_adobe = true;
+        header->adobe_transform = segment->data[11];
+    } else if (number == 1 && segment->size >= 6 && segment_starts_with(segment, "Exif\0")) {
+        if (!info->orientation) {
+            info->orientation = exif_orientation(segment->data + 6, segment->size - 6);
+        }
+        info->metadata |= JP_METADATA_EXIF;
+    } else if (number == 1 && segment_starts_with(segment, "http://ns.adobe.com/xap/1.0/")) {
+        info->metadata |= JP_METADATA_XMP;
+    } else if (number == 2 && segment_starts_with(segment, "ICC_PROFILE\0")) {
+        info->metadata |= JP_METADATA_ICC;
+    } else if (number == 13 && segment_starts_with(segment, "Photoshop 3.0\0")) {
+        info->metadata |= JP_METADATA_IPTC;
+    }
+}
+
+/* Like libjpeg-turbo, a scan's nth component is sought from the frame's nth on, which makes sense
+ * of files that give several components one id. */
+static jp_status read_scan_component(struct header *header, unsigned n, const uint8_t *fields) {
+    unsigned index = n;
+    while (index < header->info.components && header->component_ids[index] != fields[0]) index++;
+    if (index >= header->info.components) return malformed("scan header");
+    for (unsigned i = 0; i < n; i++) {
+        if (header->scan.components[i].index == index) return malformed("scan header");
+    }
+    unsigned dc = fields[1] >> 4, ac = fields[1] & 15, slot = header->quantizer_slots[index];
+    header->scan.components[n] = (struct scan_component){
+        .index = index,
+        .dc = dc < TABLE_SLOTS ? header->huffman[0][dc] : NULL,
+        .ac = ac < TABLE_SLOTS ? header->huffman[1][ac] : NULL,
+        .quantizers = slot < TABLE_SLOTS ? header->quantizers[slot] : NULL,
+    };
+    return JP_OK;
+}
+
+static jp_status read_scan(struct header *header, const struct segment *segment) {
+    if (!header->info.components) return FAIL(JP_ERROR_DAMAGED, "the file has no frame header");
+    unsigned count = segment->size ? segment->data[0] : 0;
+    if (count < 1 || count > COMPONENT_SLOTS || segment->size != 4 + 2 * (size_t)count) {
+        return malformed("scan header");
+    }
+    header->scan.data_at = header->reader.position;
+    header->scan.component_count = count;
+    header->scan.restart_interval = header->restart_interval;
+    const uint8_t *fields = segment->data + 1;
+    for (unsigned i = 0; i < count; i++, fields += 2) TRY(read_scan_component(header, i, fields));
+    if (header->info.process <= JP_PROCESS_EXTENDED &&
+        (fields[0] || fields[1] != 63 || fields[2])) {
+        warn(header, "a sequential scan has the parameters of a progressive one");
+    }
+    return JP_OK;
+}
+
+static jp_status read_segment(struct header *header, const struct segment *segment) {
+    unsigned marker = segment->marker;
+    switch (marker) {
+    case MARKER_SOS: return read_scan(header, segment);
+    case MARKER_DHT: return read_huffman_tables(header, segment);
+    case MARKER_DQT: return read_quantizers(header, segment);
+    case MARKER_DAC: return check_arithmetic_conditioning(segment);
+    case MARKER_COM: header->info.metadata |= JP_METADATA_COMMENT; return JP_OK;
+    case MARKER_TEM:
+    case MARKER_DNL: return JP_OK;
+    case MARKER_DRI:
+        if (segment->size != 2) return malformed("restart interval");
+        header->restart_interval = big_endian_16(segment->data);
+        return JP_OK;
+    case 0xf7: return FAIL(JP_ERROR_UNSUPPORTED, "JPEG-LS is not supported");
+    default: break;
+    }
+    if (marker >= MARKER_SOF0 && marker <= MARKER_SOF15) return read_frame(header, segment);
+    if (marker >= MARKER_RST0 && marker <= MARKER_RST7) return JP_OK;
+    if (marker < MARKER_APP0 || marker > MARKER_APP15) {
+        return FAIL(JP_ERROR_DAMAGED, "the file has an unexpected marker, 0x%02X", marker);
+    }
+    read_application_segment(header, segment);
+    return JP_OK;
+}
+
+jp_status read_to_next_scan(struct header *header, bool *found) {
+    struct segment segment = {0};
+    while (segment.marker != MARKER_SOS) {
+        if (!next_segment(&header->reader, &segment)) {
+            warn(header, "the file ends without an end marker");
+            break;
+        }
+        if (header->reader.skipped_junk) warn(header, "the file has stray bytes between markers");
+        if (segment.marker == MARKER_EOI) break;
+        TRY(read_segment(header, &segment));
+    }
+    *found = segment.marker == MARKER_SOS;
+    return JP_OK;
+}
+
+static jp_color_space adobe_color_space(struct header *header, jp_color_space plain,
+                                        jp_color_space transformed, unsigned usual_transform) {
+    if (header->adobe_transform == 0) return plain;
+    if (header->adobe_transform != usual_transform) warn(header, "the Adobe transform is unknown");
+    return transformed;
+}
+
+static jp_color_space find_color_space(struct header *header) {
+    unsigned count = header->info.components;
+    if (count == 1) return JP_COLOR_GRAY;
+    if (count == 2) return JP_COLOR_UNKNOWN;
+    if (count == 4) {
+        return header->has_adobe ? adobe_color_space(header, JP_COLOR_CMYK, JP_COLOR_YCCK, 2)
+                                 : JP_COLOR_CMYK;
+    }
+    if (header->has_jfif) return JP_COLOR_YCBCR;
+    if (header->has_adobe) return adobe_color_space(header, JP_COLOR_RGB, JP_COLOR_YCBCR, 1);
+    bool is_rgb =
+        header->info.process == JP_PROCESS_LOSSLESS || !memcmp(header->component_ids, "RGB", 3);
+    return is_rgb ? JP_COLOR_RGB : JP_COLOR_YCBCR;
+}
+
+jp_status read_header(const uint8_t *data, size_t size, struct header *header) {
+    TRY(check_signature(data, size));
+    *header = (struct header){.reader = {data, size, 2, false}};
+    /* Motion JPEG frames leave their tables out. */
+    for (unsigned ac = 0; ac < 2; ac++) {
+        memcpy(header->huffman[ac], STANDARD_HUFFMAN[ac], sizeof STANDARD_HUFFMAN[ac]);
+    }
+    bool found;
+    TRY(read_to_next_scan(header, &found));
+    if (!found) return FAIL(JP_ERROR_DAMAGED, "the file ends before its image data");
+    header->info.color_space = find_color_space(header);
+    header->info.restart_interval = header->restart_interval;
+    if (!header->info.orientation) header->info.orientation = 1;
+    return JP_OK;
+}

@@ -1,0 +1,45 @@
+/* A JPEG file's headers. The parser accepts what libjpeg-turbo accepts, and copies nothing: tables
+ * are pointers into the file. */
+#ifndef JP_JPEG_HEADER_H
+#define JP_JPEG_HEADER_H
+
+#include "jetpeg.h"
+#include "jpeg/segments.h"
+
+enum { COMPONENT_SLOTS = 4, TABLE_SLOTS = 4 };
+
+/* A scan's header, with the tables that were in force at that point. Missing ones are null. */
+struct scan {
+    size_t data_at; /* its first entropy-coded byte */
+    unsigned component_count;
+    struct scan_component {
+        unsigned index;            /* in the frame */
+        const uint8_t *dc, *ac;    /* 16 counts, then the symbols */
+        const uint8_t *quantizers; /* from the byte that holds the precision */
+    } components[COMPONENT_SLOTS];
+    unsigned restart_interval;
+};
+
+struct header {
+    jp_info info;
+    unsigned max_sampling_x, max_sampling_y;
+    struct scan scan;    /* the one that was read last */
+    const char *warning; /* a harmless irregularity, or null */
+
+    struct segment_reader reader;
+    uint8_t component_ids[COMPONENT_SLOTS], quantizer_slots[COMPONENT_SLOTS];
+    const uint8_t *huffman[2][TABLE_SLOTS], *quantizers[TABLE_SLOTS];
+    unsigned restart_interval;
+    bool has_jfif, has_adobe;
+    uint8_t adobe_transform;
+};
+
+/* Reads up to the first scan's data. */
+jp_status read_header(const uint8_t *data, size_t size, struct header *header);
+
+/* Reads on from the end of a scan's data, to the next scan's data or to the end of the image. */
+jp_status read_to_next_scan(struct header *header, bool *found);
+
+size_t huffman_symbol_count(const uint8_t *table);
+
+#endif

@@ -1,0 +1,106 @@
+#include "jpeg/request.h"
+
+#include "base/error.h"
+#include "image/format.h"
+#include "image/turn.h"
+
+static jp_status check_decodable(const struct header *header) {
+    const jp_info *info = &header->info;
+    if (info->color_space == JP_COLOR_UNKNOWN) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "images of %u components are not supported",
+                    info->components);
+    }
+    for (unsigned i = 0; i < info->components; i++) {
+        if (header->max_sampling_x % info->sampling_x[i] ||
+            header->max_sampling_y % info->sampling_y[i]) {
+            return FAIL(JP_ERROR_UNSUPPORTED, "fractional sampling ratios are not supported");
+        }
+    }
+    return JP_OK;
+}
+
+/* Files that store no Y, Cb and Cr get them at full resolution. */
+static void choose_subsampling(const struct request *request, jp_image *image) {
+    struct picture picture = picture_of(&request->header);
+    for (unsigned i = 0; i < plane_count(image); i++) {
+        jp_rect cell = {0, 0, 1, 1};
+        if (picture.conversion == FROM_YCBCR) {
+            cell.width = picture.planes[i].step_x, cell.height = picture.planes[i].step_y;
+        }
+        cell = transposed_if(cell, request->turn);
+        if (!image->planes[i].subsample_x) image->planes[i].subsample_x = cell.width;
+        if (!image->planes[i].subsample_y) image->planes[i].subsample_y = cell.height;
+    }
+}
+
+jp_status prepare_request(struct request *request, const jp_source *source, bool orient,
+                          jp_image *image) {
+    TRY(check_reserved(source->reserved, sizeof source->reserved, "jp_source"));
+    TRY(check_layout(image));
+    TRY(read_header(source->data, source->size, &request->header));
+    TRY(check_decodable(&request->header));
+    const jp_info *info = &request->header.info;
+    request->turn = orient ? turn_of(info->orientation) : 0;
+
+    jp_rect whole = transposed_if((jp_rect){0, 0, info->width, info->height}, request->turn);
+    jp_rect crop = source->crop;
+    if (!(crop.x | crop.y | crop.width | crop.height)) crop = whole;
+    if (!rect_fits(crop, whole.width, whole.height)) {
+        return FAIL(JP_ERROR_ARGUMENT, "the crop %ux%u+%u+%u is empty or outside the %ux%u image",
+                    crop.width, crop.height, crop.x, crop.y, whole.width, whole.height);
+    }
+    request->crop = stored_rect(crop, request->turn, info->width, info->height);
+    image->width = crop.width, image->height = crop.height;
+    if (image->format == JP_FORMAT_YUV) choose_subsampling(request, image);
+    return JP_OK;
+}
+
+static enum upsampling upsampling_of(const struct component_plane *plane) {
+    if (plane->step_x == 1 && plane->step_y == 1) return UPSAMPLE_NONE;
+    if (plane->step_x == 1 && plane->step_y == 2) return UPSAMPLE_DOWN;
+    if (plane->step_x != 2 || plane->step_y > 2 || plane->width <= 2) return UPSAMPLE_REPEAT;
+    return plane->step_y == 1 ? UPSAMPLE_ACROSS : UPSAMPLE_BOTH;
+}
+
+struct picture picture_of(const struct header *header) {
+    static const uint8_t conversions[] = {[JP_COLOR_GRAY] = FROM_GRAY,
+                                          [JP_COLOR_YCBCR] = FROM_YCBCR,
+                                          [JP_COLOR_RGB] = FROM_RGB,
+                                          [JP_COLOR_CMYK] = FROM_CMYK,
+                                          [JP_COLOR_YCCK] = FROM_YCCK};
+    const jp_info *info = &header->info;
+    struct picture picture = {.width = info->width,
+                              .height = info->height,
+                              .conversion = conversions[info->color_space],
+                              .plane_count = info->components};
+    for (unsigned i = 0; i < info->components; i++) {
+        struct component_plane *plane = &picture.planes[i];
+        plane->step_x = (u8)(header->max_sampling_x / info->sampling_x[i]);
+        plane->step_y = (u8)(header->max_sampling_y / info->sampling_y[i]);
+        plane->width = divide_up(info->width, plane->step_x);
+        plane->height = divide_up(info->height, plane->step_y);
+        plane->upsampling = upsampling_of(plane);
+    }
+    return picture;
+}
+
+struct yuv_source yuv_source_of(const struct request *request, const struct picture *picture,
+                                unsigned plane) {
+    struct plane_shape shape = plane_shape(request->image, plane);
+    jp_rect cell =
+        transposed_if((jp_rect){0, 0, shape.subsample_x, shape.subsample_y}, request->turn);
+    struct yuv_source source = {
+        .cells = transposed_if((jp_rect){0, 0, shape.width, shape.height}, request->turn),
+        .cell_width = cell.width,
+        .cell_height = cell.height,
+        .first_channel = plane,
+        .channels = shape.channels,
+        .as_stored = picture->conversion == FROM_YCBCR || picture->conversion == FROM_GRAY,
+    };
+    source.cells.x = request->crop.x / cell.width, source.cells.y = request->crop.y / cell.height;
+    for (unsigned i = plane; i < plane + shape.channels; i++) {
+        source.as_stored &= i < picture->plane_count && picture->planes[i].step_x == cell.width &&
+                            picture->planes[i].step_y == cell.height;
+    }
+    return source;
+}

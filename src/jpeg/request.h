@@ -1,0 +1,40 @@
+/* One image of a batch to decode, checked and ready for any route. */
+#ifndef JP_JPEG_REQUEST_H
+#define JP_JPEG_REQUEST_H
+
+#include "jpeg/header.h"
+#include "kernels/components.h"
+
+struct request {
+    struct header header;
+    jp_rect crop; /* in the stored picture */
+    unsigned turn;
+    jp_image *image;
+    jp_result *result; /* its route says who is to decode it, until its status is an error */
+    bool allocated;    /* the image is the library's doing */
+    bool started;      /* the cpu route has taken it */
+};
+
+static inline bool awaits_route(const struct request *request, jp_route route) {
+    return request->result->status >= 0 && request->result->route == route;
+}
+
+/* Reads the header and works out the crop and the turn. Gives `image` its size and subsampling. */
+jp_status prepare_request(struct request *request, const jp_source *source, bool orient,
+                          jp_image *image);
+
+/* The file's components, with all but their place in memory. */
+struct picture picture_of(const struct header *header);
+
+/* Where one plane of a YUV or NV12 output comes from. */
+struct yuv_source {
+    jp_rect cells; /* on the stored picture's grid */
+    unsigned cell_width, cell_height;
+    unsigned first_channel, channels;
+    bool as_stored; /* the cells are the components' own samples */
+};
+
+struct yuv_source yuv_source_of(const struct request *request, const struct picture *picture,
+                                unsigned plane);
+
+#endif

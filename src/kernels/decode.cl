@@ -1,0 +1,8 @@
+/* The decoding kernels, in the order in which they run. */
+// clang-format off
+#include "decode/unstuff.cl"
+#include "decode/synchronize.cl"
+#include "decode/index.cl"
+#include "decode/transform.cl"
+#include "decode/paint.cl"
+// clang-format on

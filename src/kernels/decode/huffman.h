@@ -1,0 +1,111 @@
+/* Huffman tables in the form that the kernels look up.
+ *
+ * A step is 16 bits: what it consumes, code and value together (5 bits), the value's size (4), and
+ * how far it moves along the zig-zag (7), where END_OF_BLOCK moves past any position.
+ *
+ * An entry of `steps` holds two. The low half is the next symbol. The high half leaps over all the
+ * symbols of one block whose codes lie within the looked-up bits, about two in a photograph, for
+ * walks that need no values. Zero means that the code is too long for the table. */
+#ifndef JP_KERNELS_DECODE_HUFFMAN_H
+#define JP_KERNELS_DECODE_HUFFMAN_H
+
+#include "../group.h"
+#include "jobs.h"
+
+enum {
+    END_OF_BLOCK = 64,
+    /* Lets a walk from a wrong guess carry on; no real symbol has this advance. */
+    INVALID_STEP = (END_OF_BLOCK + 1) << 9 | 1,
+    LOOKED_UP_BITS = 8 /* no table is narrower */
+};
+
+FUNCTION u32 step_bits(u32 step) {
+    return step & 31;
+}
+
+FUNCTION u32 step_value_bits(u32 step) {
+    return step >> 5 & 15;
+}
+
+FUNCTION u32 step_advance(u32 step) {
+    return step >> 9;
+}
+
+FUNCTION u32 step_code_bits(u32 step) {
+    return step_bits(step) - step_value_bits(step);
+}
+
+/* The value of the symbol at the top of `window` (T.81, F.2.2.1). */
+FUNCTION i32 step_value(u32 step, u32 window) {
+    u32 size = step_value_bits(step), bits = window << step_code_bits(step);
+    u32 negative = ~(u32)((i32)bits >> 31);
+    u32 magnitude = funnel_left(0, bits ^ negative, size);
+    return (i32)((magnitude ^ negative) - negative);
+}
+
+/* Decodes the code at the top of `window`, which is known to be longer than `longer_than`. */
+FUNCTION u32 search_step(LOCAL const struct long_codes *codes, u32 window, u32 longer_than,
+                         bool is_ac) {
+    u32 length = longer_than + 1;
+    UNROLL for (u32 i = longer_than; i < 16; i++) {
+        length += (window | 0xffff) >= codes->limits[i];
+    }
+    if (length > 16) return INVALID_STEP;
+    u32 symbol = codes->symbols[((window >> (32 - length)) + codes->limits[length - 1]) & 255];
+    u32 size = symbol & 15, run = symbol >> 4;
+    u32 advance = is_ac && size == 0 && run != 15 ? (u32)END_OF_BLOCK : run + 1;
+    return advance << 9 | size << 5 | (length + size);
+}
+
+FUNCTION void find_limits(LOCAL struct long_codes *codes, GLOBAL const struct huffman_spec *spec) {
+    u32 code = 0, index = 0;
+    for (u32 length = 1; length <= 16; length++) {
+        u32 count = spec->counts[length - 1];
+        codes->limits[length - 1] = (code + count) << (32 - length) | ((index - code) & 255);
+        code = (code + count) * 2;
+        index += count;
+    }
+}
+
+/* Extends `step` by the AC symbols that follow it within the bits of `index`. */
+FUNCTION u32 leap_from(u32 step, u32 index, LOCAL const u16 *ac_steps, u32 lookup_bits) {
+    u32 bits = step_bits(step), advance = step_advance(step);
+    while (advance < END_OF_BLOCK && bits < lookup_bits) {
+        u32 next = ac_steps[index << bits & ((1u << lookup_bits) - 1)];
+        if (next == 0 || bits + step_code_bits(next) > lookup_bits) break;
+        if (step_advance(next) != END_OF_BLOCK && advance + step_advance(next) >= 64) break;
+        bits += step_bits(next);
+        advance += step_advance(next);
+    }
+    return advance << 9 | bits;
+}
+
+struct table_space {
+    struct long_codes codes[2 * MAX_CODERS];
+    u16 singles[STEP_ENTRIES];
+};
+
+FUNCTION void build_tables(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan,
+                           LOCAL struct table_space *space) {
+    GLOBAL const struct huffman_spec *specs = AT(struct huffman_spec, memory, scan->specs_at);
+    GLOBAL struct scan_tables *tables = AT(struct scan_tables, memory, scan->tables_at);
+    u32 thread = thread_index(), count = 2 * scan->coder_count, bits = scan->lookup_bits;
+    if (thread < count) find_limits(&space->codes[thread], &specs[thread]);
+    for (u32 i = 0; i < count; i++) space->codes[i].symbols[thread] = specs[i].symbols[thread];
+    group_barrier();
+    for (u32 i = thread; i < count << bits; i += GROUP_SIZE) {
+        u32 step = search_step(&space->codes[i >> bits], i << (32 - bits), 0, i >> bits & 1);
+        space->singles[i] = step == INVALID_STEP || step_code_bits(step) > bits ? 0 : step;
+    }
+    group_barrier();
+    for (u32 i = thread; i < count << bits; i += GROUP_SIZE) {
+        u32 step = space->singles[i];
+        LOCAL const u16 *ac_steps = space->singles + ((i >> bits | 1) << bits);
+        tables->steps[i] = step ? leap_from(step, i, ac_steps, bits) << 16 | step : 0;
+    }
+    for (u32 i = thread; i < count * sizeof(struct long_codes) / 4; i += GROUP_SIZE) {
+        ((GLOBAL u32 *)tables->codes)[i] = ((LOCAL const u32 *)space->codes)[i];
+    }
+}
+
+#endif

@@ -1,0 +1,81 @@
+/* Walks each chunk once more, now from its true state, to record where every block starts and what
+ * its DC is. Damage shows here. */
+#include "walk.h"
+
+/* libjpeg-turbo reads this far ahead, so it may not notice fewer spare bytes. */
+enum { UNNOTICED_BYTES = 8 };
+
+/* Judges the bits between an interval's last block and its end. */
+FUNCTION void check_remainder(GLOBAL struct verdict *verdict, GLOBAL const u32 *words, u32 bit,
+                              u32 end) {
+    if (bit > end) {
+        atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
+        return;
+    }
+    bool junk = (end - bit) / 8 > UNNOTICED_BYTES;
+    for (u32 at = (bit + 7) & ~7u; at < end && !junk; at += 8)
+        junk = stream_window(words, at) >> 24;
+    if (junk) atomic_or(&verdict->junk, 1);
+}
+
+FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL u32 *dc, GLOBAL u8 *memory,
+                          GLOBAL const struct scan_job *scan, u32 i) {
+    GLOBAL const struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
+    GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
+    struct chunk chunk = chunks[i];
+    u32 opening = first_chunk_of(memory, scan, chunk.interval);
+    u32 before = chunk.blocks_before - chunks[opening].blocks_before;
+    u32 needed = blocks_in_interval(scan, chunk.interval);
+    if (before >= needed) return;
+
+    struct index index = {AT(struct block_start, memory, scan->blocks_at) +
+                              chunk.interval * scan->interval_blocks + before,
+                          dc, needed - before, false};
+    /* Components that share tables hide the phase from a walk; the block count reveals it. */
+    u32 entry = (chunk.entry & 0x7ff) | before % scan->mcu_blocks << 11;
+    struct range bits = chunk_bit_range(memory, scan, i, chunk.interval);
+    struct walk walk = walk_bits(space, memory, scan, bits, entry, &index);
+    if (index.invalid) atomic_or(&verdict->trouble, TROUBLE_INVALID_CODE);
+    if (walk.blocks == index.wanted) {
+        check_remainder(verdict, AT(const u32, memory, scan->stream_at), walk.bit,
+                        AT(const u32, memory, scan->starts_at)[chunk.interval + 1]);
+    } else if (i + 1 == first_chunk_of(memory, scan, chunk.interval + 1)) {
+        atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
+    }
+}
+
+KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct walk_space space;
+    SHARED u32 dc[4][GROUP_SIZE];
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL const struct scan_job *scan =
+        AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
+    u32 thread = thread_index(),
+        i = (group_index() - scan->first_chunk_group) * GROUP_SIZE + thread;
+    load_walk_space(&space, memory, scan, scan->mcu_blocks);
+    UNROLL for (u32 c = 0; c < 4; c++) dc[c][thread] = 0;
+    group_barrier();
+    if (i < scan->chunk_count) {
+        index_chunk(&space, &dc[0][thread], memory, scan, i);
+        GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at) + i;
+        UNROLL for (u32 c = 0; c < 4; c++) sums->component[c] = (u16)dc[c][thread];
+    }
+}
+
+/* Four groups per scan, one for each component that it may have. */
+KERNEL(DECODE_THREADS, 8) sum_dc(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct scan_space space;
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL const struct scan_job *scan =
+        AT(struct scan_job, memory, part.scans_at) + group_index() / 4;
+    GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at);
+    u32 c = group_index() % 4, sum = 0, total;
+    struct range strip = thread_strip(0, c < scan->component_count ? scan->chunk_count : 0);
+    for (u32 i = strip.begin; i < strip.end; i++) sum += sums[i].component[c];
+    sum = group_sum_before(&space, sum, &total);
+    for (u32 i = strip.begin; i < strip.end; i++) {
+        u32 own = sums[i].component[c];
+        sums[i].component[c] = (u16)sum;
+        sum += own;
+    }
+}

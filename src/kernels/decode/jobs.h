@@ -1,0 +1,140 @@
+/* What the host and the decoding kernels tell each other.
+ *
+ * A batch is decoded in parts, each in one stretch of workspace. OpenCL 1.2 cannot store pointers,
+ * so fields that end in `_at` are byte offsets from the start of that stretch. */
+#ifndef JP_KERNELS_DECODE_JOBS_H
+#define JP_KERNELS_DECODE_JOBS_H
+
+#include "../components.h"
+#include "../turn.h"
+
+enum {
+    DECODE_THREADS = 256, /* in a group of every kernel but the transform */
+    TRANSFORM_THREADS = 128,
+    TILE_BYTES = 32 * DECODE_THREADS, /* stuffed bytes for one group */
+    STREAM_SLACK = 128,               /* readers fetch up to this many bytes past the data */
+    PAINT_WIDTH = 128,                /* the pixels of one painting group */
+    PAINT_HEIGHT = 32,
+    MAX_MCU_BLOCKS = 10,
+    MAX_CODERS = 4,
+    STEP_ENTRIES = 4096,
+    MAX_LOOKUP_BITS = 10
+};
+
+/* Each `owners` array gives a group the offset of the job that it works on. */
+struct decode_part {
+    u64 start; /* in the workspace buffer */
+    u32 scans_at, tiles_at;
+    u32 tile_owners_at, chunk_owners_at, block_owners_at, paint_owners_at;
+    u32 first_paint_group; /* of this launch */
+    u32 unused;
+};
+
+enum trouble {
+    TROUBLE_INVALID_CODE = 1,
+    TROUBLE_DATA_ENDS = 2,
+    TROUBLE_RESTARTS = 4,
+    TROUBLE_NO_SYNC = 8
+};
+
+#define NO_MARKER 0xffffffffu
+
+/* One per image. Fields are apart because no kernel may read one that it also writes. */
+struct verdict {
+    u32 trouble;
+    u32 overflow; /* coefficients so large that libjpeg-turbo's result depends on the processor */
+    u32 junk;     /* bytes follow the last block of an interval */
+    u32 marker;   /* where the first scan's closing marker has its code, from the scan's start */
+};
+
+/* A DHT table as the file has it. */
+struct huffman_spec {
+    u8 counts[16];
+    u8 symbols[256];
+};
+
+struct long_codes {
+    /* For each length: the left-aligned code after the last in the top half, and in the lowest
+     * byte what turns a code into an index of `symbols`. */
+    u32 limits[16];
+    u8 symbols[256];
+};
+
+/* A coder is a DC table with an AC table: tables 2n and 2n + 1. */
+struct scan_tables {
+    u32 steps[STEP_ENTRIES];
+    struct long_codes codes[2 * MAX_CODERS];
+};
+
+struct scan_job {
+    u32 verdict_at, is_first;
+    u32 input_at, input_size; /* stuffed; the device cuts the size at the closing marker */
+    u32 first_tile, tile_count;
+    u32 stream_at, stream_size; /* unstuffed, as big-endian words; the device sets the size */
+    u32 starts_at;              /* the first bit of each restart interval, then the end */
+    u32 interval_count, interval_blocks;
+    u32 chunk_bits, warm_up_bits, round_limit;
+    u32 first_chunk_group, chunks_at, dc_sums_at;
+    u32 chunk_count; /* set by the device; zero leaves the scan alone */
+    u32 block_count, blocks_at;
+    u32 specs_at, tables_at, coder_count, lookup_bits;
+    u32 component_count, mcu_blocks;
+    u32 coder_period; /* blocks after which the sequence of coders repeats; divides mcu_blocks */
+    u8 coders[MAX_MCU_BLOCKS], components[MAX_MCU_BLOCKS]; /* of each block in an MCU */
+};
+
+/* Counts within one tile at first, then sums over the tiles before it. */
+struct tile {
+    u32 bytes, restarts;
+    u32 marker;
+};
+
+struct chunk {
+    u16 entry, exit; /* decoder states: see walk.h */
+    u16 blocks;      /* that end in this chunk */
+    u8 leader;       /* how far back a chunk with the same bits lies, or 0: see synchronize.cl */
+    u8 opens;        /* first of its interval, so its entry is known */
+    u32 interval;
+    u32 blocks_before;
+};
+
+/* Sums of DC differences modulo 2^16: a chunk's own at first, then those of the chunks before. */
+struct dc_sums {
+    u16 component[4];
+};
+
+struct block_start {
+    u32 bit;
+    u16 dc;      /* the sum of this component's differences since the chunk began */
+    u16 dc_bits; /* to skip to reach the AC coefficients */
+};
+
+/* A rectangle of one component's blocks to transform. */
+struct block_job {
+    u32 scan_at, first_group;
+    u32 left, top, columns, rows;
+    u32 mcu_columns;       /* MCUs in a row of the scan */
+    u32 across, down;      /* this component's blocks in an MCU */
+    u32 first_block;       /* its first within an MCU */
+    u32 samples_at, pitch; /* of the rectangle's corner */
+    u16 quantizers[64];    /* in zig-zag order */
+};
+
+enum content {
+    PAINT_COLOR, /* the picture as RGB, or its first channels */
+    PAINT_LUMA,  /* the grey of that RGB */
+    PAINT_CELLS  /* cell_mean, from `first_channel` on */
+};
+
+/* A rectangle of a picture to write into one interleaved plane, or three plain ones. */
+struct paint_job {
+    u64 targets[3], pitches[3];
+    struct picture picture;
+    u32 verdict_at, first_group, groups_across;
+    u32 left, top, right, bottom;
+    u8 turn, content, reverse_channels, pixel_bytes;
+    u8 plane_count, cell_width, cell_height, first_channel;
+    u32 unused;
+};
+
+#endif

@@ -1,0 +1,180 @@
+/* Finds the true decoder state at the start of every chunk.
+ *
+ * A Huffman decoder that starts from a wrong state usually falls into step by itself. So each
+ * chunk guesses, and a chunk whose entry is not its predecessor's exit is walked again, until none
+ * is left. A guess is never trusted: the chain is right because it starts from a known state.
+ *
+ * Flat areas never fall into step, since they repeat one MCU. The host makes the chunk size a
+ * multiple of that MCU's length, so the chunks of a flat run have the same bits. Once the run's
+ * second chunk, its leader, exits as it entered, all the later ones copy its result at once. */
+#include "walk.h"
+
+enum {
+    GROUP_ROUNDS = 24, /* then link_chunks takes over, where a scan can give up */
+    LINK_WINDOW = 32 * GROUP_SIZE
+};
+
+struct repair_space {
+    struct scan_space scan;
+    u32 chunks[GROUP_SIZE];
+    u16 entries[GROUP_SIZE];
+};
+
+FUNCTION void follow_leaders(GLOBAL struct chunk *chunks, struct range strip) {
+    for (u32 i = strip.begin; i < strip.end; i++) {
+        if (chunks[i].leader == 0) continue;
+        GLOBAL const struct chunk *leader = &chunks[i - chunks[i].leader];
+        if (leader->entry != leader->exit) continue;
+        chunks[i].entry = chunks[i].exit = leader->exit;
+        chunks[i].blocks = leader->blocks;
+    }
+}
+
+FUNCTION u32 first_break(GLOBAL const struct chunk *chunks, struct range strip, u32 unchecked) {
+    u32 found = strip.end;
+    for (u32 i = strip.end; i-- > strip.begin;) {
+        if (i != unchecked && !chunks[i].opens && chunks[i].entry != chunks[i - 1].exit) found = i;
+    }
+    return found;
+}
+
+/* Walks again the first broken chunk of each thread's strip, packed into as few warps as will do.
+ * Returns the first chunk that was broken, or `end`. */
+FUNCTION u32 repair_round(LOCAL struct walk_space *walk_space, LOCAL struct repair_space *space,
+                          GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 begin, u32 end,
+                          u32 unchecked) {
+    GLOBAL struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
+    struct range strip = thread_strip(begin, end);
+    follow_leaders(chunks, strip);
+    group_barrier();
+    u32 broken = first_break(chunks, strip, unchecked), count;
+    u32 slot = group_sum_before(&space->scan, broken < strip.end, &count);
+    if (broken < strip.end) {
+        space->chunks[slot] = broken;
+        space->entries[slot] = chunks[broken - 1].exit;
+    }
+    group_barrier();
+    u32 first = count ? space->chunks[0] : end;
+    if (thread_index() < count) {
+        u32 i = space->chunks[thread_index()], entry = space->entries[thread_index()];
+        struct range bits = chunk_bit_range(memory, scan, i, chunks[i].interval);
+        struct walk walk = walk_bits(walk_space, memory, scan, bits, entry, 0);
+        chunks[i].entry = (u16)entry, chunks[i].exit = (u16)walk.state;
+        chunks[i].blocks = (u16)walk.blocks;
+    }
+    group_barrier();
+    return first;
+}
+
+FUNCTION u32 interval_of(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan, u32 chunk) {
+    u32 low = 0, high = scan->interval_count;
+    while (high - low > 1) {
+        u32 middle = (low + high) / 2;
+        if (first_chunk_of(memory, scan, middle) <= chunk) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* A walk sees up to a word past its chunk, so that word must repeat too. */
+FUNCTION bool repeats_previous(GLOBAL const u32 *words, struct range bits, u32 interval_start,
+                               u32 chunk_bits) {
+    if (bits.end - bits.begin < chunk_bits || bits.begin - interval_start < chunk_bits)
+        return false;
+    for (u32 bit = bits.begin; bit < bits.end + 32; bit += 32) {
+        if (stream_window(words, bit) != stream_window(words, bit - chunk_bits)) return false;
+    }
+    return true;
+}
+
+/* Returns whether the chunk repeats the one before it. */
+FUNCTION bool guess_chunk(LOCAL struct walk_space *space, GLOBAL u8 *memory,
+                          GLOBAL const struct scan_job *scan, u32 i) {
+    u32 interval = interval_of(memory, scan, i);
+    u32 start = AT(const u32, memory, scan->starts_at)[interval];
+    struct range bits = chunk_bit_range(memory, scan, i, interval);
+    struct range warm_up = {bits.begin - lesser(scan->warm_up_bits, bits.begin - start),
+                            bits.begin};
+    u32 entry = walk_bits(space, memory, scan, warm_up, 0, 0).state;
+    struct walk walk = walk_bits(space, memory, scan, bits, entry, 0);
+    struct chunk chunk = {
+        (u16)entry, (u16)walk.state, (u16)walk.blocks, 0, bits.begin == start, interval, 0};
+    AT(struct chunk, memory, scan->chunks_at)[i] = chunk;
+    return repeats_previous(AT(const u32, memory, scan->stream_at), bits, start, scan->chunk_bits);
+}
+
+KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct walk_space walk_space;
+    SHARED struct repair_space space;
+    SHARED u8 repeats[GROUP_SIZE];
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL const struct scan_job *scan =
+        AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
+    u32 thread = thread_index(), begin = (group_index() - scan->first_chunk_group) * GROUP_SIZE;
+    u32 end = greater(begin, lesser(begin + GROUP_SIZE, scan->chunk_count));
+    load_walk_space(&walk_space, memory, scan, scan->coder_period);
+    group_barrier();
+    repeats[thread] =
+        begin + thread < end && guess_chunk(&walk_space, memory, scan, begin + thread);
+    group_barrier();
+    if (repeats[thread]) {
+        u32 leader = thread;
+        while (leader > 0 && repeats[leader - 1]) leader--;
+        AT(struct chunk, memory, scan->chunks_at)[begin + thread].leader = (u8)(thread - leader);
+    }
+    group_barrier();
+    /* The group's first chunk follows another group's last, so it is left to link_chunks. */
+    u32 broken = begin;
+    for (u32 round = 0; round < GROUP_ROUNDS && broken < end; round++) {
+        broken = repair_round(&walk_space, &space, memory, scan, begin, end, begin);
+    }
+}
+
+/* Returns the blocks before `end`, given those before `begin`. */
+FUNCTION u32 sum_blocks(LOCAL struct scan_space *space, GLOBAL struct chunk *chunks, u32 begin,
+                        u32 end, u32 before) {
+    struct range strip = thread_strip(begin, end);
+    u32 sum = 0, total;
+    for (u32 i = strip.begin; i < strip.end; i++) sum += chunks[i].blocks;
+    sum = before + group_sum_before(space, sum, &total);
+    for (u32 i = strip.begin; i < strip.end; i++) {
+        chunks[i].blocks_before = sum;
+        sum += chunks[i].blocks;
+    }
+    group_barrier();
+    return before + total;
+}
+
+/* One group per scan joins the groups' chains. Chunks before `settled` are final, and each round
+ * settles at least one more, at a bounded cost. It stops at the last block, because padding after
+ * that need not fall into step. */
+KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct walk_space walk_space;
+    SHARED struct repair_space space;
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL struct scan_job *scan = AT(struct scan_job, memory, part.scans_at) + group_index();
+    GLOBAL struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
+    u32 count = scan->chunk_count, last_interval = scan->interval_count - 1;
+    u32 last_opening = count ? first_chunk_of(memory, scan, last_interval) : 0;
+    u32 settled = 0, blocks = 0;
+    bool done = count == 0;
+    load_walk_space(&walk_space, memory, scan, scan->coder_period);
+    group_barrier();
+    for (u32 round = 0; round < scan->round_limit && !done; round++) {
+        u32 end = lesser(settled + LINK_WINDOW, count);
+        u32 broken = repair_round(&walk_space, &space, memory, scan, settled, end, 0);
+        blocks = sum_blocks(&space.scan, chunks, settled, broken, blocks);
+        settled = broken;
+        done = settled == count ||
+               (settled > last_opening && blocks - chunks[last_opening].blocks_before >=
+                                              blocks_in_interval(scan, last_interval));
+    }
+    if (thread_index() == 0) {
+        scan->chunk_count = done ? settled : 0;
+        if (!done)
+            atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, TROUBLE_NO_SYNC);
+    }
+}

@@ -1,0 +1,175 @@
+/* Turns a scan's bytes into a plain bit stream: finds its end, drops stuffing and restart markers
+ * (T.81, B.1.1.5), and notes where each restart interval starts. */
+#include "huffman.h"
+
+/* A thread's 32 bytes, with one bit for each in the masks. Threads work on aligned addresses, so
+ * `position`, which counts from the scan's first byte, can be negative. */
+struct span {
+    u32 words[8];
+    i32 position;
+    u32 kept;
+    u32 marker_codes;
+};
+
+/* One bit for each byte of `word` that is 0xff. */
+FUNCTION u32 full_bytes(u32 word) {
+    return (((word & 0x7f7f7f7f) + 0x01010101) & word & 0x80808080) * 0x00204081 >> 28;
+}
+
+FUNCTION struct span read_span(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan) {
+    struct span span = {{0}, 0, 0, 0};
+    u32 from_aligned = (group_index() - scan->first_tile) * TILE_BYTES + thread_index() * 32;
+    span.position = (i32)from_aligned - (i32)(scan->input_at & 31);
+    i32 left = (i32)scan->input_size - span.position;
+    if (left <= 0) return span;
+
+    GLOBAL const u8 *bytes = memory + (scan->input_at & ~31u) + from_aligned;
+    uint4 low = ((GLOBAL const uint4 *)bytes)[0], high = ((GLOBAL const uint4 *)bytes)[1];
+    u32 full_before = span.position > 0 && bytes[-1] == 0xff;
+    u32 zero_after = left > 32 && bytes[32] == 0;
+    span.words[0] = low.x, span.words[1] = low.y, span.words[2] = low.z, span.words[3] = low.w;
+    span.words[4] = high.x, span.words[5] = high.y, span.words[6] = high.z, span.words[7] = high.w;
+
+    u32 valid = low_bits(left) & ~low_bits(-span.position), full = 0, zero = 0;
+    UNROLL for (u32 i = 0; i < 8; i++) {
+        full |= full_bytes(span.words[i]) << 4 * i;
+        zero |= full_bytes(~span.words[i]) << 4 * i;
+    }
+    full &= valid, zero &= valid;
+    u32 after_full = full << 1 | full_before, before_zero = zero >> 1 | zero_after << 31;
+    span.kept = ((full & before_zero) | (~full & ~after_full)) & valid;
+    span.marker_codes = after_full & ~full & ~zero & valid;
+    return span;
+}
+
+/* Both counts in one word, so that one prefix sum serves. A tile is too small to overflow them. */
+FUNCTION u32 span_counts(const struct span *span, u32 mask) {
+    return popcount(span->marker_codes & mask) << 16 | popcount(span->kept & mask);
+}
+
+KERNEL(DECODE_THREADS, 8) count_stuffing(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct scan_space space;
+    SHARED u32 closing_marker;
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL const struct scan_job *scan =
+        AT(struct scan_job, memory, AT(u32, memory, part.tile_owners_at)[group_index()]);
+    if (thread_index() == 0) closing_marker = NO_MARKER;
+    struct span span = read_span(memory, scan);
+    group_barrier();
+    for (u32 codes = span.marker_codes; codes; codes &= codes - 1) {
+        u32 position = (u32)span.position + lowest_bit_index(codes);
+        if ((memory[scan->input_at + position] & 0xf8) != 0xd0)
+            atomic_min(&closing_marker, position);
+    }
+    group_barrier();
+    u32 marker = closing_marker, total;
+    u32 before_marker = marker == NO_MARKER ? ~0u : low_bits((i32)marker - span.position);
+    group_sum_before(&space, span_counts(&span, before_marker), &total);
+    if (thread_index() == 0) {
+        struct tile tile = {total & 0xffff, total >> 16, marker};
+        AT(struct tile, memory, part.tiles_at)[group_index()] = tile;
+    }
+}
+
+FUNCTION void close_stream(GLOBAL u8 *memory, GLOBAL struct scan_job *scan, u32 bytes) {
+    AT(u32, memory, scan->starts_at)[scan->interval_count] = bytes * 8;
+    scan->chunk_count = bytes * 8 / scan->chunk_bits + scan->interval_count;
+}
+
+FUNCTION void record_extent(GLOBAL u8 *memory, GLOBAL struct scan_job *scan, struct tile total) {
+    GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
+    if (scan->is_first) verdict->marker = total.marker;
+    scan->input_size = lesser(scan->input_size, total.marker);
+    scan->stream_size = total.bytes;
+    AT(u32, memory, scan->starts_at)[0] = 0;
+    if (total.restarts + 1 == scan->interval_count) close_stream(memory, scan, total.bytes);
+    if (total.restarts + 1 < scan->interval_count) {
+        atomic_or(&verdict->trouble,
+                  total.marker == NO_MARKER ? TROUBLE_DATA_ENDS : TROUBLE_RESTARTS);
+    }
+}
+
+/* One group per scan: sums its tiles up to the closing marker, and builds its Huffman tables. */
+KERNEL(DECODE_THREADS, 6) prepare_scans(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct scan_space space;
+    SHARED struct table_space table_space;
+    SHARED u32 closing_tile;
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL struct scan_job *scan = AT(struct scan_job, memory, part.scans_at) + group_index();
+    GLOBAL struct tile *tiles = AT(struct tile, memory, part.tiles_at) + scan->first_tile;
+    if (thread_index() == 0) closing_tile = scan->tile_count - 1;
+    group_barrier();
+    for (u32 i = thread_index(); i < scan->tile_count; i += GROUP_SIZE) {
+        if (tiles[i].marker != NO_MARKER) atomic_min(&closing_tile, i);
+    }
+    group_barrier();
+
+    struct range strip = thread_strip(0, closing_tile + 1);
+    struct tile total = {0, 0, tiles[closing_tile].marker};
+    u32 bytes = 0, restarts = 0;
+    for (u32 i = strip.begin; i < strip.end; i++) {
+        bytes += tiles[i].bytes, restarts += tiles[i].restarts;
+    }
+    bytes = group_sum_before(&space, bytes, &total.bytes);
+    restarts = group_sum_before(&space, restarts, &total.restarts);
+    for (u32 i = strip.begin; i < strip.end; i++) {
+        struct tile own = tiles[i];
+        tiles[i].bytes = bytes, tiles[i].restarts = restarts;
+        bytes += own.bytes, restarts += own.restarts;
+    }
+    if (thread_index() == 0) record_extent(memory, scan, total);
+    build_tables(memory, scan, &table_space);
+}
+
+/* A marker after the last interval is harmless: it just ends the data. */
+FUNCTION void record_restarts(GLOBAL u8 *memory, GLOBAL struct scan_job *scan,
+                              const struct span *span, u32 bytes_before, u32 interval) {
+    GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
+    for (u32 codes = span->marker_codes; codes; codes &= codes - 1, interval++) {
+        u32 index = lowest_bit_index(codes);
+        u32 start = bytes_before + popcount(span->kept & low_bits((i32)index));
+        if (interval + 1 < scan->interval_count) {
+            AT(u32, memory, scan->starts_at)[interval + 1] = start * 8;
+            u32 code = memory[scan->input_at + (u32)span->position + index];
+            if (code != 0xd0 + interval % 8) atomic_or(&verdict->trouble, TROUBLE_RESTARTS);
+        } else if (interval + 1 == scan->interval_count) {
+            close_stream(memory, scan, start);
+            if (start != scan->stream_size) atomic_or(&verdict->junk, 1);
+        }
+    }
+}
+
+/* Every ninth word of the staging area is skipped, so that threads, which start about 32 bytes
+ * apart, use different banks. Within a word, bytes go in big-endian order. */
+FUNCTION u32 staged_byte(u32 index) {
+    return (index ^ 3) + index / 32 * 4;
+}
+
+KERNEL(DECODE_THREADS, 8) unstuff(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct scan_space space;
+    SHARED u32 staged_words[(TILE_BYTES / 32 + 1) * 9];
+    LOCAL u8 *staged = (LOCAL u8 *)staged_words;
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL struct scan_job *scan =
+        AT(struct scan_job, memory, AT(u32, memory, part.tile_owners_at)[group_index()]);
+    struct tile tile = AT(struct tile, memory, part.tiles_at)[group_index()];
+    struct span span = read_span(memory, scan);
+    u32 total, before = group_sum_before(&space, span_counts(&span, ~0u), &total);
+    record_restarts(memory, scan, &span, tile.bytes + (before & 0xffff),
+                    tile.restarts + (before >> 16));
+
+    u32 begin = tile.bytes & 3, end = begin + (total & 0xffff), next = begin + (before & 0xffff);
+    UNROLL for (u32 i = 0; i < 32; i++) {
+        if (span.kept >> i & 1) staged[staged_byte(next++)] = (u8)(span.words[i / 4] >> i % 4 * 8);
+    }
+    group_barrier();
+
+    /* The first and last words are shared with the neighbouring tiles, so they go byte by byte. */
+    GLOBAL u8 *stream = memory + scan->stream_at + (tile.bytes & ~3u);
+    for (u32 word = divide_up(begin, 4) + thread_index(); word < end / 4; word += GROUP_SIZE) {
+        ((GLOBAL u32 *)stream)[word] = staged_words[word + word / 8];
+    }
+    u32 thread = thread_index(), edge = thread < 4 ? thread : (end & ~3u) + thread - 4;
+    bool is_edge = thread < 4 ? begin > 0 || end < 4 : thread < 8 && end >= 4;
+    if (is_edge && edge >= begin && edge < end) stream[edge ^ 3] = staged[staged_byte(edge)];
+}

@@ -1,0 +1,108 @@
+/* What kernels need beyond portable.h, in CUDA's words and in OpenCL's. */
+#ifndef JP_KERNELS_DIALECT_H
+#define JP_KERNELS_DIALECT_H
+
+#include "portable.h"
+
+/* KERNEL(threads, resident): `resident` groups are meant to fit a multiprocessor, which caps the
+ * registers. SHARED declares local memory, and LOCAL qualifies a pointer to it. */
+#ifdef __CUDACC__
+#define USE_PTX 1
+#if __CUDA_ARCH__ == 750
+#define RESIDENT_THREADS 1024
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#define RESIDENT_THREADS 2048
+#else
+#define RESIDENT_THREADS 1536
+#endif
+#define KERNEL(threads, resident)                                                                  \
+    extern "C" __global__ void __launch_bounds__(                                                  \
+        threads,                                                                                   \
+        (threads) * (resident) < RESIDENT_THREADS ? (resident) : RESIDENT_THREADS / (threads))
+#define SHARED __shared__
+#define LOCAL
+#define thread_index() threadIdx.x
+#define group_index() blockIdx.x
+#define group_barrier() __syncthreads()
+#define atomic_or atomicOr
+#define atomic_min atomicMin
+#define atomic_add atomicAdd
+#define popcount __popc
+#define clz __clz
+#else
+#define KERNEL(threads, resident) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define SHARED __local
+#define LOCAL __local
+#define thread_index() ((u32)get_local_id(0))
+#define group_index() ((u32)get_group_id(0))
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+/* The array of `type` that starts `offset` bytes into `memory`. */
+#define AT(type, memory, offset) ((GLOBAL type *)((memory) + (offset)))
+
+/* Each intrinsic has a PTX form and a portable twin. The host also sets USE_PTX for OpenCL on
+ * NVIDIA's GPUs. */
+
+/* The top 32 bits of high:low << (shift mod 32). */
+FUNCTION u32 funnel_left(u32 high, u32 low, u32 shift) {
+#ifdef USE_PTX
+    u32 result;
+    asm("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(shift));
+    return result;
+#else
+    return (u32)(((u64)high << 32 | low) << (shift & 31) >> 32);
+#endif
+}
+
+/* The bottom 32 bits of high:low >> (shift mod 32). */
+FUNCTION u32 funnel_right(u32 high, u32 low, u32 shift) {
+#ifdef USE_PTX
+    u32 result;
+    asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(shift));
+    return result;
+#else
+    return (u32)(((u64)high << 32 | low) >> (shift & 31));
+#endif
+}
+
+/* Each hex digit of `order` picks a byte: 0 to 3 from `low`, 4 to 7 from `high`. */
+FUNCTION u32 pick_bytes(u32 low, u32 high, u32 order) {
+    u32 result = 0;
+#ifdef USE_PTX
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(order));
+#else
+    u64 bytes = (u64)high << 32 | low;
+    UNROLL for (u32 i = 0; i < 4; i++) {
+        result |= (u32)(bytes >> (order >> 4 * i & 7) * 8 & 255) << 8 * i;
+    }
+#endif
+    return result;
+}
+
+/* Four values clamped to 0..255, with `a` in the lowest byte. */
+FUNCTION u32 pack_clamped(i32 a, i32 b, i32 c, i32 d) {
+#ifdef USE_PTX
+    u32 upper, result;
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(upper) : "r"(d), "r"(c));
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(b), "r"(a), "r"(upper));
+    return result;
+#else
+    return clamp_byte(a) | clamp_byte(b) << 8 | clamp_byte(c) << 16 | clamp_byte(d) << 24;
+#endif
+}
+
+FUNCTION u32 lowest_bit_index(u32 mask) {
+    return popcount((mask - 1) & ~mask);
+}
+
+/* The lowest `count` bits, for any count: negative gives none, and 32 or more gives all. */
+FUNCTION u32 low_bits(i32 count) {
+    return count <= 0 ? 0 : count >= 32 ? ~0u : (1u << count) - 1;
+}
+
+#endif
