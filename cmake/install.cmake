@@ -15,7 +15,7 @@ else()
   set(libjpeg_for_pkgconfig "\${libdir}/jetpeg/libjpeg.so -Wl,-rpath,\${libdir}/jetpeg")
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(jetpeg PROPERTIES INSTALL_RPATH "$ORIGIN/jetpeg")
-  set_target_properties(jetpeg_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}/jetpeg")
+  set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}/jetpeg") # for programs defined after this file
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jetpeg)

@@ -1,0 +1,40 @@
+#!/bin/bash
+# Usage: check_package.sh BUILD_FOLDER LIBDIR
+# Builds the example against an installed copy, through CMake and pkg-config, shared and static.
+# Each program must give the pixels of the installed command line.
+set -euxo pipefail
+
+build=$1
+libdir=$2
+here=$(dirname "$(realpath "$0")")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+# Moving the copy shows that it holds no path to itself; the grep, that it needs no other folder.
+cmake --install "$build" --prefix "$scratch/staged"
+mv staged prefix
+readelf --dynamic prefix/bin/jetpeg "prefix/$libdir/libjetpeg.so" >dynamic.txt
+if grep -E 'R(UN)?PATH.*[[:]/' dynamic.txt; then exit 1; fi
+
+cmake -S "$here" -B . -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix"
+cmake --build .
+
+export PKG_CONFIG_PATH=$scratch/prefix/$libdir/pkgconfig
+read -ra compile <<<"$CC $CFLAGS $(pkg-config --cflags jetpeg)"
+read -ra shared <<<"$(pkg-config --libs jetpeg) -Wl,-rpath,$scratch/prefix/$libdir"
+read -ra static <<<"$(pkg-config --static --libs jetpeg | sed 's/-ljetpeg/-l:libjetpeg.a/')"
+"${compile[@]}" "$here/../../examples/decode.c" "${shared[@]}" -o pkgconfig_shared
+"${compile[@]}" "$here/../../examples/decode.c" "${static[@]}" -o pkgconfig_static
+
+"$build/make_samples" .
+prefix/bin/jetpeg convert icon.jpg -o expected.ppm --format pnm
+for program in {cmake,pkgconfig}_{shared,static}; do
+    rm -f icon.jpg.ppm
+    "./$program" icon.jpg
+    cmp icon.jpg.ppm expected.ppm
+done
+
+rm "prefix/$libdir"/libjetpeg.so*
+./cmake_static icon.jpg
+./pkgconfig_static icon.jpg

@@ -1,0 +1,306 @@
+/* Damaged files get libjpeg-turbo's verdict and pixels, and cost only themselves. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/batch.h"
+#include "support/reference.h"
+
+static bytes cut_photo(void) {
+    bytes file = make_photo(160, 120);
+    bytes_truncate(&file, file.size * 3 / 4);
+    return file;
+}
+
+static bytes photo_without_end_marker(void) {
+    bytes file = make_photo(160, 120);
+    bytes_truncate(&file, file.size - MARKER_SIZE);
+    return file;
+}
+
+static bytes photo_with_restarts(void) {
+    return make_jpeg(
+        (recipe){.width = 160, .height = 120, .sampling = SAMPLING_420, .restart_mcus = 5});
+}
+
+static void bad_files_get_their_own_reasons_and_spare_the_rest(device *dev) {
+    static const uint8_t png[] = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\2\0\0\0";
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    batch_add(&work, make_photo(50, 40));
+    batch_add(&work, bytes_copy("", 0));
+    batch_add(&work, bytes_copy(png, sizeof png));
+    batch_add(&work, make_photo(33, 70));
+    assert_status(batch_decode(&work), JP_ERROR_NOT_JPEG);
+    assert_job_exact(&work, 0, dev->route);
+    assert_job_exact(&work, 3, dev->route);
+    for (size_t i = 1; i <= 2; i++) {
+        assert_job_status(&work, i, JP_ERROR_NOT_JPEG);
+        assert_job_route(&work, i, JP_ROUTE_AUTO);
+        assert_null(work.images[i].planes[0].data);
+    }
+    assert_string_not_equal(work.results[1].message, work.results[2].message);
+    batch_free(&work);
+
+    batch next = batch_on(dev);
+    batch_add(&next, make_photo(50, 40));
+    assert_decodes_exactly(&next);
+}
+
+static void truncated_files_give_libjpegs_pixels_and_a_warning(device *dev) {
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    batch_add(&work, photo_without_end_marker());
+    batch_add(&work, cut_photo());
+    assert_ok(batch_decode(&work));
+    for (size_t i = 0; i < work.count; i++) {
+        assert_job_status(&work, i, JP_WARNING);
+        assert_job_pixels(&work, i);
+    }
+    assert_job_route(&work, 1, JP_ROUTE_CPU);
+    batch_free(&work);
+}
+
+static void strict_turns_warnings_into_errors(device *dev) {
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    work.options.strict = true;
+    batch_add(&work, photo_without_end_marker())->unguarded = true;
+    batch_add(&work, cut_photo())->unguarded = true;
+    batch_add(&work, make_photo(40, 40));
+    assert_status(batch_decode(&work), JP_ERROR_DAMAGED);
+    for (size_t i = 0; i < 2; i++) {
+        assert_job_status(&work, i, JP_ERROR_DAMAGED);
+        assert_null(work.images[i].planes[0].data);
+    }
+    assert_job_exact(&work, 2, dev->route);
+    batch_free(&work);
+}
+
+static bytes photo_with_invalid_code(void) {
+    static const uint8_t ones[] = {0xFF, 0, 0xFF, 0, 0xFF, 0, 0xFF, 0, 0xFF, 0, 0xFF, 0};
+    bytes file = make_photo(160, 120);
+    size_t at = file.size / 2;
+    bytes_insert(&file, file.data[at - 1] == 0xFF ? at + 1 : at, ones, sizeof ones);
+    return file;
+}
+
+static bytes photo_with_wrong_restart_number(void) {
+    bytes file = photo_with_restarts();
+    file.data[marker_offset(file, MARKER_RST0 + 3, 0) + 1] = MARKER_RST0 + 4;
+    return file;
+}
+
+static bytes photo_with_lost_restart_marker(void) {
+    bytes file = photo_with_restarts();
+    bytes_remove(&file, marker_offset(file, MARKER_RST0 + 2, 0), MARKER_SIZE);
+    return file;
+}
+
+static bytes photo_with_empty_interval(void) {
+    bytes file = photo_with_restarts();
+    size_t start = marker_offset(file, MARKER_RST0 + 2, 0) + MARKER_SIZE;
+    bytes_remove(&file, start, marker_offset(file, MARKER_RST0 + 3, 0) - start);
+    return file;
+}
+
+static bytes photo_with_empty_scan(void) {
+    bytes file = make_photo(160, 120);
+    size_t start = scan_data_offset(file, 0);
+    bytes_remove(&file, start, file.size - MARKER_SIZE - start);
+    return file;
+}
+
+static bytes photo_taller_than_its_data(void) {
+    bytes file = make_photo(160, 120);
+    set_frame_size(file, MARKER_SOF0, 160, 130);
+    return file;
+}
+
+/* Noise coded with steps of 1, and then declared to have been coded with `step`. */
+static bytes overdriven_noise(uint8_t step) {
+    bytes file = make_jpeg((recipe){.width = 24,
+                                    .height = 16,
+                                    .content = random_one_in(2) ? CONTENT_NOISE : CONTENT_PHOTO,
+                                    .color = JP_COLOR_GRAY,
+                                    .quality = 100});
+    memset(file.data + marker_offset(file, MARKER_DQT, 0) + SEGMENT_HEADER_SIZE + 1, step, 64);
+    return file;
+}
+
+static bytes noise_with_huge_coefficients(void) {
+    return overdriven_noise(255);
+}
+
+/* Even places hold sound files, and odd places files whose trouble lies in the scan. */
+static batch batch_of_damaged_scans(device *dev, jp_route route) {
+    static bytes (*const makers[])(void) = {cut_photo,
+                                            photo_with_invalid_code,
+                                            photo_with_wrong_restart_number,
+                                            photo_with_lost_restart_marker,
+                                            photo_with_empty_interval,
+                                            photo_with_empty_scan,
+                                            photo_taller_than_its_data,
+                                            noise_with_huge_coefficients};
+    batch work = batch_on_route(dev, route);
+    for (size_t i = 0; i < COUNT(makers); i++) {
+        batch_add(&work, make_jpeg(random_recipe(80)));
+        batch_add(&work, makers[i]())->layout = random_layout();
+    }
+    return work;
+}
+
+static void auto_gives_damaged_scans_libjpegs_pixels(device *dev) {
+    batch work = batch_of_damaged_scans(dev, JP_ROUTE_AUTO);
+    assert_ok(batch_decode(&work));
+    for (size_t i = 0; i < work.count; i += 2) {
+        assert_job_exact(&work, i, dev->route);
+        assert_job_route(&work, i + 1, JP_ROUTE_CPU);
+        assert_job_pixels(&work, i + 1);
+    }
+    batch_free(&work);
+}
+
+static void the_gpu_route_refuses_damaged_scans(device *dev) {
+    batch work = batch_of_damaged_scans(dev, JP_ROUTE_GPU);
+    jp_status status = batch_decode(&work);
+    assert_status(status, work.results[1].status);
+    for (size_t i = 0; i < work.count; i += 2) {
+        assert_job_exact(&work, i, JP_ROUTE_GPU);
+        if (work.results[i + 1].status >= 0) fail_msg("image %zu was accepted", i + 1);
+        assert_string_not_equal(work.results[i + 1].message, "");
+    }
+    batch_free(&work);
+}
+
+/* Somewhere in this range libjpeg-turbo's arithmetic begins to wrap, and the kernels must have
+ * given the image up before that. */
+static void ever_larger_coefficients_keep_libjpegs_pixels(device *dev) {
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (unsigned i = 0; i < 300; i++) batch_add(&work, overdriven_noise(1 + i * i / 360));
+    assert_ok(batch_decode(&work));
+    for (size_t i = 0; i < work.count; i++) assert_job_pixels(&work, i);
+    assert_job_route(&work, 0, dev->route);
+    assert_job_route(&work, work.count - 1, JP_ROUTE_CPU);
+    batch_free(&work);
+}
+
+static void assert_libjpegs_verdict(const batch *work, size_t index) {
+    reference oracle = reference_decode(work->jobs[index].file, CHANNELS_RGB);
+    free(oracle.pixels);
+    const jp_result *result = &work->results[index];
+    if (oracle.verdict == VERDICT_REFUSED && result->status >= 0)
+        fail_msg("image %zu was accepted, but libjpeg-turbo refuses it", index);
+    if (oracle.verdict >= VERDICT_LATE_ERROR && result->status < 0) {
+        assert_string_not_equal(result->message, "");
+        return;
+    }
+    assert_job_pixels(work, index);
+    if (result->route == JP_ROUTE_CPU && oracle.verdict == VERDICT_WARNING)
+        assert_job_status(work, index, JP_WARNING);
+}
+
+static void assert_all_have_libjpegs_verdict(batch *work) {
+    batch_decode(work);
+    for (size_t i = 0; i < work->count; i++) assert_libjpegs_verdict(work, i);
+    batch_free(work);
+}
+
+static void a_file_cut_at_any_byte_has_libjpegs_verdict(device *dev) {
+    bytes whole = make_jpeg((recipe){.width = 33,
+                                     .height = 17,
+                                     .sampling = SAMPLING_420,
+                                     .quality = 40,
+                                     .tables = TABLES_OPTIMIZED,
+                                     .restart_mcus = 2,
+                                     .scan_of = {0, 1, 1}});
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    /* libjpeg completes a scan header that lacks its last three bytes with made-up end markers,
+     * and gives a blank picture. jetpeg calls that file damaged. */
+    size_t first_data = scan_data_offset(whole, 0);
+    for (size_t size = 0; size <= whole.size; size++)
+        if (size + 3 < first_data || size >= first_data)
+            batch_add(&work, bytes_copy(whole.data, size))->unguarded = true;
+    assert_all_have_libjpegs_verdict(&work);
+    free(whole.data);
+}
+
+static void fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels(device *dev) {
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (size_t fill = 1; fill <= 20; fill++) {
+        bytes file = make_jpeg(
+            (recipe){.width = 48, .height = 48, .content = CONTENT_EXTREME_NOISE, .quality = 100});
+        size_t at = file.size / 2;
+        while (file.data[at] != 0xFF) at++;
+        bytes_insert_repeated(&file, at, 0xFF, fill);
+        batch_add(&work, file);
+    }
+    assert_all_have_libjpegs_verdict(&work);
+}
+
+static void mutate(bytes *file, size_t start, size_t end) {
+    size_t at = start + random_below(end - start);
+    size_t length = 1 + random_below(end - at < 12 ? end - at : 12);
+    switch (random_below(6)) {
+    case 0: file->data[at] = 0xFF; break;
+    case 1: file->data[at] = (uint8_t)random_below(5); break;
+    case 2: bytes_remove(file, at, length); break;
+    case 3: bytes_insert_repeated(file, at, (uint8_t)random_below(256), length); break;
+    default: file->data[at] ^= 1 << random_below(8);
+    }
+}
+
+/* A mutated header can describe a huge picture, or one that the 8-bit reference cannot read. */
+static bool suits_the_reference(bytes file) {
+    jp_info info;
+    if (jp_probe(file.data, file.size, &info) < 0) return true;
+    return info.precision == 8 && (uint64_t)info.width * info.height < 200000;
+}
+
+static bytes make_mutant(bool in_headers) {
+    for (;;) {
+        bytes file = make_jpeg(random_recipe(70));
+        size_t scan = scan_data_offset(file, 0);
+        mutate(&file, in_headers ? 0 : scan, in_headers ? scan : file.size);
+        if (suits_the_reference(file)) return file;
+        free(file.data);
+    }
+}
+
+static void assert_mutants_cost_only_themselves(device *dev, bool in_headers) {
+    enum { ROUNDS = 6, FILES = 100, SOUND_EVERY = 5 };
+    for (int round = 0; round < ROUNDS; round++) {
+        batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+        for (int i = 0; i < FILES; i++)
+            batch_add(&work,
+                      i % SOUND_EVERY ? make_mutant(in_headers) : make_jpeg(random_recipe(70)));
+        batch_decode(&work);
+        for (size_t i = 0; i < FILES; i++) {
+            if (i % SOUND_EVERY)
+                assert_libjpegs_verdict(&work, i);
+            else
+                assert_job_exact(&work, i, dev->route);
+        }
+        batch_free(&work);
+    }
+}
+
+static void mutated_headers_have_libjpegs_verdict_and_spare_the_batch(device *dev) {
+    assert_mutants_cost_only_themselves(dev, true);
+}
+
+static void mutated_scans_have_libjpegs_verdict_and_spare_the_batch(device *dev) {
+    assert_mutants_cost_only_themselves(dev, false);
+}
+
+int main(void) {
+    static const test tests[] = {
+        TEST(bad_files_get_their_own_reasons_and_spare_the_rest, ON_EVERY_DEVICE),
+        TEST(truncated_files_give_libjpegs_pixels_and_a_warning, ON_EVERY_DEVICE),
+        TEST(strict_turns_warnings_into_errors, ON_EVERY_DEVICE),
+        TEST(auto_gives_damaged_scans_libjpegs_pixels, ON_EVERY_DEVICE),
+        TEST(the_gpu_route_refuses_damaged_scans, ON_KERNEL_DEVICES),
+        TEST(ever_larger_coefficients_keep_libjpegs_pixels, ON_EVERY_DEVICE),
+        TEST(a_file_cut_at_any_byte_has_libjpegs_verdict, ON_EVERY_DEVICE),
+        TEST(fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels, ON_EVERY_DEVICE),
+        TEST(mutated_headers_have_libjpegs_verdict_and_spare_the_batch, ON_EVERY_DEVICE),
+        TEST(mutated_scans_have_libjpegs_verdict_and_spare_the_batch, ON_EVERY_DEVICE),
+    };
+    return run_suite(tests, COUNT(tests));
+}
