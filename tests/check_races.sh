@@ -8,7 +8,8 @@ set -euo pipefail
 OCL_ICD_VENDORS=$(dpkg --listfiles oclgrind | grep 'liboclgrind-rt-icd\.so$')
 export OCL_ICD_VENDORS
 export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=10
-export OCLGRIND_BUILD_OPTIONS=-cl-opt-disable # it cannot run what the optimiser emits
+# It cannot run what the optimiser emits, nor what forced inlining leaves behind.
+export OCLGRIND_BUILD_OPTIONS='-cl-opt-disable -Dalways_inline=noinline'
 export JETPEG_TEST_DEVICES=opencl:0 JETPEG_TEST_FILTER='tiny_*'
 
 # A report does not change the program's exit status.
