@@ -1,0 +1,92 @@
+/* Choosing a device, and the `devices` command, which shows the choices. */
+#include "device.h"
+
+#include "commands.h"
+#include "support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* About what one core decodes of photographs in the half second that a GPU takes to start. */
+#define SMALL_JOB_BYTES_PER_THREAD (32 * MEBIBYTE)
+
+static jp_status create_context(const options *call, const char *name, jp_context **context) {
+    jp_context_options chosen = call->context;
+    chosen.device = name;
+    return jp_context_create(&chosen, context);
+}
+
+/* The library's "auto" passes over an OpenCL device that is a CPU, though kernels run there. */
+static jp_status create_kernel_context(const options *call, jp_context **context) {
+    jp_status status = create_context(call, "auto", context);
+    if (status < 0 || jp_context_device(*context)->backend != JP_BACKEND_CPU) return status;
+    jp_context_destroy(*context);
+    *context = NULL;
+    return create_context(call, "opencl", context);
+}
+
+static jp_status choose_context(const options *call, uint64_t job_bytes, jp_context **context) {
+    if (strcmp(call->context.device, "auto") != 0)
+        return create_context(call, call->context.device, context);
+    if (call->decode.route == JP_ROUTE_GPU) return create_kernel_context(call, context);
+    bool small = job_bytes < call->context.threads * SMALL_JOB_BYTES_PER_THREAD;
+    bool on_host = small || call->decode.route == JP_ROUTE_CPU;
+    return create_context(call, on_host ? "cpu" : "auto", context);
+}
+
+int device_open(const options *call, uint64_t job_bytes, device *opened) {
+    *opened = (device){0};
+    if (call->decode.route == JP_ROUTE_GPU && strcmp(call->context.device, "cpu") == 0)
+        return wrong_call("--route gpu needs a CUDA or OpenCL device, not --device cpu");
+    jp_status status = choose_context(call, job_bytes, &opened->context);
+    if (status >= 0) status = jp_stream_create(opened->context, &opened->stream);
+    if (status >= 0) return 0;
+    complain("cannot start the device: %s; see jetpeg devices", jp_last_error());
+    device_close(opened);
+    return status == JP_ERROR_ARGUMENT ? EXIT_WRONG_CALL : EXIT_FAILURE;
+}
+
+void device_close(device *opened) {
+    jp_stream_destroy(opened->stream);
+    jp_context_destroy(opened->context);
+}
+
+enum { TEXT_COLUMNS = 5 };
+
+static const char *cell(const jp_device_info *info, size_t column) {
+    const char *cells[TEXT_COLUMNS] = {info->id, info->name, info->vendor, info->platform,
+                                       info->driver};
+    return *cells[column] ? cells[column] : "-";
+}
+
+static void print_cells(const jp_device_info *info, const size_t widths[TEXT_COLUMNS]) {
+    for (size_t column = 0; column < TEXT_COLUMNS; column++)
+        printf("%-*s  ", (int)widths[column], cell(info, column));
+}
+
+int run_devices(const options *call) {
+    (void)call;
+    size_t count = jp_list_devices(NULL, 0);
+    jp_device_info *rows = must_have(calloc(1 + count, sizeof *rows));
+    rows[0] = (jp_device_info){.id = "DEVICE",
+                               .name = "NAME",
+                               .vendor = "VENDOR",
+                               .platform = "PLATFORM",
+                               .driver = "DRIVER"};
+    jp_list_devices(rows + 1, count);
+
+    size_t widths[TEXT_COLUMNS] = {0};
+    for (size_t row = 0; row <= count; row++)
+        for (size_t column = 0; column < TEXT_COLUMNS; column++) {
+            size_t width = strlen(cell(&rows[row], column));
+            if (width > widths[column]) widths[column] = width;
+        }
+    print_cells(&rows[0], widths);
+    puts("MEMORY");
+    for (size_t row = 1; row <= count; row++) {
+        print_cells(&rows[row], widths);
+        printf("%.1f GiB\n", (double)rows[row].memory / (1024 * MEBIBYTE));
+    }
+    free(rows);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,226 @@
+#include "options.h"
+
+#include "support.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_THREADS = 1024, MAX_BATCH = 65536, MAX_SECONDS = 86400 };
+
+/* Reads decimal digits and moves `text` past them. strtoull alone would take signs and spaces. */
+static bool take_number(const char **text, uint64_t most, uint64_t *number) {
+    if (!isdigit((unsigned char)**text)) return false;
+    char *end;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end;
+    return errno == 0 && *number <= most;
+}
+
+static bool parse_count(const char *text, uint64_t most, uint64_t *count) {
+    return take_number(&text, most, count) && *text == '\0' && *count > 0;
+}
+
+static bool parse_small_count(const char *text, uint32_t most, uint32_t *count) {
+    uint64_t wide;
+    if (!parse_count(text, most, &wide)) return false;
+    *count = (uint32_t)wide;
+    return true;
+}
+
+static bool parse_size(const char *text, uint64_t *bytes) {
+    static const char units[] = "KMGT";
+    if (!take_number(&text, UINT64_MAX, bytes) || *bytes == 0) return false;
+    if (*text == '\0') return true;
+    const char *unit = strchr(units, toupper((unsigned char)*text++));
+    if (!unit || (*text && strcasecmp(text, "B") != 0 && strcasecmp(text, "iB") != 0)) return false;
+    return !__builtin_mul_overflow(*bytes, (uint64_t)1024 << (10 * (unit - units)), bytes);
+}
+
+static bool parse_crop(const char *text, jp_rect *crop) {
+    static const char after[] = "x++"; /* the last field ends with the string */
+    uint32_t *fields[] = {&crop->width, &crop->height, &crop->x, &crop->y};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        uint64_t number;
+        if (!take_number(&text, UINT32_MAX, &number) || *text++ != after[i]) return false;
+        *fields[i] = (uint32_t)number;
+    }
+    return crop->width > 0 && crop->height > 0;
+}
+
+static bool parse_route(const char *text, jp_route *route) {
+    static const jp_route routes[] = {JP_ROUTE_AUTO, JP_ROUTE_GPU, JP_ROUTE_CPU};
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        *route = routes[i];
+        if (strcmp(text, jp_route_name(*route)) == 0) return true;
+    }
+    return false;
+}
+
+static bool parse_seconds(const char *text, double *seconds) {
+    char *end;
+    *seconds = strtod(text, &end);
+    return end != text && *end == '\0' && *seconds >= 0 && *seconds <= MAX_SECONDS;
+}
+
+/* Options without a letter get codes that no letter has. */
+enum {
+    OPTION_HELP = 'h',
+    OPTION_OUTPUT = 'o',
+    OPTION_QUIET = 'q',
+    OPTION_BATCH = UCHAR_MAX + 1,
+    OPTION_CROP,
+    OPTION_DEVICE,
+    OPTION_FORMAT,
+    OPTION_JSON,
+    OPTION_MAX_PIXELS,
+    OPTION_MEMORY,
+    OPTION_NO_ORIENT,
+    OPTION_OVERWRITE,
+    OPTION_REPORT,
+    OPTION_ROUTE,
+    OPTION_SECONDS,
+    OPTION_STRICT,
+    OPTION_THREADS,
+    OPTION_VERSION
+};
+
+enum {
+    REPORTING = COMMAND_CHECK | COMMAND_CONVERT,
+    DECODING = REPORTING | COMMAND_BENCH,
+    EVERY_COMMAND = DECODING | COMMAND_INFO | COMMAND_DEVICES
+};
+
+typedef struct option_rule {
+    const char *name;
+    int code;
+    unsigned commands;
+    const char *value; /* what it takes, in words; null for a switch */
+} option_rule;
+
+static const option_rule rules[] = {
+    {"batch", OPTION_BATCH, COMMAND_BENCH, "a number from 1 to 65536"},
+    {"crop", OPTION_CROP, COMMAND_CONVERT | COMMAND_BENCH, "WxH+X+Y, such as 640x480+10+20"},
+    {"device", OPTION_DEVICE, DECODING, "auto, cpu, cuda[:N] or opencl[:N]"},
+    {"format", OPTION_FORMAT, COMMAND_CONVERT, FORMAT_NAMES},
+    {"help", OPTION_HELP, EVERY_COMMAND, NULL},
+    {"json", OPTION_JSON, COMMAND_INFO | COMMAND_BENCH, NULL},
+    {"max-pixels", OPTION_MAX_PIXELS, DECODING, "a whole number above 0"},
+    {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
+    {"no-orient", OPTION_NO_ORIENT, DECODING, NULL},
+    {"output", OPTION_OUTPUT, COMMAND_CONVERT, "a file, a folder or -"},
+    {"overwrite", OPTION_OVERWRITE, REPORTING, NULL},
+    {"quiet", OPTION_QUIET, REPORTING, NULL},
+    {"report", OPTION_REPORT, REPORTING, "a file or -"},
+    {"route", OPTION_ROUTE, DECODING, "auto, gpu or cpu"},
+    {"seconds", OPTION_SECONDS, COMMAND_BENCH, "a number from 0 to 86400"},
+    {"strict", OPTION_STRICT, DECODING, NULL},
+    {"threads", OPTION_THREADS, DECODING, "a number from 1 to 1024"},
+    {"version", OPTION_VERSION, EVERY_COMMAND, NULL},
+};
+
+/* Returns false for a value that the option cannot take. */
+static bool apply_value(int code, const char *value, options *parsed) {
+    switch (code) {
+    case OPTION_BATCH: return parse_small_count(value, MAX_BATCH, &parsed->batch);
+    case OPTION_CROP: return parse_crop(value, &parsed->crop);
+    case OPTION_MAX_PIXELS: return parse_count(value, UINT64_MAX, &parsed->context.max_pixels);
+    case OPTION_MEMORY: return parse_size(value, &parsed->context.memory_cap);
+    case OPTION_ROUTE: return parse_route(value, &parsed->decode.route);
+    case OPTION_SECONDS: return parse_seconds(value, &parsed->seconds);
+    case OPTION_THREADS: return parse_small_count(value, MAX_THREADS, &parsed->context.threads);
+    case OPTION_FORMAT: parsed->format = format_named(value); return parsed->format != NULL;
+    case OPTION_DEVICE: parsed->context.device = value; break;
+    case OPTION_OUTPUT: parsed->output = value; break;
+    case OPTION_REPORT: parsed->report = value; break;
+    }
+    return *value != '\0';
+}
+
+static void apply_switch(int code, options *parsed) {
+    switch (code) {
+    case OPTION_HELP: parsed->help = true; break;
+    case OPTION_JSON: parsed->json = true; break;
+    case OPTION_NO_ORIENT: parsed->decode.ignore_orientation = true; break;
+    case OPTION_OVERWRITE: parsed->overwrite = true; break;
+    case OPTION_QUIET: parsed->quiet = true; break;
+    case OPTION_STRICT: parsed->decode.strict = true; break;
+    case OPTION_VERSION: parsed->version = true; break;
+    }
+}
+
+static const option_rule *rule_for(int code) {
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].code == code) return &rules[i];
+    return NULL;
+}
+
+/* Explains why getopt_long refused the option that it has just passed. */
+static int refuse_option(char **argv) {
+    const option_rule *rule = rule_for(optopt);
+    if (rule && rule->value) return wrong_call("--%s needs %s", rule->name, rule->value);
+    if (rule) return wrong_call("--%s takes no value", rule->name);
+    if (optopt) return wrong_call("unknown option -%c; see jetpeg --help", optopt);
+    return wrong_call("unknown option %s; see jetpeg --help", argv[optind - 1]);
+}
+
+static int parse_flags(command_id command, int argc, char **argv, options *parsed) {
+    struct option table[COUNT_OF(rules) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        int argument = rules[i].value ? required_argument : no_argument;
+        table[i] = (struct option){rules[i].name, argument, NULL, rules[i].code};
+    }
+    for (int code; (code = getopt_long(argc, argv, ":ho:q", table, NULL)) != -1;) {
+        const option_rule *rule = rule_for(code);
+        if (!rule) return refuse_option(argv);
+        if (!(rule->commands & command))
+            return wrong_call("%s does not take --%s", argv[0], rule->name);
+        if (!rule->value)
+            apply_switch(code, parsed);
+        else if (!apply_value(code, optarg, parsed))
+            return wrong_call("--%s needs %s, not '%s'", rule->name, rule->value, optarg);
+    }
+    return 0;
+}
+
+static int check_inputs(command_id command, const char *name, const options *parsed) {
+    if (command == COMMAND_DEVICES)
+        return parsed->input_count ? wrong_call("%s takes no input", name) : 0;
+    if (parsed->input_count == 0)
+        return wrong_call("%s needs a file, a folder or - as input; see jetpeg --help", name);
+    size_t standard_inputs = 0;
+    for (size_t i = 0; i < parsed->input_count; i++)
+        standard_inputs += is_standard_stream(parsed->inputs[i]);
+    return standard_inputs > 1 ? wrong_call("standard input can be read only once") : 0;
+}
+
+static uint32_t usable_cores(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return MAX_THREADS; /* more than it holds */
+    return (uint32_t)CPU_COUNT(&cores);
+}
+
+int options_parse(command_id command, int argc, char **argv, options *parsed) {
+    *parsed = (options){
+        .context = {.struct_size = sizeof parsed->context, .device = "auto"},
+        .decode = {.struct_size = sizeof parsed->decode},
+        .seconds = 2,
+    };
+    parsed->context.threads = usable_cores();
+    int status = parse_flags(command, argc, argv, parsed);
+    if (status || parsed->help || parsed->version) return status;
+    parsed->inputs = argv + optind;
+    parsed->input_count = (size_t)(argc - optind);
+    return check_inputs(command, argv[0], parsed);
+}
+
+bool is_standard_stream(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}

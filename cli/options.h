@@ -1,0 +1,38 @@
+/* The arguments of one call, parsed and checked. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "formats.h"
+
+#include <jetpeg.h>
+
+/* Bits, so that an option can name the commands that take it. */
+typedef enum command_id {
+    COMMAND_DEVICES = 1,
+    COMMAND_INFO = 2,
+    COMMAND_CHECK = 4,
+    COMMAND_CONVERT = 8,
+    COMMAND_BENCH = 16
+} command_id;
+
+typedef struct options {
+    char **inputs;
+    size_t input_count;
+    const char *output, *report; /* null when not given */
+    const output_format *format; /* null when not given */
+    jp_context_options context;  /* `device` and `threads` are always set */
+    jp_decode_options decode;
+    jp_rect crop;
+    uint32_t batch; /* 0 when not given */
+    double seconds;
+    bool overwrite, json, quiet, help, version;
+} options;
+
+/* Parses what follows the command, whose name is argv[0]. Returns 0, or complains and returns
+ * EXIT_WRONG_CALL. */
+int options_parse(command_id command, int argc, char **argv, options *parsed);
+
+/* Whether a path is "-", which names standard input or output. */
+bool is_standard_stream(const char *path);
+
+#endif

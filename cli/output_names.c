@@ -1,0 +1,88 @@
+#include "output_names.h"
+
+#include "output_file.h"
+#include "support.h"
+
+#include <search.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool ends_with_slash(const char *path) {
+    return *basename(path) == '\0';
+}
+
+static int check_standard_output(const options *call) {
+    if (is_standard_stream(call->report))
+        return wrong_call("the pictures and the report cannot both go to standard output");
+    if (isatty(STDOUT_FILENO)) return wrong_call("standard output is a terminal; redirect it");
+    return call->format ? 0 : wrong_call("-o - needs --format: " FORMAT_NAMES);
+}
+
+static int check_folder(const options *call) {
+    if (access(call->output, F_OK) == 0 && !is_folder(call->output))
+        return wrong_call("%s is not a folder, which these inputs need", call->output);
+    return call->format ? 0 : wrong_call("an output folder needs --format: " FORMAT_NAMES);
+}
+
+static int choose_file_format(destination *to) {
+    const char *extension = path_extension(to->path);
+    const output_format *implied = extension ? format_named(extension) : NULL;
+    if (implied && to->format && implied != to->format)
+        return wrong_call("--format %s disagrees with the name %s", to->format->name, to->path);
+    if (implied) to->format = implied;
+    if (to->format) return 0;
+    return wrong_call("%s needs an extension or --format: " FORMAT_NAMES, to->path);
+}
+
+int destination_choose(const options *call, destination *to) {
+    if (!call->output) return wrong_call("convert needs -o OUTPUT; see jetpeg --help");
+    *to = (destination){.kind = TO_FILE, .path = call->output, .format = call->format};
+    if (is_standard_stream(to->path)) {
+        to->kind = TO_STANDARD_OUTPUT;
+        return check_standard_output(call);
+    }
+    const char *first = call->inputs[0];
+    if (call->input_count > 1 || ends_with_slash(first) || is_folder(first) ||
+        ends_with_slash(to->path) || is_folder(to->path)) {
+        to->kind = TO_FOLDER;
+        return check_folder(call);
+    }
+    return choose_file_format(to);
+}
+
+static char *output_path(const destination *to, const input *file) {
+    if (to->kind != TO_FOLDER) return new_string("%s", to->path);
+    const char *name = is_standard_stream(file->path) ? "stdin" : file->relative;
+    const char *extension = path_extension(name);
+    size_t stem_length = extension ? (size_t)(extension - 1 - name) : strlen(name);
+    return new_string("%s%s%.*s.%s", to->path, ends_with_slash(to->path) ? "" : "/",
+                      (int)stem_length, name, to->format->name);
+}
+
+static int compare_outputs(const void *left, const void *right) {
+    return strcmp(((const input *)left)->output, ((const input *)right)->output);
+}
+
+static void keep(void *file) {
+    (void)file;
+}
+
+/* Clashes are settled here, not as files are written, so that the earlier input always wins. */
+void destination_assign(const destination *to, input_list *inputs) {
+    void *owners = NULL;
+    for (size_t i = 0; i < inputs->count; i++) {
+        input *file = &inputs->items[i];
+        if (file->error) continue;
+        file->output = output_path(to, file);
+        const input *owner = file;
+        if (to->kind == TO_FOLDER)
+            owner = *(const input **)must_have(tsearch(file, &owners, compare_outputs));
+        const char *obstacle = output_file_obstacle(file->output);
+        if (owner != file)
+            file->error =
+                new_string("cannot write %s: it is the output of %s", file->output, owner->path);
+        else if (obstacle)
+            file->error = new_string("cannot write %s: %s", file->output, obstacle);
+    }
+    tdestroy(owners, keep);
+}
