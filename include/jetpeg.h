@@ -164,11 +164,20 @@ typedef enum jp_format {
     JP_FORMAT_RGB_PLANAR = 4,
     JP_FORMAT_BGR_PLANAR = 5,
     JP_FORMAT_GRAY = 6,
-    JP_FORMAT_YUV = 7, /* planes Y, Cb and Cr, each with its own subsampling */
-    JP_FORMAT_NV12 = 8 /* a Y plane, and one of Cb,Cr pairs at half the width and height */
+    JP_FORMAT_YUV = 7,  /* planes Y, Cb and Cr, each with its own subsampling */
+    JP_FORMAT_NV12 = 8, /* a Y plane, and one of Cb,Cr pairs at half the width and height */
+    JP_FORMAT_RGBA_PLANAR = 9,
+    JP_FORMAT_BGRA_PLANAR = 10,
+    JP_FORMAT_YUYV = 11 /* Y,Cb,Y,Cr for each two pixels; an odd width still has the whole pair */
 } jp_format;
 
-typedef enum jp_sample { JP_SAMPLE_U8 = 0, JP_SAMPLE_U16 = 1 } jp_sample;
+typedef enum jp_sample {
+    JP_SAMPLE_U8 = 0,
+    JP_SAMPLE_U16 = 1,
+    JP_SAMPLE_F32 = 2,
+    JP_SAMPLE_F16 = 3,
+    JP_SAMPLE_BF16 = 4
+} jp_sample;
 
 /* On the CPU back end all three are ordinary memory, and every call finishes before it returns. */
 typedef enum jp_memory {
@@ -194,7 +203,7 @@ typedef struct jp_image {
     uint32_t width, height;
     jp_format format;
     jp_sample sample;
-    uint32_t bit_depth; /* samples run from 0 to 2^bit_depth - 1; default: all the sample's bits */
+    uint32_t bit_depth; /* integers run from 0 to 2^bit_depth - 1; default: all their bits */
     jp_memory memory;
     jp_plane planes[JP_MAX_PLANES];
     void *owner; /* set by jp_image_alloc; null in an image that describes other memory */
@@ -327,6 +336,28 @@ JP_API jp_status jp_decode_shape(const jp_source *source, const jp_decode_option
  * Returns JP_OK if every image has pixels, else the status of the first that has none. */
 JP_API jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
                            jp_result *results, size_t count, const jp_decode_options *options);
+
+/* ---- Encoding -------------------------------------------------------------------------------- */
+
+/* ---- Filters --------------------------------------------------------------------------------- */
+
+typedef enum jp_filter {
+    JP_FILTER_DEFAULT = 0, /* each operation names its own */
+    JP_FILTER_NEAREST = 1,
+    JP_FILTER_BOX = 2,
+    JP_FILTER_BILINEAR = 3,
+    JP_FILTER_HAMMING = 4,
+    JP_FILTER_BICUBIC = 5, /* Keys' kernel with a = -0.5 */
+    JP_FILTER_LANCZOS = 6  /* three lobes */
+} jp_filter;
+
+/* ---- Resizing -------------------------------------------------------------------------------- */
+
+/* ---- Warping --------------------------------------------------------------------------------- */
+
+/* ---- Orienting, thresholding and converting -------------------------------------------------- */
+
+/* ---- Loading batches for models -------------------------------------------------------------- */
 
 #ifdef __cplusplus
 }

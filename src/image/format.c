@@ -7,15 +7,18 @@ static const uint32_t MAX_SIDE = 1U << 24;
 static const size_t MAX_PITCH = INT32_MAX;
 
 static const struct format FORMATS[] = {
-    [JP_FORMAT_RGB] = {MODEL_RGB, 1, false, {{3, 1}}},
-    [JP_FORMAT_BGR] = {MODEL_RGB, 1, true, {{3, 1}}},
-    [JP_FORMAT_RGBA] = {MODEL_RGB, 1, false, {{4, 1}}},
-    [JP_FORMAT_BGRA] = {MODEL_RGB, 1, true, {{4, 1}}},
-    [JP_FORMAT_RGB_PLANAR] = {MODEL_RGB, 3, false, {{1, 1}, {1, 1}, {1, 1}}},
-    [JP_FORMAT_BGR_PLANAR] = {MODEL_RGB, 3, true, {{1, 1}, {1, 1}, {1, 1}}},
-    [JP_FORMAT_GRAY] = {MODEL_GRAY, 1, false, {{1, 1}}},
-    [JP_FORMAT_YUV] = {MODEL_YUV, 3, false, {{1, 0}, {1, 0}, {1, 0}}},
-    [JP_FORMAT_NV12] = {MODEL_YUV, 2, false, {{1, 1}, {2, 2}}},
+    [JP_FORMAT_RGB] = {MODEL_RGB, 1, false, {{3, 1, 1}}},
+    [JP_FORMAT_BGR] = {MODEL_RGB, 1, true, {{3, 1, 1}}},
+    [JP_FORMAT_RGBA] = {MODEL_RGB, 1, false, {{4, 1, 1}}},
+    [JP_FORMAT_BGRA] = {MODEL_RGB, 1, true, {{4, 1, 1}}},
+    [JP_FORMAT_RGB_PLANAR] = {MODEL_RGB, 3, false, {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}}},
+    [JP_FORMAT_BGR_PLANAR] = {MODEL_RGB, 3, true, {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}}},
+    [JP_FORMAT_GRAY] = {MODEL_GRAY, 1, false, {{1, 1, 1}}},
+    [JP_FORMAT_YUV] = {MODEL_YUV, 3, false, {{1, 0, 0}, {1, 0, 0}, {1, 0, 0}}},
+    [JP_FORMAT_NV12] = {MODEL_YUV, 2, false, {{1, 1, 1}, {2, 2, 2}}},
+    [JP_FORMAT_RGBA_PLANAR] = {MODEL_RGB, 4, false, {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}},
+    [JP_FORMAT_BGRA_PLANAR] = {MODEL_RGB, 4, true, {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}},
+    [JP_FORMAT_YUYV] = {MODEL_YUV, 1, false, {{4, 2, 1}}},
 };
 
 const struct format *format_of(jp_format format) {
@@ -27,7 +30,7 @@ unsigned plane_count(const jp_image *image) {
 }
 
 unsigned sample_bytes(const jp_image *image) {
-    return image->sample == JP_SAMPLE_U8 ? 1 : 2;
+    return image->sample == JP_SAMPLE_U8 ? 1 : image->sample == JP_SAMPLE_F32 ? 4 : 2;
 }
 
 unsigned bit_depth(const jp_image *image) {
@@ -35,13 +38,15 @@ unsigned bit_depth(const jp_image *image) {
 }
 
 struct plane_shape plane_shape(const jp_image *image, unsigned plane) {
-    uint32_t fixed = FORMATS[image->format].planes[plane].subsample;
-    uint32_t channels = FORMATS[image->format].planes[plane].channels;
-    struct plane_shape shape = {
-        image->width, image->height, 1, 1, channels, channels * sample_bytes(image)};
-    if (fixed == 1) return shape;
-    shape.subsample_x = fixed ? fixed : (uint32_t)max_size(image->planes[plane].subsample_x, 1);
-    shape.subsample_y = fixed ? fixed : (uint32_t)max_size(image->planes[plane].subsample_y, 1);
+    const struct plane_format *format = &FORMATS[image->format].planes[plane];
+    struct plane_shape shape = {image->width,        image->height,
+                                format->subsample_x, format->subsample_y,
+                                format->channels,    format->channels * sample_bytes(image)};
+    if (shape.subsample_x == 1) return shape;
+    if (shape.subsample_x == 0) {
+        shape.subsample_x = (uint32_t)max_size(image->planes[plane].subsample_x, 1);
+        shape.subsample_y = (uint32_t)max_size(image->planes[plane].subsample_y, 1);
+    }
     shape.width = (image->width + shape.subsample_x - 1) / shape.subsample_x;
     shape.height = (image->height + shape.subsample_y - 1) / shape.subsample_y;
     return shape;
@@ -90,7 +95,7 @@ jp_status check_layout(const jp_image *image) {
     if (!format_of(image->format)) {
         return FAIL(JP_ERROR_ARGUMENT, "%d is not a pixel format", (int)image->format);
     }
-    if ((unsigned)image->sample > JP_SAMPLE_U16) {
+    if ((unsigned)image->sample > JP_SAMPLE_BF16) {
         return FAIL(JP_ERROR_ARGUMENT, "%d is not a sample type", (int)image->sample);
     }
     if ((unsigned)image->memory > JP_MEMORY_PINNED) {

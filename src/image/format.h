@@ -10,9 +10,9 @@ struct format {
     enum color_model model;
     unsigned plane_count;
     bool reversed; /* blue comes first */
-    struct {
+    struct plane_format {
         uint8_t channels;
-        uint8_t subsample; /* in both directions; 0 if the image states it */
+        uint8_t subsample_x, subsample_y; /* 0 if the image states it */
     } planes[JP_MAX_PLANES];
 };
 

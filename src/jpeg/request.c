@@ -37,6 +37,9 @@ jp_status prepare_request(struct request *request, const jp_source *source, bool
                           jp_image *image) {
     TRY(check_reserved(source->reserved, sizeof source->reserved, "jp_source"));
     TRY(check_layout(image));
+    if (image->format > JP_FORMAT_NV12 || image->sample > JP_SAMPLE_U16) {
+        return FAIL(JP_ERROR_ARGUMENT, "decoding gives no floats, no planar alpha and no YUYV");
+    }
     TRY(read_header(source->data, source->size, &request->header));
     TRY(check_decodable(&request->header));
     const jp_info *info = &request->header.info;
