@@ -286,12 +286,13 @@ JP_API jp_status jp_probe(const void *data, size_t size, jp_info *info);
 /* All routes give the same pixels. One that is asked for by name never falls back: an image that
  * it cannot take fails, with the reason. */
 typedef enum jp_route {
-    JP_ROUTE_AUTO = 0, /* in a result: the image failed before it had a route */
-    JP_ROUTE_GPU = 1,  /* jetpeg's kernels: sound 8-bit sequential Huffman files */
-    JP_ROUTE_CPU = 2   /* libjpeg-turbo on host threads, then uploaded if need be */
+    JP_ROUTE_AUTO = 0,  /* in a result: the image failed before it had a route */
+    JP_ROUTE_GPU = 1,   /* jetpeg's kernels: sound 8-bit sequential Huffman files */
+    JP_ROUTE_CPU = 2,   /* libjpeg-turbo on host threads, then uploaded if need be */
+    JP_ROUTE_HYBRID = 3 /* entropy coding on host threads, pixels on the device */
 } jp_route;
 
-/* "auto", "gpu" or "cpu". */
+/* "auto", "gpu", "cpu" or "hybrid". */
 JP_API const char *jp_route_name(jp_route route);
 
 typedef struct jp_source {

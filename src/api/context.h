@@ -36,8 +36,10 @@ struct jp_stream {
 void stream_enter(jp_stream *stream);
 void stream_leave(jp_stream *stream);
 
-/* jp_image_alloc, for a stream that has been entered. */
+/* jp_image_alloc and jp_decode, for a stream that has been entered. */
 jp_status stream_alloc_image(jp_stream *stream, jp_image *image);
+jp_status stream_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
+                        jp_result *results, size_t count, const jp_decode_options *options);
 
 /* Copies a caller's options, of any release, over zeroed ones of this release. `first_size` is
  * the struct's size in the first release that had it, which a `struct_size` of zero stands for. */

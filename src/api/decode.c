@@ -26,6 +26,7 @@ const char *jp_route_name(jp_route route) {
     case JP_ROUTE_AUTO: return "auto";
     case JP_ROUTE_GPU: return "gpu";
     case JP_ROUTE_CPU: return "cpu";
+    case JP_ROUTE_HYBRID: return "hybrid";
     }
     return "unknown route";
 }
@@ -215,18 +216,22 @@ static jp_status fail_all(jp_result *results, size_t count, jp_status status) {
     return status;
 }
 
-jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
-                    jp_result *results, size_t count, const jp_decode_options *options) {
+jp_status stream_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
+                        jp_result *results, size_t count, const jp_decode_options *options) {
     struct batch batch = {
         .stream = stream, .sources = sources, .images = images, .results = results, .count = count};
+    jp_status status = read_decode_options(&batch.options, options);
+    if (status == JP_OK && count) status = reserve_lists(&batch);
+    return status < 0 || !count ? fail_all(results, count, status) : decode_batch(&batch);
+}
+
+jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
+                    jp_result *results, size_t count, const jp_decode_options *options) {
     if (!stream || (count && (!sources || !images || !results))) {
         return fail_all(results, count, FAIL(JP_ERROR_ARGUMENT, "the stream or an array is null"));
     }
-    jp_status status = read_decode_options(&batch.options, options);
-    if (status < 0 || !count) return fail_all(results, count, status);
     stream_enter(stream);
-    status = reserve_lists(&batch);
-    status = status < 0 ? fail_all(results, count, status) : decode_batch(&batch);
+    jp_status status = stream_decode(stream, sources, images, results, count, options);
     stream_leave(stream);
     return status;
 }
