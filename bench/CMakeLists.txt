@@ -29,4 +29,6 @@ endif()
 add_executable(jetpeg-bench)
 target_link_libraries(jetpeg-bench PRIVATE bench_objects)
 
-add_subdirectory(tests)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -45,7 +45,12 @@ static listing list_files(char *folder) {
 }
 
 static bool coprime(size_t a, size_t b) {
-    return b ? coprime(b, a % b) : a == 1;
+    while (b) {
+        const size_t remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a == 1;
 }
 
 /* Steps of about the golden section visit every index once, and any run of them is well spread. */
@@ -145,8 +150,8 @@ photo_set set_load(const char *folder) {
     free(found.paths);
     free(path);
     if (!set.count) die(EXIT_USAGE, "%s holds no usable JPEG file", folder);
-    spread_sizes(&set);
     take_means(&set);
+    spread_sizes(&set);
     return set;
 }
 
