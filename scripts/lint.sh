@@ -19,5 +19,5 @@ sources '*.py' ':!tests' | xargs .deps/venv/bin/mypy
 # Only the files that this build compiles have their flags, and generated ones are not ours to tidy.
 sources '*.c' | grep --line-regexp --fixed-strings \
     --file=<(sed -n "s|^ *\"file\": \"$PWD/\([^\"]*\)\".*|\1|p" "$1/compile_commands.json") |
-    xargs --max-procs="$(nproc)" --max-args=4 clang-tidy-14 --quiet -p "$1" 2>&1 |
+    xargs --max-procs="$(nproc)" --max-args=1 clang-tidy-14 --quiet -p "$1" 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d'

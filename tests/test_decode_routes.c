@@ -56,7 +56,7 @@ static void the_cpu_route_fills_any_output_of_a_device(device *dev) {
 }
 
 static void fractional_sampling_is_refused(device *dev) {
-    bytes file = make_jpeg((recipe){.width = 40, .height = 40, .sampling = {{4, 2, 1}}});
+    bytes file = make_jpeg((recipe){.width = 40, .height = 40, .sampling.x = {4, 2, 1}});
     file.data[marker_offset(file, MARKER_SOF0, 0) + SEGMENT_HEADER_SIZE + 7] = 0x31;
     batch work = batch_on_route(dev, JP_ROUTE_AUTO);
     batch_add(&work, file);

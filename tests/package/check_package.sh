@@ -11,11 +11,11 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# Moving the copy shows that it holds no path to itself; the grep, that it needs no other folder.
+# Moving the copy shows that it holds no path to itself; its search paths must be relative too.
 cmake --install "$build" --prefix "$scratch/staged"
 mv staged prefix
 readelf --dynamic prefix/bin/jetpeg "prefix/$libdir/libjetpeg.so" >dynamic.txt
-if grep -E 'R(UN)?PATH.*[[:]/' dynamic.txt; then exit 1; fi
+[[ $(<dynamic.txt) != *'[/'* && $(<dynamic.txt) != *:/* ]]
 
 cmake -S "$here" -B . -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix"
 cmake --build .
