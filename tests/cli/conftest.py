@@ -1,0 +1,26 @@
+"""Gives each test an empty working folder, and runs those that ask on every device."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import devices  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def pytest_generate_tests(metafunc):
+    # A device named in the environment must exist, or its tests fail.
+    named = os.environ.get("JETPEG_TEST_DEVICES")
+    chosen = named.split(",") if named else devices()
+    if "device" in metafunc.fixturenames:
+        metafunc.parametrize("device", chosen)
+    if "kernel_device" in metafunc.fixturenames:
+        missing = pytest.param("none", marks=pytest.mark.skip(reason="no CUDA or OpenCL device"))
+        with_kernels = [device for device in chosen if device != "cpu"]
+        metafunc.parametrize("kernel_device", with_kernels or [missing])
