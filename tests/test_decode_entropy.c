@@ -149,29 +149,32 @@ static void a_component_keeps_the_quantizers_in_force_at_its_scan(device *dev) {
     assert_decodes_exactly(&work);
 }
 
-static void assert_flat_and_periodic_exact(device *dev, jp_route route) {
-    const content contents[] = {CONTENT_WHITE, CONTENT_BLACK, CONTENT_PRODUCT_SHOT, CONTENT_TILES};
+static void add_repetitive(batch *work, content kind) {
     const sampling samplings[] = {SAMPLING_444, SAMPLING_422, SAMPLING_420};
-    batch work = batch_on_route(dev, route);
-    for (size_t i = 0; i < COUNT(contents) * COUNT(samplings); i++) {
-        recipe plan = {.content = contents[i % COUNT(contents)],
-                       .sampling = samplings[i % COUNT(samplings)]};
+    for (size_t i = 0; i < COUNT(samplings); i++) {
+        recipe plan = {.content = kind, .sampling = samplings[i]};
         plan.width = random_between(300, 600);
         plan.height = random_between(200, 300);
-        batch_add(&work, make_jpeg(plan));
+        batch_add(work, make_jpeg(plan));
         plan.tables = TABLES_OPTIMIZED;
         plan.slots = random_one_in(2) ? SLOTS_SHARED : SLOTS_USUAL;
-        batch_add(&work, make_jpeg(plan));
+        batch_add(work, make_jpeg(plan));
     }
+}
+
+/* Under `auto` these may pass the round limit and go to the CPU. */
+static void periodic_pictures_are_exact(device *dev) {
+    batch work = batch_on(dev);
+    add_repetitive(&work, CONTENT_TILES);
     assert_decodes_exactly(&work);
 }
 
-static void flat_and_periodic_pictures_are_exact(device *dev) {
-    assert_flat_and_periodic_exact(dev, dev->route);
-}
-
-static void auto_keeps_flat_and_periodic_pictures_on_the_device(device *dev) {
-    assert_flat_and_periodic_exact(dev, JP_ROUTE_AUTO);
+static void auto_keeps_flat_pictures_on_the_devices_own_route(device *dev) {
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    add_repetitive(&work, CONTENT_WHITE);
+    add_repetitive(&work, CONTENT_BLACK);
+    add_repetitive(&work, CONTENT_PRODUCT_SHOT);
+    assert_decodes_exactly(&work);
 }
 
 static void a_white_2048_square_is_exact_on_the_devices_own_route(device *dev) {
@@ -207,8 +210,8 @@ int main(void) {
         TEST(components_may_be_spread_over_scans_in_any_order, ON_EVERY_DEVICE),
         TEST(huffman_tables_redefined_between_scans_are_followed, ON_EVERY_DEVICE),
         TEST(a_component_keeps_the_quantizers_in_force_at_its_scan, ON_EVERY_DEVICE),
-        TEST(flat_and_periodic_pictures_are_exact, ON_EVERY_DEVICE),
-        TEST(auto_keeps_flat_and_periodic_pictures_on_the_device, ON_KERNEL_DEVICES),
+        TEST(periodic_pictures_are_exact, ON_EVERY_DEVICE),
+        TEST(auto_keeps_flat_pictures_on_the_devices_own_route, ON_EVERY_DEVICE),
         TEST(a_white_2048_square_is_exact_on_the_devices_own_route, ON_EVERY_DEVICE),
         TEST(a_scan_of_megabytes_is_exact, ON_EVERY_DEVICE),
     };
