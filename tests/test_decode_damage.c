@@ -234,6 +234,19 @@ static void fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels(device *dev) {
     assert_all_have_libjpegs_verdict(&work);
 }
 
+static void segment_lengths_too_small_for_any_payload_have_libjpegs_verdict(device *dev) {
+    const uint8_t markers[] = {MARKER_APP0, MARKER_DQT, MARKER_SOF0, MARKER_DHT, MARKER_SOS};
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (size_t i = 0; i < COUNT(markers); i++) {
+        for (uint8_t length = 0; length < 4; length++) {
+            bytes file = make_photo(24, 16);
+            file.data[marker_offset(file, markers[i], 0) + MARKER_SIZE + 1] = length;
+            batch_add(&work, file);
+        }
+    }
+    assert_all_have_libjpegs_verdict(&work);
+}
+
 static void mutate(bytes *file, size_t start, size_t end) {
     size_t at = start + random_below(end - start);
     size_t length = 1 + random_below(end - at < 12 ? end - at : 12);
@@ -299,6 +312,7 @@ int main(void) {
         TEST(ever_larger_coefficients_keep_libjpegs_pixels, ON_EVERY_DEVICE),
         TEST(a_file_cut_at_any_byte_has_libjpegs_verdict, ON_EVERY_DEVICE),
         TEST(fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels, ON_EVERY_DEVICE),
+        TEST(segment_lengths_too_small_for_any_payload_have_libjpegs_verdict, ON_EVERY_DEVICE),
         TEST(mutated_headers_have_libjpegs_verdict_and_spare_the_batch, ON_EVERY_DEVICE),
         TEST(mutated_scans_have_libjpegs_verdict_and_spare_the_batch, ON_EVERY_DEVICE),
     };
