@@ -29,7 +29,7 @@ struct jp_stream {
     mutex lock; /* held during a call, against a new stream that claims its share of the cap */
     struct engine engine;
     struct pool pools[JP_MEMORY_PINNED + 1];
-    struct array requests, left_over;
+    struct array requests, left_over, footprints;
 };
 
 /* Every operation on a stream runs between these. */

@@ -75,20 +75,6 @@ jp_status jp_image_region(const jp_image *image, jp_rect rect, jp_image *region)
     return JP_OK;
 }
 
-static jp_status check_alike(const jp_image *from, const jp_image *to) {
-    if (from->width != to->width || from->height != to->height) {
-        return FAIL(JP_ERROR_ARGUMENT, "the sizes differ: %ux%u and %ux%u", from->width,
-                    from->height, to->width, to->height);
-    }
-    bool alike = from->format == to->format && from->sample == to->sample &&
-                 bit_depth(from) == bit_depth(to);
-    for (unsigned i = 0; alike && i < plane_count(from); i++) {
-        struct plane_shape a = plane_shape(from, i), b = plane_shape(to, i);
-        alike = a.subsample_x == b.subsample_x && a.subsample_y == b.subsample_y;
-    }
-    return alike ? JP_OK : FAIL(JP_ERROR_ARGUMENT, "the formats or sample types differ");
-}
-
 static jp_status copy_checked(jp_stream *stream, const jp_image *from, const jp_image *to) {
     struct allocation known = {0};
     TRY(check_image_memory(stream->context->device, from, &known));
@@ -102,7 +88,8 @@ jp_status jp_image_copy(jp_stream *stream, const jp_image *from, const jp_image 
     if (!stream) return FAIL(JP_ERROR_ARGUMENT, "the stream is null");
     TRY(check_image(from));
     TRY(check_image(to));
-    TRY(check_alike(from, to));
+    TRY(check_same_size(from, to));
+    TRY(check_same_format(from, to));
     stream_enter(stream);
     jp_status status = copy_checked(stream, from, to);
     stream_leave(stream);

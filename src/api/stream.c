@@ -91,6 +91,7 @@ void jp_stream_destroy(jp_stream *stream) {
     context->stream_count--;
     free(stream->requests.items);
     free(stream->left_over.items);
+    free(stream->footprints.items);
     free(stream);
 }
 

@@ -117,7 +117,9 @@ jp_status queue_launch(struct queue *queue, const struct launch *launch);
 jp_status queue_upload(struct queue *queue, struct address to, const void *from, size_t size);
 jp_status queue_download(struct queue *queue, void *to, struct address from, size_t size);
 
+/* With a null device, the offset is the host's address. */
 static inline struct address plane_address(const struct device *device, const jp_plane *plane) {
+    if (!device) return (struct address){NULL, (uintptr_t)plane->data + plane->offset};
     return device->backend->address(plane->data, plane->offset);
 }
 

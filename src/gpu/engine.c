@@ -70,4 +70,7 @@ void engine_close(struct engine *engine) {
     queue_close(&engine->queue);
     free(engine->plans.items);
     free(engine->parts.items);
+    free(engine->jobs.items);
+    free(engine->job_starts.items);
+    free(engine->job_data.items);
 }

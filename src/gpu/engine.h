@@ -30,6 +30,7 @@ struct engine {
 
     /* Lists that every call needs, kept so that a warm call allocates nothing. */
     struct array plans, parts;
+    struct array jobs, job_starts, job_data;
     struct block verdicts;
 };
 

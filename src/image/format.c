@@ -147,3 +147,18 @@ jp_status check_image(const jp_image *image) {
     }
     return JP_OK;
 }
+
+jp_status check_same_size(const jp_image *a, const jp_image *b) {
+    if (a->width == b->width && a->height == b->height) return JP_OK;
+    return FAIL(JP_ERROR_ARGUMENT, "the sizes differ: %ux%u and %ux%u", a->width, a->height,
+                b->width, b->height);
+}
+
+jp_status check_same_format(const jp_image *a, const jp_image *b) {
+    bool same = a->format == b->format && a->sample == b->sample && bit_depth(a) == bit_depth(b);
+    for (unsigned i = 0; same && a->format == JP_FORMAT_YUV && i < plane_count(a); i++) {
+        struct plane_shape first = plane_shape(a, i), second = plane_shape(b, i);
+        same = first.subsample_x == second.subsample_x && first.subsample_y == second.subsample_y;
+    }
+    return same ? JP_OK : FAIL(JP_ERROR_ARGUMENT, "the formats or sample types differ");
+}

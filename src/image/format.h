@@ -55,6 +55,11 @@ jp_status check_shape(const jp_image *image);
 /* Checks the shape and the planes, short of asking a device about them. */
 jp_status check_image(const jp_image *image);
 
+jp_status check_same_size(const jp_image *a, const jp_image *b);
+
+/* Compares the format, the sample type, the bit depth and the subsampling. */
+jp_status check_same_format(const jp_image *a, const jp_image *b);
+
 jp_status check_reserved(const void *reserved, size_t size, const char *owner);
 
 #endif
