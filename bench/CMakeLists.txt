@@ -29,6 +29,8 @@ endif()
 add_executable(jetpeg-bench)
 target_link_libraries(jetpeg-bench PRIVATE bench_objects)
 
+add_subdirectory(operations)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
