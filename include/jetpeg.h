@@ -283,29 +283,33 @@ JP_API jp_status jp_probe(const void *data, size_t size, jp_info *info);
 
 /* ---- Decoding ------------------------------------------------------------------------------ */
 
-/* All routes give the same pixels. One that is asked for by name never falls back: an image that
- * it cannot take fails, with the reason. */
+/* All routes but the last give the same pixels. One that is asked for by name never falls back:
+ * an image that it cannot take fails, with the reason. */
 typedef enum jp_route {
-    JP_ROUTE_AUTO = 0,  /* in a result: the image failed before it had a route */
-    JP_ROUTE_GPU = 1,   /* jetpeg's kernels: sound 8-bit sequential Huffman files */
-    JP_ROUTE_CPU = 2,   /* libjpeg-turbo on host threads, then uploaded if need be */
-    JP_ROUTE_HYBRID = 3 /* entropy coding on host threads, pixels on the device */
+    JP_ROUTE_AUTO = 0,   /* in a result: the image failed before it had a route */
+    JP_ROUTE_GPU = 1,    /* jetpeg's kernels: sound sequential and progressive Huffman files */
+    JP_ROUTE_CPU = 2,    /* libjpeg-turbo on host threads, then uploaded if need be */
+    JP_ROUTE_HYBRID = 3, /* entropy coding on host threads, pixels on the device */
+    /* Decoding by NVIDIA's JPEG engines, which leaves most of the GPU free. Never chosen by `auto`:
+     * its pixels may be slightly off, and damage may go unreported. */
+    JP_ROUTE_HARDWARE = 4
 } jp_route;
 
-/* "auto", "gpu", "cpu" or "hybrid". */
+/* "auto", "gpu", "cpu", "hybrid" or "hardware". */
 JP_API const char *jp_route_name(jp_route route);
 
 typedef struct jp_source {
     const void *data; /* a whole JPEG file in host memory, pinned or not */
     size_t size;
-    jp_rect crop; /* in the oriented image's coordinates; all zero for the whole image */
-    uint64_t reserved[4];
+    jp_rect crop;   /* in the scaled and oriented image; all zero for the whole of it */
+    uint32_t scale; /* 2, 4 or 8 divides the sides by that, rounding up, as `djpeg -scale` does */
+    uint32_t reserved[7];
 } jp_source;
 
 typedef struct jp_result {
     jp_status status;
     jp_route route;
-    /* The cause of an error or a warning; else why a device left the image to the CPU; else "". */
+    /* The cause of an error or a warning; else why `auto` did not take the gpu route; else "". */
     char message[184];
     uint64_t reserved[8];
 } jp_result;

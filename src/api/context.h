@@ -3,7 +3,7 @@
 #define JP_API_CONTEXT_H
 
 #include "api/pool.h"
-#include "gpu/engine.h"
+#include "gpu/decode/decode.h"
 
 struct jp_context {
     struct device *device; /* null on the CPU */
@@ -14,6 +14,7 @@ struct jp_context {
     uint64_t memory_cap, max_pixels;
     uint32_t max_scans;
     atomic_uint_least64_t copied_input_bytes;
+    atomic_uint decoding; /* calls under way, which share the threads */
 
     mutex stream_lock;
     jp_stream *streams;
@@ -28,6 +29,7 @@ struct jp_stream {
     jp_stream *next;
     mutex lock; /* held during a call, against a new stream that claims its share of the cap */
     struct engine engine;
+    struct gpu_decoder decoder;
     struct pool pools[JP_MEMORY_PINNED + 1];
     struct array requests, left_over, footprints;
 };

@@ -27,6 +27,7 @@ const char *jp_route_name(jp_route route) {
     case JP_ROUTE_GPU: return "gpu";
     case JP_ROUTE_CPU: return "cpu";
     case JP_ROUTE_HYBRID: return "hybrid";
+    case JP_ROUTE_HARDWARE: return "hardware";
     }
     return "unknown route";
 }
@@ -41,7 +42,7 @@ jp_status jp_probe(const void *data, size_t size, jp_info *info) {
 
 static jp_status read_decode_options(jp_decode_options *options, const jp_decode_options *given) {
     TRY(read_options(options, sizeof *options, SIZE_THROUGH(jp_decode_options, reserved), given));
-    if ((unsigned)options->route > JP_ROUTE_CPU) {
+    if ((unsigned)options->route > JP_ROUTE_HARDWARE) {
         return FAIL(JP_ERROR_ARGUMENT, "%d is not a route", (int)options->route);
     }
     return check_reserved(options->reserved, sizeof options->reserved, "jp_decode_options");
@@ -67,6 +68,10 @@ static jp_status check_request(const struct batch *batch, size_t index) {
         return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, over the limit of %llu pixels",
                     info->width, info->height, (unsigned long long)limit);
     }
+    uint32_t max_scans = batch->stream->context->max_scans;
+    if (!has_one_scan(&request->header) && count_scans(&request->header, max_scans) > max_scans) {
+        return FAIL(JP_ERROR_LIMIT, TOO_MANY_SCANS, max_scans);
+    }
     if (shaped.planes[0].data) {
         if (shaped.width != request->image->width || shaped.height != request->image->height) {
             return FAIL(JP_ERROR_ARGUMENT, "the output's size is %ux%u, but the image's is %ux%u",
@@ -85,8 +90,10 @@ static void prepare_one(void *argument, size_t index) {
     request->allocated = request->started = false;
     memset(request->result, 0, sizeof *request->result);
     jp_status status = check_request(batch, index);
-    if (status == JP_OK && !batch->gpu.engine && batch->options.route == JP_ROUTE_GPU) {
-        status = FAIL(JP_ERROR_UNSUPPORTED, "the gpu route needs a CUDA or OpenCL device");
+    jp_route route = batch->options.route;
+    if (status == JP_OK && !batch->gpu.engine && route != JP_ROUTE_AUTO && route != JP_ROUTE_CPU) {
+        status = FAIL(JP_ERROR_UNSUPPORTED, "the %s route needs a CUDA%s device",
+                      jp_route_name(route), route == JP_ROUTE_HARDWARE ? "" : " or OpenCL");
     }
     if (status < 0) {
         set_result(request->result, status, jp_last_error());
@@ -179,9 +186,11 @@ static jp_status reserve_lists(struct batch *batch) {
     batch->requests = stream->requests.items;
     if (!stream->context->device || batch->options.route == JP_ROUTE_CPU) return JP_OK;
     batch->gpu = (struct gpu_batch){.engine = &stream->engine,
+                                    .decoder = &stream->decoder,
                                     .requests = batch->requests,
                                     .count = batch->count,
-                                    .by_name = batch->options.route == JP_ROUTE_GPU};
+                                    .route = batch->options.route,
+                                    .max_scans = stream->context->max_scans};
     return gpu_decode_begin(&batch->gpu);
 }
 
@@ -201,9 +210,12 @@ static jp_status conclude(const struct batch *batch, jp_status failure) {
 }
 
 static jp_status decode_batch(struct batch *batch) {
-    run_loop(&batch->stream->context->threads, prepare_one, batch, batch->count, HEADERS_PER_TURN);
+    jp_context *context = batch->stream->context;
+    batch->gpu.host_threads = divide_up(context->threads.size, ++context->decoding);
+    run_loop(&context->threads, prepare_one, batch, batch->count, HEADERS_PER_TURN);
     provide_memory(batch);
     jp_status status = run_routes(batch);
+    context->decoding--;
     if (status < 0) engine_recover(&batch->stream->engine);
     return conclude(batch, status);
 }

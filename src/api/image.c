@@ -18,7 +18,10 @@ jp_status stream_alloc_image(jp_stream *stream, jp_image *image) {
     for (unsigned i = 0; i < plane_count(image); i++) {
         jp_extent extent = jp_image_extent(image, i);
         jp_plane *plane = &made.planes[i];
-        if (!plane->pitch) plane->pitch = round_up(extent.row_bytes, ROW_ALIGNMENT);
+        if (!plane->pitch) {
+            plane->pitch = round_up(extent.row_bytes, ROW_ALIGNMENT);
+            size = round_up(size, ROW_ALIGNMENT);
+        }
         plane->offset = size;
         size += plane->pitch * extent.rows;
     }

@@ -85,6 +85,7 @@ void jp_stream_destroy(jp_stream *stream) {
     queue_wait(&stream->engine.queue);
     for (size_t kind = 0; kind < COUNT_OF(stream->pools); kind++)
         pool_release(&stream->pools[kind]);
+    gpu_decoder_close(&stream->decoder, &context->memory);
     engine_close(&stream->engine);
     stream_leave(stream);
     leave_context(context, stream);

@@ -11,57 +11,74 @@ struct scan_limit {
 static void check_scan_count(j_common_ptr codec) {
     unsigned limit = ((struct scan_limit *)codec->progress)->max_scans;
     if ((unsigned)((j_decompress_ptr)codec)->input_scan_number > limit) {
-        abandon(codec, FAIL(JP_ERROR_LIMIT, "the file has more than the limit of %u scans", limit));
+        abandon(codec, FAIL(JP_ERROR_LIMIT, TOO_MANY_SCANS, limit));
     }
 }
 
-static jp_status check_supported(const jp_info *info, const jp_image *image) {
-    bool lossless = info->process == JP_PROCESS_LOSSLESS, plain = !lossless && info->precision == 8;
-    if (!plain && !TURBO_HAS_DEEP_SAMPLES) {
+static jp_status check_readable(const jp_info *info) {
+    bool lossless = info->process == JP_PROCESS_LOSSLESS;
+    if ((lossless || info->precision != 8) && !TURBO_HAS_DEEP_SAMPLES) {
         return FAIL(JP_ERROR_UNSUPPORTED, "%u-bit%s JPEG needs a build with libjpeg-turbo 3",
                     info->precision, lossless ? " lossless" : "");
     }
     if (lossless && info->arithmetic) {
         return FAIL(JP_ERROR_UNSUPPORTED, "lossless JPEG with arithmetic coding is not supported");
     }
-    if (format_of(image->format)->model == MODEL_YUV &&
-        (!plain || image->sample != JP_SAMPLE_U8 || bit_depth(image) != 8)) {
-        return FAIL(JP_ERROR_UNSUPPORTED, "YUV output needs 8-bit samples and a lossy 8-bit file");
-    }
     return JP_OK;
 }
 
-static void decode_or_escape(j_decompress_ptr decoder, const struct request *request,
-                             const jp_image *image, struct scan_limit *limit) {
+static void decode_or_escape(j_decompress_ptr decoder, const struct header *header,
+                             struct scan_limit *limit, turbo_reader read, void *argument) {
     if (setjmp(((struct turbo_errors *)decoder->err)->escape)) return;
+    jp_status status = check_readable(&header->info);
+    if (status < 0) abandon((j_common_ptr)decoder, status);
     jpeg_create_decompress(decoder);
     decoder->progress = &limit->manager;
-    jpeg_mem_src(decoder, request->header.reader.data, request->header.reader.size);
+    jpeg_mem_src(decoder, header->reader.data, header->reader.size);
     jpeg_read_header(decoder, TRUE);
     /* The output was sized from our own reading of the header. */
-    const jp_info *info = &request->header.info;
-    if (decoder->image_width != info->width || decoder->image_height != info->height ||
-        (unsigned)decoder->num_components != info->components) {
+    if (decoder->image_width != header->info.width ||
+        decoder->image_height != header->info.height ||
+        (unsigned)decoder->num_components != header->info.components) {
         abandon((j_common_ptr)decoder, FAIL(JP_ERROR_DAMAGED, "the file's headers are ambiguous"));
     }
-    if (format_of(image->format)->model == MODEL_YUV) {
-        read_yuv_planes(decoder, request, image);
-    } else {
-        read_pixels(decoder, request, image);
-    }
+    read(decoder, argument);
     jpeg_finish_decompress(decoder);
 }
 
-void cpu_decode(const struct request *request, const jp_image *image, unsigned max_scans) {
-    jp_status status = check_supported(&request->header.info, image);
-    if (status < 0) {
-        set_result(request->result, status, jp_last_error());
-        return;
-    }
+void run_turbo_decoder(const struct header *header, unsigned max_scans, turbo_reader read,
+                       void *argument, jp_result *result) {
     /* A fresh decoder each time, since one that is reused remembers the last file's tables. */
     struct turbo_errors errors;
-    struct jpeg_decompress_struct decoder = {.err = catch_turbo_errors(&errors, request->result)};
+    struct jpeg_decompress_struct decoder = {.err = catch_turbo_errors(&errors, result)};
     struct scan_limit limit = {{.progress_monitor = check_scan_count}, max_scans};
-    decode_or_escape(&decoder, request, image, &limit);
+    decode_or_escape(&decoder, header, &limit, read, argument);
     jpeg_destroy_decompress(&decoder);
+}
+
+struct output {
+    const struct request *request;
+    const jp_image *image;
+};
+
+static void read_output(j_decompress_ptr decoder, void *argument) {
+    const struct request *request = ((struct output *)argument)->request;
+    const jp_image *image = ((struct output *)argument)->image;
+    const jp_info *info = &request->header.info;
+    decoder->scale_num = 1, decoder->scale_denom = request->scale;
+    if (format_of(image->format)->model != MODEL_YUV) {
+        read_pixels(decoder, request, image);
+    } else if (info->process != JP_PROCESS_LOSSLESS && info->precision == 8 &&
+               image->sample == JP_SAMPLE_U8 && bit_depth(image) == 8) {
+        read_yuv_planes(decoder, request, image);
+    } else {
+        abandon(
+            (j_common_ptr)decoder,
+            FAIL(JP_ERROR_UNSUPPORTED, "YUV output needs 8-bit samples and a lossy 8-bit file"));
+    }
+}
+
+void cpu_decode(const struct request *request, const jp_image *image, unsigned max_scans) {
+    struct output output = {request, image};
+    run_turbo_decoder(&request->header, max_scans, read_output, &output, request->result);
 }

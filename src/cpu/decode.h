@@ -8,7 +8,13 @@
 /* `image` is the request's, or a stand-in for it. The outcome goes to the request's result. */
 void cpu_decode(const struct request *request, const jp_image *image, unsigned max_scans);
 
-/* The two ways to drain a decoder whose header has been read. Errors leave by its escape. */
+/* Drains a decoder whose header has been read. Errors leave by its escape. */
+typedef void (*turbo_reader)(j_decompress_ptr decoder, void *argument);
+
+void run_turbo_decoder(const struct header *header, unsigned max_scans, turbo_reader read,
+                       void *argument, jp_result *result);
+
+/* The two halves of cpu_decode's reader. */
 void read_pixels(j_decompress_ptr decoder, const struct request *request, const jp_image *image);
 void read_yuv_planes(j_decompress_ptr decoder, const struct request *request,
                      const jp_image *image);

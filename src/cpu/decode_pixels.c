@@ -57,29 +57,19 @@ static void read_rows(j_decompress_ptr decoder, uint8_t *first, size_t pitch, un
     }
 }
 
-static uint32_t scale(uint32_t value, uint32_t by, uint32_t over) {
-    return by == over ? value : (value * by + over / 2) / over;
-}
-
-/* From grey, RGB or CMYK of any depth. */
 static void convert_pixel(const uint8_t *from, struct layout in, uint8_t *to, struct layout out,
                           bool reversed) {
-    uint32_t value[4] = {0};
+    u32 value[4] = {0};
     for (unsigned c = 0; c < in.channels; c++) {
         value[c] = (in.sample_bytes == 1 ? from[c] : ((const uint16_t *)from)[c]) & in.peak;
     }
-    for (unsigned c = 0; c < 3; c++) {
-        if (in.channels == 4) value[c] = scale(value[c], value[3], in.peak);
-        if (in.channels == 1) value[c] = value[0];
-    }
-    if (out.channels == 1) value[0] = luma_of(value[0], value[1], value[2]);
-    value[3] = in.peak;
+    finish_pixel(value, (struct depth){in.channels, in.peak},
+                 (struct depth){out.channels, out.peak}, reversed);
     for (unsigned c = 0; c < out.channels; c++) {
-        uint32_t sample = scale(value[reversed && c < 3 ? 2 - c : c], out.peak, in.peak);
         if (out.sample_bytes == 1) {
-            to[c] = (uint8_t)sample;
+            to[c] = (uint8_t)value[c];
         } else {
-            ((uint16_t *)to)[c] = (uint16_t)sample;
+            ((uint16_t *)to)[c] = (uint16_t)value[c];
         }
     }
 }
@@ -106,13 +96,14 @@ static void read_through_bands(j_decompress_ptr decoder, const struct request *r
     struct layout out = output_layout(image);
     struct layout in = {(unsigned)decoder->output_components, info->precision > 8 ? 2 : 1,
                         (1U << info->precision) - 1};
-    size_t step = (size_t)in.channels * in.sample_bytes, pitch = round_up(step * info->width, 64);
+    size_t step = (size_t)in.channels * in.sample_bytes,
+           pitch = round_up(step * request->width, 64);
     uint8_t *band = decoder_scratch(decoder, pitch * BAND_ROWS), *converted = NULL;
     if (!converts_itself(info, out)) {
         converted = decoder_scratch(decoder, (size_t)crop.width * 8 * BAND_ROWS);
     }
-    for (uint32_t y = 0; y < info->height; y += BAND_ROWS) {
-        read_rows(decoder, band, pitch, lesser(BAND_ROWS, info->height - y));
+    for (uint32_t y = 0; y < request->height; y += BAND_ROWS) {
+        read_rows(decoder, band, pitch, lesser(BAND_ROWS, request->height - y));
         uint32_t top = greater(y, crop.y), bottom = lesser(y + BAND_ROWS, crop.y + crop.height);
         if (top >= bottom) continue;
         struct stored_rows rows = {band + (top - y) * pitch + crop.x * step, step, pitch,
@@ -129,14 +120,14 @@ void read_pixels(j_decompress_ptr decoder, const struct request *request, const 
     const jp_info *info = &request->header.info;
     decoder->out_color_space = choose_color_space(info, image);
     jpeg_start_decompress(decoder);
-    bool whole = request->crop.width == info->width && request->crop.height == info->height;
+    bool whole = request->crop.width == request->width && request->crop.height == request->height;
     if (!whole || request->turn || plane_count(image) > 1 ||
         !converts_itself(info, output_layout(image))) {
         read_through_bands(decoder, request, image);
         return;
     }
-    for (uint32_t y = 0; y < info->height; y += BAND_ROWS) {
+    for (uint32_t y = 0; y < request->height; y += BAND_ROWS) {
         read_rows(decoder, plane_row(image, 0, y), image->planes[0].pitch,
-                  lesser(BAND_ROWS, info->height - y));
+                  lesser(BAND_ROWS, request->height - y));
     }
 }

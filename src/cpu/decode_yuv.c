@@ -26,7 +26,7 @@ static void read_components(j_decompress_ptr decoder, const struct picture *pict
     for (size_t mcu_row = 0; mcu_row < decoder->total_iMCU_rows; mcu_row++) {
         for (unsigned i = 0; i < picture->plane_count; i++) {
             const struct component_plane *plane = &picture->planes[i];
-            size_t count = (size_t)decoder->comp_info[i].v_samp_factor * DCTSIZE;
+            size_t count = (size_t)decoder->comp_info[i].v_samp_factor * plane->block_size;
             for (size_t row = 0; row < count; row++) {
                 rows[i][row] = memory + plane->origin + (mcu_row * count + row) * plane->pitch;
             }
@@ -54,7 +54,7 @@ void read_yuv_planes(j_decompress_ptr decoder, const struct request *request,
     decoder->raw_data_out = TRUE;
     decoder->out_color_space = decoder->jpeg_color_space;
     jpeg_start_decompress(decoder);
-    struct picture picture = picture_of(&request->header);
+    struct picture picture = picture_of(request);
     /* libjpeg-turbo refuses a gigabyte in one piece, so the planes' 32-bit origins hold. */
     uint8_t *memory = decoder_scratch(decoder, lay_out_planes(decoder, &picture));
     uint8_t *row = decoder_scratch(decoder, 2 * (size_t)picture.width);

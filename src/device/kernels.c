@@ -4,7 +4,7 @@
 #define EMBED(symbol, file)                                                                        \
     __asm__(".pushsection .rodata\n.balign 16\n" #symbol ":\n.incbin \"" file "\"\n.byte 0\n"      \
             ".popsection");                                                                        \
-    extern const char symbol[] __attribute__((visibility("hidden")));
+    extern const char(symbol)[] __attribute__((visibility("hidden")));
 
 #define EMBED_PROGRAM(name)                                                                        \
     EMBED(name##_source, #name ".opencl") EMBED(name##_fatbin, #name ".fatbin")

@@ -15,7 +15,11 @@
     X(decode, link_chunks)                                                                         \
     X(decode, index_blocks)                                                                        \
     X(decode, sum_dc)                                                                              \
-    X(decode, transform_blocks)                                                                    \
+    X(decode, index_bands)                                                                         \
+    X(decode, transform_sequential)                                                                \
+    X(decode, transform_progressive)                                                               \
+    X(decode, transform_coefficients)                                                              \
+    X(decode, paint_deep_pixels)                                                                   \
     X(decode, paint_pixels)
 
 #define PROGRAM_ID(name) PROGRAM_##name,

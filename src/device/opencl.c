@@ -1,4 +1,6 @@
 /* The device table over OpenCL 1.2. */
+#include <string.h>
+
 #include "base/sizes.h"
 #include "base/system.h"
 #include "device/device.h"
@@ -19,6 +21,7 @@ struct opencl_device {
     mutex program_lock, mapping_lock;
     cl_program programs[PROGRAM_COUNT]; /* built on first use */
     struct mapping *mappings;
+    cl_event last_launches[KERNEL_COUNT]; /* on PoCL, under program_lock */
 };
 
 static struct opencl_device *opencl_of(struct device *device) {
@@ -36,6 +39,9 @@ static void close_device(struct device *device) {
     struct opencl_device *own = opencl_of(device);
     for (size_t i = 0; i < PROGRAM_COUNT; i++) {
         if (own->programs[i]) opencl.clReleaseProgram(own->programs[i]);
+    }
+    for (size_t i = 0; i < KERNEL_COUNT; i++) {
+        if (own->last_launches[i]) opencl.clReleaseEvent(own->last_launches[i]);
     }
     if (own->mapping_queue) opencl.clReleaseCommandQueue(own->mapping_queue);
     opencl.clReleaseContext(device->native);
@@ -250,6 +256,22 @@ static jp_status make_kernel(struct queue *queue, enum kernel kernel) {
     return status;
 }
 
+/* PoCL 3 aborts if a kernel starts on a larger grid than ever before while another launch of it is
+ * running (pocl_release_dlhandle_cache). So there, launches of one kernel take turns. */
+static jp_status launch_in_turn(struct queue *queue, enum kernel kernel, size_t all, size_t group) {
+    struct opencl_device *own = opencl_of(queue->device);
+    cl_event *last = &own->last_launches[kernel], event;
+    mutex_lock(&own->program_lock);
+    jp_status status = CALL(clEnqueueNDRangeKernel, queue->native, queue->kernels[kernel], 1, NULL,
+                            &all, &group, *last != NULL, *last ? last : NULL, &event);
+    if (status == JP_OK) {
+        if (*last) opencl.clReleaseEvent(*last);
+        *last = event;
+    }
+    mutex_unlock(&own->program_lock);
+    return status;
+}
+
 static jp_status launch(struct queue *queue, const struct launch *l) {
     if (!queue->kernels[l->kernel]) TRY(make_kernel(queue, l->kernel));
     cl_kernel kernel = queue->kernels[l->kernel];
@@ -258,6 +280,9 @@ static jp_status launch(struct queue *queue, const struct launch *l) {
     }
     TRY(CALL(clSetKernelArg, kernel, l->buffer_count, l->parameter_size, l->parameters));
     size_t group = l->threads, all = group * l->groups;
+    if (!strcmp(queue->device->info.platform, "Portable Computing Language")) {
+        return launch_in_turn(queue, l->kernel, all, group);
+    }
     return CALL(clEnqueueNDRangeKernel, queue->native, kernel, 1, NULL, &all, &group, 0, NULL,
                 NULL);
 }

@@ -15,6 +15,10 @@ struct tuning {
     uint32_t round_limit, blocks_per_round;
     /* Compressed bytes in one part of a batch. */
     size_t part_bytes;
+    /* Workspace for one part of progressive files, or of the hybrid or hardware route. */
+    size_t large_part_bytes;
+    /* Nanoseconds for a byte of a progressive file: on the device, and on one host thread. */
+    uint32_t device_band_ns, host_band_ns;
     /* What a stream's workspace and staging grow to, unless a single image needs more. */
     size_t workspace_bytes, staging_bytes;
 };
@@ -27,6 +31,9 @@ struct tuning {
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \
+                     .large_part_bytes = 896 * MIB,                                                \
+                     .device_band_ns = 70,                                                         \
+                     .host_band_ns = 55,                                                           \
                      .workspace_bytes = 448 * MIB,                                                 \
                      .staging_bytes = 64 * MIB})
 

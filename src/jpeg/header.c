@@ -155,6 +155,8 @@ static jp_status read_scan(struct header *header, const struct segment *segment)
     header->scan.restart_interval = header->restart_interval;
     const uint8_t *fields = segment->data + 1;
     for (unsigned i = 0; i < count; i++, fields += 2) TRY(read_scan_component(header, i, fields));
+    header->scan.band_first = fields[0], header->scan.band_last = fields[1];
+    header->scan.previous_shift = fields[2] >> 4, header->scan.shift = fields[2] & 15;
     if (header->info.process <= JP_PROCESS_EXTENDED &&
         (fields[0] || fields[1] != 63 || fields[2])) {
         warn(header, "a sequential scan has the parameters of a progressive one");
@@ -164,6 +166,8 @@ static jp_status read_scan(struct header *header, const struct segment *segment)
 
 static jp_status read_segment(struct header *header, const struct segment *segment) {
     unsigned marker = segment->marker;
+    if (segment->bad_length && marker < MARKER_APP0 && marker != MARKER_DNL)
+        return malformed("segment length");
     switch (marker) {
     case MARKER_SOS: return read_scan(header, segment);
     case MARKER_DHT: return read_huffman_tables(header, segment);
@@ -201,6 +205,24 @@ jp_status read_to_next_scan(struct header *header, bool *found) {
     }
     *found = segment.marker == MARKER_SOS;
     return JP_OK;
+}
+
+unsigned count_scans(const struct header *header, unsigned limit) {
+    struct segment_reader reader = header->reader;
+    struct segment segment = {.marker = MARKER_SOS};
+    unsigned count = 0;
+    do {
+        if (segment.marker != MARKER_SOS) continue;
+        count++;
+        skip_entropy_data(&reader);
+    } while (count <= limit && next_segment(&reader, &segment) && segment.marker != MARKER_EOI);
+    return count;
+}
+
+jp_rect all_mcus(const struct header *header) {
+    uint32_t width = 8 * header->max_sampling_x, height = 8 * header->max_sampling_y;
+    return (jp_rect){0, 0, (header->info.width + width - 1) / width,
+                     (header->info.height + height - 1) / height};
 }
 
 static jp_color_space adobe_color_space(struct header *header, jp_color_space plain,

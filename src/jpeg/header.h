@@ -8,6 +8,13 @@
 
 enum { COMPONENT_SLOTS = 4, TABLE_SLOTS = 4 };
 
+/* libjpeg-turbo estimates these first coefficients where a progressive file leaves them
+ * incomplete, and only the cpu route does the same. */
+enum { SMOOTHED_POSITIONS = 10 };
+#define NEEDS_SMOOTHING "the progressive scans are incomplete, which calls for block smoothing"
+
+#define TOO_MANY_SCANS "the file has more than the limit of %u scans"
+
 /* A scan's header, with the tables that were in force at that point. Missing ones are null. */
 struct scan {
     size_t data_at; /* its first entropy-coded byte */
@@ -18,6 +25,8 @@ struct scan {
         const uint8_t *quantizers; /* from the byte that holds the precision */
     } components[COMPONENT_SLOTS];
     unsigned restart_interval;
+    uint8_t band_first, band_last; /* Ss and Se */
+    uint8_t previous_shift, shift; /* Ah and Al */
 };
 
 struct header {
@@ -39,6 +48,18 @@ jp_status read_header(const uint8_t *data, size_t size, struct header *header);
 
 /* Reads on from the end of a scan's data, to the next scan's data or to the end of the image. */
 jp_status read_to_next_scan(struct header *header, bool *found);
+
+/* Counts the scans from the one that was read last on, stopping once it is past `limit`. */
+unsigned count_scans(const struct header *header, unsigned limit);
+
+/* Whether the first scan must be the only one. */
+static inline bool has_one_scan(const struct header *header) {
+    return header->info.process != JP_PROCESS_PROGRESSIVE &&
+           header->scan.component_count == header->info.components;
+}
+
+/* The MCUs of an interleaved scan. */
+jp_rect all_mcus(const struct header *header);
 
 size_t huffman_symbol_count(const uint8_t *table);
 

@@ -21,7 +21,7 @@ static jp_status check_decodable(const struct header *header) {
 
 /* Files that store no Y, Cb and Cr get them at full resolution. */
 static void choose_subsampling(const struct request *request, jp_image *image) {
-    struct picture picture = picture_of(&request->header);
+    struct picture picture = picture_of(request);
     for (unsigned i = 0; i < plane_count(image); i++) {
         jp_rect cell = {0, 0, 1, 1};
         if (picture.conversion == FROM_YCBCR) {
@@ -43,46 +43,62 @@ jp_status prepare_request(struct request *request, const jp_source *source, bool
     TRY(read_header(source->data, source->size, &request->header));
     TRY(check_decodable(&request->header));
     const jp_info *info = &request->header.info;
+    request->scale = source->scale ? source->scale : 1;
+    if (request->scale > 8 || request->scale & (request->scale - 1)) {
+        return FAIL(JP_ERROR_ARGUMENT, "the scale is %u, but must be 1, 2, 4 or 8", source->scale);
+    }
+    if (request->scale > 1 && info->process == JP_PROCESS_LOSSLESS) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "lossless files cannot be scaled while decoding");
+    }
+    request->width = divide_up(info->width, request->scale);
+    request->height = divide_up(info->height, request->scale);
     request->turn = orient ? turn_of(info->orientation) : 0;
 
-    jp_rect whole = transposed_if((jp_rect){0, 0, info->width, info->height}, request->turn);
+    jp_rect whole = transposed_if((jp_rect){0, 0, request->width, request->height}, request->turn);
     jp_rect crop = source->crop;
     if (!(crop.x | crop.y | crop.width | crop.height)) crop = whole;
     if (!rect_fits(crop, whole.width, whole.height)) {
         return FAIL(JP_ERROR_ARGUMENT, "the crop %ux%u+%u+%u is empty or outside the %ux%u image",
                     crop.width, crop.height, crop.x, crop.y, whole.width, whole.height);
     }
-    request->crop = stored_rect(crop, request->turn, info->width, info->height);
+    request->crop = stored_rect(crop, request->turn, request->width, request->height);
     image->width = crop.width, image->height = crop.height;
     if (image->format == JP_FORMAT_YUV) choose_subsampling(request, image);
     return JP_OK;
 }
 
-static enum upsampling upsampling_of(const struct component_plane *plane) {
+static enum upsampling upsampling_of(const struct component_plane *plane, unsigned scale) {
     if (plane->step_x == 1 && plane->step_y == 1) return UPSAMPLE_NONE;
+    if (scale == 8) return UPSAMPLE_REPEAT;
     if (plane->step_x == 1 && plane->step_y == 2) return UPSAMPLE_DOWN;
     if (plane->step_x != 2 || plane->step_y > 2 || plane->width <= 2) return UPSAMPLE_REPEAT;
     return plane->step_y == 1 ? UPSAMPLE_ACROSS : UPSAMPLE_BOTH;
 }
 
-struct picture picture_of(const struct header *header) {
+struct picture picture_of(const struct request *request) {
+    const struct header *header = &request->header;
     static const uint8_t conversions[] = {[JP_COLOR_GRAY] = FROM_GRAY,
                                           [JP_COLOR_YCBCR] = FROM_YCBCR,
                                           [JP_COLOR_RGB] = FROM_RGB,
                                           [JP_COLOR_CMYK] = FROM_CMYK,
                                           [JP_COLOR_YCCK] = FROM_YCCK};
     const jp_info *info = &header->info;
-    struct picture picture = {.width = info->width,
-                              .height = info->height,
+    struct picture picture = {.width = request->width,
+                              .height = request->height,
                               .conversion = conversions[info->color_space],
                               .plane_count = info->components};
     for (unsigned i = 0; i < info->components; i++) {
         struct component_plane *plane = &picture.planes[i];
         plane->step_x = (u8)(header->max_sampling_x / info->sampling_x[i]);
         plane->step_y = (u8)(header->max_sampling_y / info->sampling_y[i]);
-        plane->width = divide_up(info->width, plane->step_x);
-        plane->height = divide_up(info->height, plane->step_y);
-        plane->upsampling = upsampling_of(plane);
+        /* When scaling, a larger transform takes the place of upsampling as far as it can. */
+        plane->block_size = (u8)(8 / request->scale);
+        while (plane->block_size < 8 && plane->step_x % 2 == 0 && plane->step_y % 2 == 0) {
+            plane->block_size *= 2, plane->step_x /= 2, plane->step_y /= 2;
+        }
+        plane->width = divide_up(request->width, plane->step_x);
+        plane->height = divide_up(request->height, plane->step_y);
+        plane->upsampling = upsampling_of(plane, request->scale);
     }
     return picture;
 }

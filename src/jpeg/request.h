@@ -7,7 +7,9 @@
 
 struct request {
     struct header header;
-    jp_rect crop; /* in the stored picture */
+    unsigned scale;         /* 1, 2, 4 or 8 */
+    uint32_t width, height; /* of the stored picture, once scaled */
+    jp_rect crop;           /* in that picture */
     unsigned turn;
     jp_image *image;
     jp_result *result; /* its route says who is to decode it, until its status is an error */
@@ -24,7 +26,7 @@ jp_status prepare_request(struct request *request, const jp_source *source, bool
                           jp_image *image);
 
 /* The file's components, with all but their place in memory. */
-struct picture picture_of(const struct header *header);
+struct picture picture_of(const struct request *request);
 
 /* Where one plane of a YUV or NV12 output comes from. */
 struct yuv_source {

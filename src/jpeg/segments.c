@@ -26,14 +26,14 @@ bool next_segment(struct segment_reader *reader, struct segment *segment) {
     if (fill_at > reader->position) reader->skipped_junk = true;
 
     unsigned marker = reader->data[code_at];
-    size_t at = code_at + 1, size = 0;
+    size_t at = code_at + 1, size = 0, length = 2;
     if (marker != MARKER_TEM && (marker < MARKER_RST0 || marker > MARKER_EOI)) {
         if (reader->size - at < 2) return false;
-        size_t length = big_endian_16(reader->data + at);
+        length = big_endian_16(reader->data + at);
         at += 2, size = length < 2 ? 0 : length - 2;
         if (reader->size - at < size) return false;
     }
-    *segment = (struct segment){marker, reader->data + at, size};
+    *segment = (struct segment){marker, reader->data + at, size, length < 2};
     reader->position = at + size;
     return true;
 }

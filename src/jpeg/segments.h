@@ -29,6 +29,7 @@ struct segment {
     unsigned marker;
     const uint8_t *data; /* after the length */
     size_t size;
+    bool bad_length; /* below 2, which counts as empty */
 };
 
 struct segment_reader {

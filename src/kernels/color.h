@@ -66,4 +66,25 @@ FUNCTION u32 ycbcr_pixel(u32 components, u32 conversion) {
                       red_chroma_of(red, green, blue));
 }
 
+/* value * by / over, rounded, for numbers of up to 16 bits. */
+FUNCTION u32 rescale(u32 value, u32 by, u32 over) {
+    return by == over ? value : (value * by + over / 2) / over;
+}
+
+/* Pixels of any depth. */
+struct depth {
+    u32 channels, peak;
+};
+
+/* In place on four values: from grey, RGB or CMYK to grey, RGB or RGBA. */
+FUNCTION void finish_pixel(u32 *value, struct depth in, struct depth out, bool reversed) {
+    if (in.channels == 1) value[1] = value[2] = value[0];
+    for (u32 c = 0; c < 3 && in.channels == 4; c++) value[c] = rescale(value[c], value[3], in.peak);
+    u32 red = out.channels == 1 ? luma_of(value[0], value[1], value[2]) : value[0], blue = value[2];
+    value[0] = rescale(reversed ? blue : red, out.peak, in.peak);
+    value[1] = rescale(value[1], out.peak, in.peak);
+    value[2] = rescale(reversed ? red : blue, out.peak, in.peak);
+    value[3] = out.peak;
+}
+
 #endif

@@ -9,11 +9,12 @@
 enum upsampling { UPSAMPLE_NONE, UPSAMPLE_ACROSS, UPSAMPLE_BOTH, UPSAMPLE_DOWN, UPSAMPLE_REPEAT };
 
 struct component_plane {
-    u32 origin; /* offset of sample (0, 0), modulo 2^32: only the part that is needed exists */
+    u32 origin; /* index of sample (0, 0), modulo 2^32: only the part that is needed exists */
     u32 pitch;
     u32 width, height; /* the true size, without block padding */
     u8 step_x, step_y; /* pixels per sample */
-    u8 upsampling, unused;
+    u8 upsampling;
+    u8 block_size; /* samples along the side of a block: 8, or fewer when scaled */
 };
 
 struct picture {

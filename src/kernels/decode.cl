@@ -3,6 +3,9 @@
 #include "decode/unstuff.cl"
 #include "decode/synchronize.cl"
 #include "decode/index.cl"
+#include "decode/bands.cl"
 #include "decode/transform.cl"
+#include "decode/transform_progressive.cl"
 #include "decode/paint.cl"
+#include "decode/paint_deep.cl"
 // clang-format on

@@ -26,6 +26,7 @@ static void lay_out(struct part *part) {
     layout->scans_at = (u32)claim(&end, total->scans * sizeof(struct scan_job));
     layout->tile_owners_at = (u32)claim(&end, total->tiles * sizeof(u32));
     layout->chunk_owners_at = (u32)claim(&end, total->chunk_groups * sizeof(u32));
+    layout->band_owners_at = (u32)claim(&end, total->band_groups * sizeof(u32));
     layout->block_owners_at = (u32)claim(&end, total->block_groups * sizeof(u32));
     layout->paint_owners_at = (u32)claim(&end, total->paint_groups * sizeof(u32));
     part->jobs_at = claim(&end, total->job_bytes);
@@ -45,6 +46,7 @@ static void add_plan(struct part *part, const struct plan *plan) {
     total->scans += plan->needs.scans;
     total->tiles += plan->needs.tiles;
     total->chunk_groups += plan->needs.chunk_groups;
+    total->band_groups += plan->needs.band_groups;
     total->block_groups += plan->needs.block_groups;
     total->paint_groups += plan->needs.paint_groups;
     part->count++;
@@ -89,13 +91,13 @@ static bool is_pinned(struct device *device, struct pinned_run *run, const struc
 }
 
 static void add_input(struct part *part, struct pinned_run *run, struct plan *plan) {
-    size_t size = plan->needs.input_bytes, offset = place_in_run(run, plan);
+    size_t size = plan->needs.input_bytes, offset = plan->input ? place_in_run(run, plan) : 0;
     plan->staged_at = part->staged_bytes;
     plan->staged_bytes = plan->upload_bytes = 0;
     if (offset) {
         plan->at.input_bytes = run->first->at.input_bytes + offset;
         run->first->upload_bytes = offset + size;
-    } else if (is_pinned(part->engine->device, run, plan, part->count == 0)) {
+    } else if (plan->input && is_pinned(part->engine->device, run, plan, part->count == 0)) {
         plan->at.input_bytes = round_up(part->total.input_bytes, INPUT_ALIGNMENT);
         plan->upload_bytes = size;
         run->first = plan;
@@ -107,22 +109,40 @@ static void add_input(struct part *part, struct pinned_run *run, struct plan *pl
     part->total.input_bytes = plan->at.input_bytes + size;
 }
 
-void fill_part(struct part *part, struct engine *engine, struct plan *plans, size_t count,
+/* Only sequential parts gain by being small. The other methods take about as long for a few images
+ * as for many, until the device or the host's threads are full. */
+static bool is_full(const struct part *part, size_t input_bytes, size_t most_input_bytes,
+                    struct room more) {
+    const struct engine *engine = part->engine;
+    size_t large = min_size(engine->tuning->large_part_bytes, engine->share / 2);
+    struct room limit = {large, large};
+    if (part->plans[0]->method == BY_SEQUENTIAL_SCANS) {
+        if (input_bytes >= most_input_bytes) return true;
+        limit = engine_lease_limit(engine);
+    } else if (part->plans[0]->method == BY_HOST_COEFFICIENTS &&
+               part->count >= 2 * (size_t)engine->threads->size) {
+        limit = engine_lease_limit(engine);
+    }
+    return part->room.device + more.device + PINNED_GAP > limit.device ||
+           part->room.pinned + more.pinned > limit.pinned;
+}
+
+void fill_part(struct part *part, struct engine *engine, struct plan **plans, size_t count,
                size_t most_input_bytes) {
-    struct room limit = engine_lease_limit(engine);
     struct pinned_run run = {0};
+    size_t input_bytes = 0;
     *part = (struct part){.plans = plans, .engine = engine};
-    for (struct plan *plan = plans; plan < plans + count; plan++) {
-        struct room more = room_alone(plan);
-        if (part->count && (part->staged_bytes + part->total.input_bytes >= most_input_bytes ||
-                            part->room.device + more.device + PINNED_GAP > limit.device ||
-                            part->room.pinned + more.pinned > limit.pinned)) {
+    for (size_t i = 0; i < count; i++) {
+        struct plan *plan = plans[i];
+        if (i && (plan->method != plans[0]->method || plan->deep != plans[0]->deep ||
+                  is_full(part, input_bytes, most_input_bytes, room_alone(plan)))) {
             break;
         }
         plan->at = part->total;
         add_input(part, &run, plan);
         add_plan(part, plan);
         lay_out(part);
+        input_bytes += plan->needs.input_bytes;
     }
 }
 

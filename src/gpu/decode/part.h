@@ -8,11 +8,12 @@
 #ifndef JP_GPU_DECODE_PART_H
 #define JP_GPU_DECODE_PART_H
 
+#include "device/hardware.h"
 #include "gpu/decode/plan.h"
 #include "gpu/engine.h"
 
 struct part {
-    struct plan *plans;
+    struct plan **plans; /* all with the same method and depth */
     size_t count;
     struct needs total; /* its input_bytes are those in the caller's pinned memory */
     size_t staged_bytes;
@@ -22,6 +23,9 @@ struct part {
     struct room room;
 
     struct engine *engine;
+    struct verdict *verdicts; /* where they come back to */
+    struct hardware *hardware;
+    unsigned max_scans;
     struct lease *lease;
     struct loop staging;
 };
@@ -30,11 +34,22 @@ struct part {
 struct room room_alone(const struct plan *plan);
 
 /* Takes as many of the plans as make a part, at least one. */
-void fill_part(struct part *part, struct engine *engine, struct plan *plans, size_t count,
+void fill_part(struct part *part, struct engine *engine, struct plan **plans, size_t count,
                size_t most_input_bytes);
 
 /* Sets up the loop that writes the part's staging. The part must hold its lease. */
 void prepare_staging(struct part *part);
+
+/* For a part of the hardware route: decodes its planes on the lane's queue. The part must have
+ * been staged, and not uploaded yet. */
+jp_status decode_on_hardware(const struct part *part, struct queue *queue);
+
+/* Leases, stages and queues each part. The engine must have room for the largest. */
+jp_status submit_parts(struct engine *engine, struct part *parts, size_t count);
+
+static inline struct verdict *staged_verdicts(const struct part *part) {
+    return (struct verdict *)lease_staging(&part->engine->workspace, part->lease);
+}
 
 /* Where a plan's input lies in the part. */
 static inline size_t input_place(const struct part *part, const struct plan *plan) {

@@ -9,34 +9,48 @@
 
 enum { MAX_PAINT_JOBS = 3 };
 
+/* How an image's component planes come to be, from the quickest way to the slowest. */
+enum method {
+    BY_SEQUENTIAL_SCANS,
+    BY_PROGRESSIVE_SCANS,
+    BY_HARDWARE,
+    BY_HOST_COEFFICIENTS,
+    METHOD_COUNT
+};
+
 /* What an image needs of its part, or where in the part its share begins. */
 struct needs {
     size_t job_bytes;     /* its block jobs, paint jobs and Huffman tables */
-    size_t input_bytes;   /* its scans, as the file has them */
+    size_t input_bytes;   /* its scans as the file has them, or its coefficients */
     size_t scratch_bytes; /* all that only the device touches */
-    size_t scans, tiles, chunk_groups, block_groups, paint_groups;
+    size_t scans, tiles, chunk_groups, band_groups, block_groups, paint_groups;
 };
 
 struct scan_plan {
     struct scan_job job; /* offsets count from the image's share of each area */
     const uint8_t *tables[2 * MAX_CODERS];
     uint32_t chunk_groups;
+    /* For each of the frame's components; `across` is zero for one that the scan lacks. */
+    struct block_order orders[COMPONENT_SLOTS];
 };
 
 struct block_plan {
-    unsigned scan;
-    const uint8_t *quantizers;
+    const uint8_t *quantizers; /* as in a DQT segment */
+    unsigned band_count, dc_bit_count;
     jp_rect blocks; /* empty for a component that the output does not need */
-    uint32_t mcu_columns, across, down, first_block;
-    size_t samples_at;
+    size_t samples_at, masks_at;
+    /* The host's coefficients, in whole MCUs. */
+    size_t coefficients_at;
+    uint32_t stored_columns, stored_rows;
 };
 
 struct plan {
+    struct array scans; /* of scan_plan; kept from one use of the plan to the next */
     struct request *request;
+    enum method method;
+    bool deep; /* painted by paint_deep_pixels */
     struct picture picture;
-    struct scan_plan scans[COMPONENT_SLOTS];
     struct block_plan components[COMPONENT_SLOTS];
-    struct paint_job paints[MAX_PAINT_JOBS];
     unsigned paint_count;
     const uint8_t *input;
     bool end_unknown; /* the kernels find where the scan ends; the host then reads on */
@@ -48,22 +62,43 @@ struct plan {
     size_t staged_bytes; /* of the input: all of it, or none if it is pinned already */
     size_t staged_at;
     size_t upload_bytes; /* of pinned input from here on that travels in one piece, or 0 */
+
+    struct paint_job paints[MAX_PAINT_JOBS];
+    jp_result host_result; /* what libjpeg-turbo or nvJPEG said */
 };
 
-/* Fails with the reason if the kernels cannot take the image. `persistent` lifts the round limit.
- */
-jp_status plan_image(struct plan *plan, struct request *request, const struct tuning *tuning,
-                     bool persistent);
+struct plan_rules {
+    const struct tuning *tuning;
+    bool persistent; /* lifts the round limit */
+};
 
-/* The steps of plan_image. */
-jp_status plan_scans(struct plan *plan, const struct tuning *tuning, bool persistent);
+/* Fails with the reason if the route, which is not the CPU's, cannot take the image. */
+jp_status plan_image(struct plan *plan, struct request *request, jp_route route,
+                     struct plan_rules rules);
+
+/* The steps of plan_image. plan_scan takes the scan that the header read last, up to `end`. */
+jp_status plan_script(struct plan *plan, struct plan_rules rules);
+jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules);
 void plan_output(struct plan *plan);
+
+static inline struct scan_plan *scan_plans(const struct plan *plan) {
+    return plan->scans.items;
+}
 
 /* Claims some of the image's scratch area, and returns where. */
 static inline size_t claim_scratch(struct plan *plan, size_t size) {
     size_t at = plan->needs.scratch_bytes;
     plan->needs.scratch_bytes += round_up(size, 128);
     return at;
+}
+
+static inline jp_rect all_blocks(const struct component_plane *plane) {
+    return (jp_rect){0, 0, divide_up(plane->width, plane->block_size),
+                     divide_up(plane->height, plane->block_size)};
+}
+
+static inline unsigned plane_sample_bytes(const struct plan *plan) {
+    return plan->request->header.info.precision > 8 ? 2 : 1;
 }
 
 static inline uint32_t block_groups(jp_rect blocks) {
@@ -73,5 +108,7 @@ static inline uint32_t block_groups(jp_rect blocks) {
 static inline uint32_t paint_groups(const struct paint_job *job) {
     return job->groups_across * divide_up(job->bottom - (job->top & ~1U), PAINT_HEIGHT);
 }
+
+#define DAMAGED(cause) FAIL(JP_ERROR_DAMAGED, cause)
 
 #endif

@@ -7,32 +7,37 @@ struct interval {
 };
 
 /* The blocks, along one axis, that painting may read for some pixels. It works on patches of
- * `patch` samples, here in the pixels' grid and in the component's, and looks one sample further.
- */
+ * `patch` pixels or samples, and looks one sample further. Eight samples keep its loads aligned. */
 static struct interval needed_blocks(struct interval pixels, uint32_t patch, uint32_t step,
-                                     uint32_t size) {
+                                     uint32_t size, uint32_t block_size) {
     uint32_t margin = step == 2;
-    uint32_t begin = pixels.begin / patch * patch / step;
-    uint32_t end = divide_up((uint32_t)round_up(pixels.end, patch), step);
-    return (struct interval){(greater(begin, margin) - margin) / 8,
-                             divide_up(lesser(end + margin, size), 8)};
+    uint32_t begin = greater(pixels.begin / patch * patch / step, margin) - margin;
+    uint32_t end = divide_up((uint32_t)round_up(pixels.end, patch), step) + margin;
+    return (struct interval){begin / 8 * 8 / block_size,
+                             divide_up(lesser((uint32_t)round_up(end, 8), size), block_size)};
 }
 
 static void plan_blocks(struct plan *plan, unsigned index, struct interval x, struct interval y) {
     struct component_plane *plane = &plan->picture.planes[index];
     struct block_plan *blocks = &plan->components[index];
-    x = needed_blocks(x, 8, plane->step_x, plane->width);
-    y = needed_blocks(y, 2, plane->step_y, plane->height);
+    uint32_t size = plane->block_size, bytes = plane_sample_bytes(plan);
+    x = needed_blocks(x, 8, plane->step_x, plane->width, size);
+    y = needed_blocks(y, 2, plane->step_y, plane->height, size);
+    if (plan->method == BY_HARDWARE) {
+        x = (struct interval){0, all_blocks(plane).width};
+        y = (struct interval){0, all_blocks(plane).height};
+    }
     blocks->blocks = (jp_rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
-    /* Whole memory sectors in every row. */
-    plane->pitch = (u32)round_up((size_t)blocks->blocks.width * 8, 32);
-    blocks->samples_at = claim_scratch(plan, (size_t)plane->pitch * blocks->blocks.height * 8);
-    plane->origin = (u32)blocks->samples_at - y.begin * 8 * plane->pitch - x.begin * 8;
+    /* Whole memory sectors in every row, and whole patches. */
+    plane->pitch = (u32)round_up((size_t)blocks->blocks.width * size, 32);
+    size_t rows = round_up((size_t)blocks->blocks.height * size, 2);
+    blocks->samples_at = claim_scratch(plan, plane->pitch * rows * bytes);
+    plane->origin = (u32)(blocks->samples_at / bytes) - (y.begin * plane->pitch + x.begin) * size;
     plan->needs.block_groups += block_groups(blocks->blocks);
-    plan->needs.job_bytes += sizeof(struct block_job);
 }
 
-static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned pixel_bytes) {
+static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned channels) {
+    const jp_image *image = plan->request->image;
     struct paint_job *job = &plan->paints[plan->paint_count++];
     *job = (struct paint_job){
         .picture = plan->picture,
@@ -42,8 +47,11 @@ static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned
         .right = rect.x + rect.width,
         .bottom = rect.y + rect.height,
         .turn = (u8)plan->request->turn,
-        .pixel_bytes = (u8)pixel_bytes,
+        .pixel_bytes = (u8)(channels * sample_bytes(image)),
         .plane_count = 1,
+        .picture_peak = (u16)((1U << plan->request->header.info.precision) - 1),
+        .output_peak = (u16)((1U << bit_depth(image)) - 1),
+        .sample_bytes = sample_bytes(image),
     };
     plan->needs.paint_groups += paint_groups(job);
     plan->needs.job_bytes += sizeof *job;
@@ -56,7 +64,10 @@ static void plan_rgb_or_gray(struct plan *plan, const struct format *format) {
     if (format->model == MODEL_GRAY && picture->conversion == FROM_YCBCR) {
         picture->conversion = FROM_GRAY, picture->plane_count = 1;
     }
-    for (unsigned i = 0; i < picture->plane_count; i++) {
+    /* The engines write every component. */
+    unsigned count =
+        plan->method == BY_HARDWARE ? plan->request->header.info.components : picture->plane_count;
+    for (unsigned i = 0; i < count; i++) {
         plan_blocks(plan, i, (struct interval){crop.x, crop.x + crop.width},
                     (struct interval){crop.y, crop.y + crop.height});
     }

@@ -1,6 +1,7 @@
 /* Writes a part's jobs and input into pinned memory, on any number of threads. */
 #include <string.h>
 
+#include "cpu/coefficients.h"
 #include "gpu/decode/part.h"
 
 /* One turn of a thread. Slices cut across files, so that one large file keeps all threads busy. */
@@ -19,7 +20,7 @@ static void own_groups(const struct places *places, u32 owners_at, u32 first, u3
 }
 
 static void write_scan(struct places *places, const struct plan *plan, unsigned index) {
-    const struct scan_plan *scan = &plan->scans[index];
+    const struct scan_plan *scan = &scan_plans(plan)[index];
     const struct decode_part *layout = &places->part->layout;
     u32 at = places->scans + index * (u32)sizeof(struct scan_job);
     struct scan_job job = scan->job;
@@ -49,29 +50,60 @@ static void read_quantizers(u16 *restrict quantizers, const uint8_t *restrict ta
     }
 }
 
+static struct block_order order_in_scan(const struct places *places, const struct plan *plan,
+                                        size_t scan, unsigned component) {
+    struct block_order order = scan_plans(plan)[scan].orders[component];
+    order.scan_at = places->scans + (u32)(scan * sizeof(struct scan_job));
+    return order;
+}
+
+/* Tells a component's job about its scans. */
+static void write_orders(struct places *places, const struct plan *plan, unsigned component,
+                         struct block_job *job) {
+    struct block_order *bands = (struct block_order *)(places->staging + places->jobs);
+    struct block_order *dc_bits = bands + job->band_count;
+    job->later_at = places->jobs;
+    places->jobs += (job->band_count + job->dc_bit_count) * (u32)sizeof *bands;
+    for (size_t i = 0; i < plan->needs.scans; i++) {
+        struct block_order order = order_in_scan(places, plan, i, component);
+        unsigned kind = scan_plans(plan)[i].job.kind;
+        if (!order.across) continue;
+        *(kind == SCAN_BAND ? bands++ : kind == SCAN_DC_BITS ? dc_bits++ : &job->order) = order;
+    }
+}
+
 static void write_block_jobs(struct places *places, const struct plan *plan) {
+    const struct decode_part *layout = &places->part->layout;
+    const jp_info *info = &plan->request->header.info;
     u32 group = (u32)plan->at.block_groups;
-    for (unsigned i = 0; i < plan->picture.plane_count; i++) {
+    for (unsigned i = 0; i < info->components; i++) {
         const struct block_plan *component = &plan->components[i];
-        struct block_job *job = (struct block_job *)(places->staging + places->jobs);
+        u32 at = places->jobs, groups = block_groups(component->blocks);
+        struct block_job *job = (struct block_job *)(places->staging + at);
         *job = (struct block_job){
-            .scan_at = places->scans + component->scan * (u32)sizeof(struct scan_job),
+            .order = {.mcu_columns = component->stored_columns},
+            .verdict_at = places->verdict,
             .first_group = group,
             .left = component->blocks.x,
             .top = component->blocks.y,
             .columns = component->blocks.width,
             .rows = component->blocks.height,
-            .mcu_columns = component->mcu_columns,
-            .across = component->across,
-            .down = component->down,
-            .first_block = component->first_block,
             .samples_at = places->scratch + (u32)component->samples_at,
-            .pitch = plan->picture.planes[i].pitch,
+            .pitch = plan->picture.planes[i].pitch * plane_sample_bytes(plan),
+            .block_size = plan->picture.planes[i].block_size,
+            .precision = (u16)info->precision,
+            .band_count = component->band_count,
+            .dc_bit_count = component->dc_bit_count,
+            .masks_at = places->scratch + (u32)component->masks_at,
+            .coefficients_at = (u32)(input_place(places->part, plan) + component->coefficients_at),
         };
-        read_quantizers(job->quantizers, component->quantizers);
-        u32 groups = block_groups(component->blocks);
-        own_groups(places, places->part->layout.block_owners_at, group, groups, places->jobs);
-        group += groups, places->jobs += sizeof *job;
+        if (component->quantizers) read_quantizers(job->quantizers, component->quantizers);
+        places->jobs += sizeof *job;
+        write_orders(places, plan, i, job);
+        own_groups(places, layout->block_owners_at, group, groups, at);
+        own_groups(places, layout->band_owners_at, (u32)plan->at.band_groups + i,
+                   plan->needs.band_groups != 0, at);
+        group += groups;
     }
 }
 
@@ -83,7 +115,7 @@ static void write_paint_jobs(struct places *places, const struct plan *plan) {
         struct paint_job job = plan->paints[i];
         job.verdict_at = places->verdict, job.first_group = group;
         for (unsigned p = 0; p < job.picture.plane_count; p++) {
-            job.picture.planes[p].origin += places->scratch;
+            job.picture.planes[p].origin += places->scratch / plane_sample_bytes(plan);
         }
         for (unsigned p = 0; p < job.plane_count; p++, plane++) {
             job.targets[p] = plane_address(places->part->engine->device, plane).offset;
@@ -97,7 +129,7 @@ static void write_paint_jobs(struct places *places, const struct plan *plan) {
 }
 
 static void write_jobs(const struct part *part, uint8_t *staging, size_t index) {
-    const struct plan *plan = &part->plans[index];
+    const struct plan *plan = part->plans[index];
     struct places places = {
         .staging = staging,
         .part = part,
@@ -116,10 +148,10 @@ static void copy_slice(const struct part *part, uint8_t *staging, size_t slice) 
     size_t begin = slice * SLICE_BYTES, end = begin + SLICE_BYTES, low = 0, high = part->count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(part->plans[middle].staged_at <= begin ? &low : &high) = middle;
+        *(part->plans[middle]->staged_at <= begin ? &low : &high) = middle;
     }
-    for (size_t i = low; i < part->count && part->plans[i].staged_at < end; i++) {
-        const struct plan *plan = &part->plans[i];
+    for (size_t i = low; i < part->count && part->plans[i]->staged_at < end; i++) {
+        const struct plan *plan = part->plans[i];
         size_t from = max_size(begin, plan->staged_at);
         size_t to = min_size(end, plan->staged_at + plan->staged_bytes);
         if (from >= to) continue;
@@ -144,10 +176,32 @@ static void run_task(void *argument, size_t task) {
     }
 }
 
+/* The hybrid route: libjpeg-turbo decodes straight into the staging. */
+static void stage_coefficients(void *argument, size_t index) {
+    const struct part *part = argument;
+    struct plan *plan = part->plans[index];
+    uint8_t *staging = lease_staging(&part->engine->workspace, part->lease);
+    struct block_job *jobs = (struct block_job *)(staging + part->jobs_at + plan->at.job_bytes);
+    struct coefficient_plane planes[COMPONENT_SLOTS];
+    write_jobs(part, staging, index);
+    for (unsigned i = 0; i < plan->request->header.info.components; i++) {
+        planes[i] = (struct coefficient_plane){(int16_t *)(staging + jobs[i].coefficients_at),
+                                               plan->components[i].stored_columns,
+                                               plan->components[i].stored_rows, jobs[i].quantizers};
+    }
+    read_coefficients(&plan->request->header, planes, part->max_scans, &plan->host_result);
+    if (plan->host_result.status < 0) staged_verdicts(part)[index].trouble = TROUBLE_ON_HOST;
+}
+
 void prepare_staging(struct part *part) {
     enum { TASKS_WORTH_SHARING = 5 };
-    size_t tasks = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
-    part->staging.run = run_task, part->staging.argument = part;
-    part->staging.count = tasks;
-    part->staging.grain = tasks < TASKS_WORTH_SHARING ? tasks : 1;
+    struct loop *loop = &part->staging;
+    loop->argument = part;
+    if (part->plans[0]->method == BY_HOST_COEFFICIENTS) {
+        loop->run = stage_coefficients, loop->count = part->count, loop->grain = 1;
+        return;
+    }
+    loop->run = run_task;
+    loop->count = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
+    loop->grain = loop->count < TASKS_WORTH_SHARING ? loop->count : 1;
 }

@@ -43,9 +43,19 @@ FUNCTION i32 step_value(u32 step, u32 window) {
     return (i32)((magnitude ^ negative) - negative);
 }
 
+/* What a table's symbols mean. Plain ones advance by their run plus one: they serve for DC, and
+ * for bands, whose reader tells the end of a block itself. */
+enum symbols { PLAIN_SYMBOLS, AC_SYMBOLS, LONE_DC_SYMBOLS };
+
+FUNCTION u32 symbols_of(u32 scan_kind, u32 table) {
+    return scan_kind == SCAN_SEQUENTIAL ? table % 2
+           : scan_kind == SCAN_DC       ? (u32)LONE_DC_SYMBOLS
+                                        : (u32)PLAIN_SYMBOLS;
+}
+
 /* Decodes the code at the top of `window`, which is known to be longer than `longer_than`. */
 FUNCTION u32 search_step(LOCAL const struct long_codes *codes, u32 window, u32 longer_than,
-                         bool is_ac) {
+                         u32 symbols) {
     u32 length = longer_than + 1;
     UNROLL for (u32 i = longer_than; i < 16; i++) {
         length += (window | 0xffff) >= codes->limits[i];
@@ -53,7 +63,8 @@ FUNCTION u32 search_step(LOCAL const struct long_codes *codes, u32 window, u32 l
     if (length > 16) return INVALID_STEP;
     u32 symbol = codes->symbols[((window >> (32 - length)) + codes->limits[length - 1]) & 255];
     u32 size = symbol & 15, run = symbol >> 4;
-    u32 advance = is_ac && size == 0 && run != 15 ? (u32)END_OF_BLOCK : run + 1;
+    bool ends = symbols == LONE_DC_SYMBOLS || (symbols == AC_SYMBOLS && size == 0 && run != 15);
+    u32 advance = ends ? (u32)END_OF_BLOCK : run + 1;
     return advance << 9 | size << 5 | (length + size);
 }
 
@@ -80,6 +91,27 @@ FUNCTION u32 leap_from(u32 step, u32 index, LOCAL const u16 *ac_steps, u32 looku
     return advance << 9 | bits;
 }
 
+/* One table of a scan, for reading a symbol at a time. */
+struct ALIGNED(16) one_table {
+    u32 steps[1 << MAX_LOOKUP_BITS];
+    struct long_codes codes;
+};
+
+/* The caller adds the barrier. */
+FUNCTION void load_one_table(LOCAL struct one_table *to, GLOBAL const u8 *memory,
+                             GLOBAL const struct scan_job *scan, u32 table) {
+    GLOBAL const struct scan_tables *tables = AT(const struct scan_tables, memory, scan->tables_at);
+    copy_to_local(to->steps, tables->steps + (table << scan->lookup_bits), 4 << scan->lookup_bits,
+                  TRANSFORM_THREADS);
+    copy_to_local(&to->codes, &tables->codes[table], sizeof to->codes, TRANSFORM_THREADS);
+}
+
+FUNCTION u32 next_step(LOCAL const struct one_table *table, u32 window, u32 lookup_bits,
+                       u32 symbols) {
+    u32 step = table->steps[window >> (32 - lookup_bits)] & 0xffff;
+    return step ? step : search_step(&table->codes, window, LOOKED_UP_BITS, symbols);
+}
+
 struct table_space {
     struct long_codes codes[2 * MAX_CODERS];
     u16 singles[STEP_ENTRIES];
@@ -94,7 +126,8 @@ FUNCTION void build_tables(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan
     for (u32 i = 0; i < count; i++) space->codes[i].symbols[thread] = specs[i].symbols[thread];
     group_barrier();
     for (u32 i = thread; i < count << bits; i += GROUP_SIZE) {
-        u32 step = search_step(&space->codes[i >> bits], i << (32 - bits), 0, i >> bits & 1);
+        u32 step = search_step(&space->codes[i >> bits], i << (32 - bits), 0,
+                               symbols_of(scan->kind, i >> bits));
         space->singles[i] = step == INVALID_STEP || step_code_bits(step) > bits ? 0 : step;
     }
     group_barrier();

@@ -2,22 +2,6 @@
  * its DC is. Damage shows here. */
 #include "walk.h"
 
-/* libjpeg-turbo reads this far ahead, so it may not notice fewer spare bytes. */
-enum { UNNOTICED_BYTES = 8 };
-
-/* Judges the bits between an interval's last block and its end. */
-FUNCTION void check_remainder(GLOBAL struct verdict *verdict, GLOBAL const u32 *words, u32 bit,
-                              u32 end) {
-    if (bit > end) {
-        atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
-        return;
-    }
-    bool junk = (end - bit) / 8 > UNNOTICED_BYTES;
-    for (u32 at = (bit + 7) & ~7u; at < end && !junk; at += 8)
-        junk = stream_window(words, at) >> 24;
-    if (junk) atomic_or(&verdict->junk, 1);
-}
-
 FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL u32 *dc, GLOBAL u8 *memory,
                           GLOBAL const struct scan_job *scan, u32 i) {
     GLOBAL const struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
@@ -37,8 +21,7 @@ FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL u32 *dc, GLOBAL 
     struct walk walk = walk_bits(space, memory, scan, bits, entry, &index);
     if (index.invalid) atomic_or(&verdict->trouble, TROUBLE_INVALID_CODE);
     if (walk.blocks == index.wanted) {
-        check_remainder(verdict, AT(const u32, memory, scan->stream_at), walk.bit,
-                        AT(const u32, memory, scan->starts_at)[chunk.interval + 1]);
+        check_remainder(memory, scan, chunk.interval, walk.bit);
     } else if (i + 1 == first_chunk_of(memory, scan, chunk.interval + 1)) {
         atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
     }
@@ -70,7 +53,7 @@ KERNEL(DECODE_THREADS, 8) sum_dc(GLOBAL u8 *workspace, struct decode_part part) 
         AT(struct scan_job, memory, part.scans_at) + group_index() / 4;
     GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at);
     u32 c = group_index() % 4, sum = 0, total;
-    struct range strip = thread_strip(0, c < scan->component_count ? scan->chunk_count : 0);
+    struct range strip = thread_strip(0, c < scan->component_count ? chunks_to_walk(scan) : 0);
     for (u32 i = strip.begin; i < strip.end; i++) sum += sums[i].component[c];
     sum = group_sum_before(&space, sum, &total);
     for (u32 i = strip.begin; i < strip.end; i++) {

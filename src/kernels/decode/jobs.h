@@ -9,10 +9,11 @@
 #include "../turn.h"
 
 enum {
-    DECODE_THREADS = 256, /* in a group of every kernel but the transform */
+    DECODE_THREADS = 256, /* in a group, except where a thread stands for a block */
     TRANSFORM_THREADS = 128,
+    BANDS_AT_ONCE = 4,                /* see bands.cl */
     TILE_BYTES = 32 * DECODE_THREADS, /* stuffed bytes for one group */
-    STREAM_SLACK = 128,               /* readers fetch up to this many bytes past the data */
+    STREAM_SLACK = 384,               /* readers fetch up to this many bytes past the data */
     PAINT_WIDTH = 128,                /* the pixels of one painting group */
     PAINT_HEIGHT = 32,
     MAX_MCU_BLOCKS = 10,
@@ -26,15 +27,17 @@ struct decode_part {
     u64 start; /* in the workspace buffer */
     u32 scans_at, tiles_at;
     u32 tile_owners_at, chunk_owners_at, block_owners_at, paint_owners_at;
+    u32 band_owners_at;
     u32 first_paint_group; /* of this launch */
-    u32 unused;
 };
 
 enum trouble {
     TROUBLE_INVALID_CODE = 1,
     TROUBLE_DATA_ENDS = 2,
     TROUBLE_RESTARTS = 4,
-    TROUBLE_NO_SYNC = 8
+    TROUBLE_FILL_BYTES = 8,
+    TROUBLE_NO_SYNC = 16,
+    TROUBLE_ON_HOST = 32
 };
 
 #define NO_MARKER 0xffffffffu
@@ -66,8 +69,15 @@ struct scan_tables {
     struct long_codes codes[2 * MAX_CODERS];
 };
 
+/* The first two kinds are walked in parallel chunks. */
+enum scan_kind { SCAN_SEQUENTIAL, SCAN_DC, SCAN_DC_BITS, SCAN_BAND };
+
 struct scan_job {
-    u32 verdict_at, is_first;
+    u8 kind, is_first;
+    u8 band_first, band_last; /* zig-zag positions */
+    u8 shift, refines;        /* the point transform, and whether an earlier scan sent upper bits */
+    u16 unused;
+    u32 verdict_at;
     u32 input_at, input_size; /* stuffed; the device cuts the size at the closing marker */
     u32 first_tile, tile_count;
     u32 stream_at, stream_size; /* unstuffed, as big-endian words; the device sets the size */
@@ -75,8 +85,8 @@ struct scan_job {
     u32 interval_count, interval_blocks;
     u32 chunk_bits, warm_up_bits, round_limit;
     u32 first_chunk_group, chunks_at, dc_sums_at;
-    u32 chunk_count; /* set by the device; zero leaves the scan alone */
-    u32 block_count, blocks_at;
+    u32 chunk_count;            /* set by the device; zero leaves the scan alone */
+    u32 block_count, blocks_at; /* a block_start each; for a band, see band.h */
     u32 specs_at, tables_at, coder_count, lookup_bits;
     u32 component_count, mcu_blocks;
     u32 coder_period; /* blocks after which the sequence of coders repeats; divides mcu_blocks */
@@ -109,15 +119,28 @@ struct block_start {
     u16 dc_bits; /* to skip to reach the AC coefficients */
 };
 
-/* A rectangle of one component's blocks to transform. */
+/* Where one component's blocks lie in one scan. */
+struct block_order {
+    u32 scan_at;
+    u32 mcu_columns;
+    u8 across, down; /* the component's blocks in an MCU */
+    u8 first_block;  /* its first within an MCU */
+    u8 unused;
+};
+
+/* One component, and the rectangle of its blocks to transform, which may be empty. */
 struct block_job {
-    u32 scan_at, first_group;
+    struct block_order order; /* of the scan that starts it */
+    u32 verdict_at, first_group;
     u32 left, top, columns, rows;
-    u32 mcu_columns;       /* MCUs in a row of the scan */
-    u32 across, down;      /* this component's blocks in an MCU */
-    u32 first_block;       /* its first within an MCU */
-    u32 samples_at, pitch; /* of the rectangle's corner */
-    u16 quantizers[64];    /* in zig-zag order */
+    u32 samples_at, pitch; /* of the rectangle's corner, in bytes */
+    u16 block_size, precision;
+    /* Progressive: a block_order for each later scan, those of bands first. */
+    u32 later_at, band_count, dc_bit_count;
+    u32 masks_at; /* 64 bits a block, if there are more than BANDS_AT_ONCE bands */
+    /* Hybrid: 64 coefficients a block in natural order, and order.mcu_columns blocks to a row. */
+    u32 coefficients_at;
+    u16 quantizers[64]; /* in zig-zag order */
 };
 
 enum content {
@@ -134,7 +157,9 @@ struct paint_job {
     u32 left, top, right, bottom;
     u8 turn, content, reverse_channels, pixel_bytes;
     u8 plane_count, cell_width, cell_height, first_channel;
-    u32 unused;
+    /* For paint_deep_pixels. */
+    u16 picture_peak, output_peak;
+    u32 sample_bytes, unused;
 };
 
 #endif

@@ -2,6 +2,7 @@
  * threads lay their patches out in local memory as the output has them, then copy whole rows. */
 #include "../group.h"
 #include "../store_rows.h"
+#include "paint_tile.h"
 #include "patch_color.h"
 
 /* Rows have an odd number of words, to spread over the banks. A transposed tile is the largest. */
@@ -123,24 +124,19 @@ paint_pixels(GLOBAL const u8 *__restrict workspace, GLOBAL u8 *__restrict target
              struct decode_part part) {
     SHARED u32 words[CANVAS_WORDS];
     GLOBAL const u8 *memory = workspace + part.start;
-    u32 group = part.first_paint_group + group_index();
-    GLOBAL const struct paint_job *job =
-        AT(const struct paint_job, memory, AT(const u32, memory, part.paint_owners_at)[group]);
-    GLOBAL const struct verdict *verdict = AT(const struct verdict, memory, job->verdict_at);
-    u32 tile = group - job->first_group, tile_row = tile / job->groups_across;
-    u32 tile_x = (job->left & ~7u) + (tile - tile_row * job->groups_across) * PAINT_WIDTH;
-    u32 tile_y = (job->top & ~1u) + tile_row * PAINT_HEIGHT;
+    struct paint_tile tile = find_paint_tile(memory, part);
+    GLOBAL const struct paint_job *job = tile.job;
+
     bool transposed = job->turn & TRANSPOSE;
 
     struct canvas canvas = {words, 0, 0, job->pixel_bytes, job->plane_count};
     canvas.row_words = (transposed ? PAINT_HEIGHT : PAINT_WIDTH) / 4 * canvas.pixel_bytes + 1;
     canvas.plane_words = (transposed ? PAINT_WIDTH : PAINT_HEIGHT) * canvas.row_words;
-    draw_patch(&canvas, memory, job, tile_x, tile_y);
+    draw_patch(&canvas, memory, job, tile.x, tile.y);
     group_barrier();
-    /* The planes of an image in trouble hold leftovers of other images. */
-    if (verdict->trouble | verdict->overflow) return;
-    struct overlap x = find_overlap(tile_x, PAINT_WIDTH, job->left, job->right, job->turn & FLIP_X);
+    if (!tile.sound) return;
+    struct overlap x = find_overlap(tile.x, PAINT_WIDTH, job->left, job->right, job->turn & FLIP_X);
     struct overlap y =
-        find_overlap(tile_y, PAINT_HEIGHT, job->top, job->bottom, job->turn & FLIP_Y);
+        find_overlap(tile.y, PAINT_HEIGHT, job->top, job->bottom, job->turn & FLIP_Y);
     store_canvas(&canvas, target, job, transposed ? y : x, transposed ? x : y);
 }

@@ -157,7 +157,7 @@ KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part p
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL struct scan_job *scan = AT(struct scan_job, memory, part.scans_at) + group_index();
     GLOBAL struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
-    u32 count = scan->chunk_count, last_interval = scan->interval_count - 1;
+    u32 count = chunks_to_walk(scan), last_interval = scan->interval_count - 1;
     u32 last_opening = count ? first_chunk_of(memory, scan, last_interval) : 0;
     u32 settled = 0, blocks = 0;
     bool done = count == 0;
@@ -172,7 +172,7 @@ KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part p
                (settled > last_opening && blocks - chunks[last_opening].blocks_before >=
                                               blocks_in_interval(scan, last_interval));
     }
-    if (thread_index() == 0) {
+    if (thread_index() == 0 && count) {
         scan->chunk_count = done ? settled : 0;
         if (!done)
             atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, TROUBLE_NO_SYNC);

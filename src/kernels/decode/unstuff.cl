@@ -9,6 +9,7 @@ struct span {
     i32 position;
     u32 kept;
     u32 marker_codes;
+    u32 filled; /* stuffed bytes that fill bytes come before */
 };
 
 /* One bit for each byte of `word` that is 0xff. */
@@ -17,7 +18,7 @@ FUNCTION u32 full_bytes(u32 word) {
 }
 
 FUNCTION struct span read_span(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan) {
-    struct span span = {{0}, 0, 0, 0};
+    struct span span = {{0}, 0, 0, 0, 0};
     u32 from_aligned = (group_index() - scan->first_tile) * TILE_BYTES + thread_index() * 32;
     span.position = (i32)from_aligned - (i32)(scan->input_at & 31);
     i32 left = (i32)scan->input_size - span.position;
@@ -39,6 +40,7 @@ FUNCTION struct span read_span(GLOBAL const u8 *memory, GLOBAL const struct scan
     u32 after_full = full << 1 | full_before, before_zero = zero >> 1 | zero_after << 31;
     span.kept = ((full & before_zero) | (~full & ~after_full)) & valid;
     span.marker_codes = after_full & ~full & ~zero & valid;
+    span.filled = after_full & full & before_zero;
     return span;
 }
 
@@ -157,6 +159,10 @@ KERNEL(DECODE_THREADS, 8) unstuff(GLOBAL u8 *workspace, struct decode_part part)
     u32 total, before = group_sum_before(&space, span_counts(&span, ~0u), &total);
     record_restarts(memory, scan, &span, tile.bytes + (before & 0xffff),
                     tile.restarts + (before >> 16));
+
+    /* libjpeg-turbo's result for these depends on which of its two decoders meets them. */
+    if (span.filled)
+        atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, TROUBLE_FILL_BYTES);
 
     u32 begin = tile.bytes & 3, end = begin + (total & 0xffff), next = begin + (before & 0xffff);
     UNROLL for (u32 i = 0; i < 32; i++) {

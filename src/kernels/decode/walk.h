@@ -71,6 +71,29 @@ FUNCTION u32 stream_window(GLOBAL const u32 *words, u32 bit) {
     return funnel_left(words[bit / 32], words[bit / 32 + 1], bit);
 }
 
+/* Zero for a scan of a kind that is not walked. */
+FUNCTION u32 chunks_to_walk(GLOBAL const struct scan_job *scan) {
+    return scan->kind <= SCAN_DC ? scan->chunk_count : 0;
+}
+
+/* Judges the bits between an interval's last block and its end. */
+FUNCTION void check_remainder(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 interval,
+                              u32 bit) {
+    /* libjpeg-turbo reads this far ahead, so it may not notice fewer spare bytes. */
+    enum { UNNOTICED_BYTES = 8 };
+    GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
+    u32 end = AT(const u32, memory, scan->starts_at)[interval + 1];
+    if (bit > end) {
+        atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
+        return;
+    }
+    bool junk = (end - bit) / 8 > UNNOTICED_BYTES;
+    for (u32 at = (bit + 7) & ~7u; at < end && !junk; at += 8) {
+        junk = stream_window(AT(const u32, memory, scan->stream_at), at) >> 24;
+    }
+    if (junk) atomic_or(&verdict->junk, 1);
+}
+
 FUNCTION void store_four(LOCAL u32 *column, uint4 words) {
     column[0] = words.x, column[GROUP_SIZE] = words.y;
     column[2 * GROUP_SIZE] = words.z, column[3 * GROUP_SIZE] = words.w;
@@ -112,7 +135,7 @@ FUNCTION struct walk walk_bits(LOCAL struct walk_space *space, GLOBAL const u8 *
             u32 entry = space->tables.steps[table + (window >> (32 - lookup_bits))];
             if (entry == 0) {
                 entry = search_step(&space->tables.codes[table >> lookup_bits], window,
-                                    LOOKED_UP_BITS, zigzag > 0);
+                                    LOOKED_UP_BITS, symbols_of(scan->kind, zigzag > 0));
                 if (index && entry == INVALID_STEP) index->invalid = true;
                 entry *= 0x10001;
             }

@@ -1,0 +1,62 @@
+/* The hardware route: NVIDIA's engines write the component planes, in the workspace. Painting them
+ * as usual gives every format, and keeps the caller's stream in order. */
+#include "gpu/decode/part.h"
+
+enum { FILES_AT_ONCE = 512 };
+
+struct sitting {
+    struct hardware_file files[FILES_AT_ONCE];
+    size_t indices[FILES_AT_ONCE];
+    size_t count;
+};
+
+static struct hardware_file describe(const struct part *part, const struct plan *plan) {
+    const struct header *header = &plan->request->header;
+    struct hardware_file file = {.data = header->reader.data, .size = header->reader.size};
+    for (unsigned i = 0; i < header->info.components; i++) {
+        size_t at = part->scratch_at + plan->at.scratch_bytes + plan->components[i].samples_at;
+        file.planes[i] = lease_address(&part->engine->workspace, part->lease, at).offset;
+        file.pitches[i] = plan->picture.planes[i].pitch;
+    }
+    return file;
+}
+
+static void refuse(const struct part *part, size_t index, jp_status status) {
+    set_result(&part->plans[index]->host_result, status, jp_last_error());
+    staged_verdicts(part)[index].trouble = TROUBLE_ON_HOST;
+}
+
+/* One bad file fails nvJPEG's whole call, so halves are tried until it stands alone. */
+static void decode_sitting(const struct part *part, struct queue *queue,
+                           const struct sitting *sitting) {
+    for (size_t done = 0, size = sitting->count; done < sitting->count;) {
+        size = min_size(size, sitting->count - done);
+        jp_status status = hardware_decode(part->hardware, queue, sitting->files + done, size);
+        if (status < 0 && size > 1) {
+            size /= 2;
+            continue;
+        }
+        if (status < 0) refuse(part, sitting->indices[done], status);
+        done += size, size *= 2;
+    }
+}
+
+jp_status decode_on_hardware(const struct part *part, struct queue *queue) {
+    struct sitting *sitting = malloc(sizeof *sitting);
+    if (!sitting) return FAIL(JP_ERROR_MEMORY, "no host memory for the hardware route");
+    for (size_t i = 0; i < part->count;) {
+        for (sitting->count = 0; i < part->count && sitting->count < FILES_AT_ONCE; i++) {
+            struct hardware_file file = describe(part, part->plans[i]);
+            jp_status status = hardware_check(part->hardware, &file);
+            if (status < 0) {
+                refuse(part, i, status);
+                continue;
+            }
+            sitting->files[sitting->count] = file;
+            sitting->indices[sitting->count++] = i;
+        }
+        decode_sitting(part, queue, sitting);
+    }
+    free(sitting);
+    return JP_OK;
+}

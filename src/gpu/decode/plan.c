@@ -1,0 +1,75 @@
+/* Decides whether a route can take an image, and by which method. */
+#include "gpu/decode/plan.h"
+
+#include <string.h>
+
+#include "image/format.h"
+
+/* The engines know grey, 4:4:4, 4:2:2, 4:4:0 and 4:2:0. */
+static bool suits_hardware(const jp_info *info) {
+    bool plain_chroma = true;
+    for (unsigned i = 1; i < info->components; i++) {
+        plain_chroma &= info->sampling_x[i] == 1 && info->sampling_y[i] == 1;
+    }
+    return (info->color_space == JP_COLOR_GRAY || info->color_space == JP_COLOR_YCBCR) &&
+           plain_chroma && info->sampling_x[0] <= 2 && info->sampling_y[0] <= 2;
+}
+
+/* What the route cannot do about this image, or null. */
+static const char *obstacle(const struct plan *plan, jp_route route) {
+    const struct request *request = plan->request;
+    const jp_info *info = &request->header.info;
+    if (info->process == JP_PROCESS_LOSSLESS) return "lossless files";
+    if (info->precision != 8 && info->precision != 12) return "files of this precision";
+    if (info->precision == 12 && request->scale > 1) return "scaled 12-bit files";
+    if (plan->deep && format_of(request->image->format)->model == MODEL_YUV) {
+        return "YUV output of other than 8 bits";
+    }
+    if (route == JP_ROUTE_HYBRID) return NULL;
+    if (info->arithmetic) return "arithmetic coding";
+    if (route == JP_ROUTE_GPU) return NULL;
+    if (info->process == JP_PROCESS_PROGRESSIVE) return "progressive files";
+    if (!has_one_scan(&request->header)) return "files of several scans";
+    if (info->precision != 8) return "12-bit files";
+    if (request->scale > 1) return "scaling";
+    return suits_hardware(info) ? NULL : "this colour space or sampling";
+}
+
+static void plan_coefficients(struct plan *plan) {
+    const struct header *header = &plan->request->header;
+    for (unsigned i = 0; i < header->info.components; i++) {
+        struct block_plan *component = &plan->components[i];
+        jp_rect blocks = all_blocks(&plan->picture.planes[i]);
+        component->stored_columns = (uint32_t)round_up(blocks.width, header->info.sampling_x[i]);
+        component->stored_rows = (uint32_t)round_up(blocks.height, header->info.sampling_y[i]);
+        component->coefficients_at = plan->needs.input_bytes;
+        plan->needs.input_bytes +=
+            64 * sizeof(int16_t) * component->stored_columns * component->stored_rows;
+    }
+}
+
+jp_status plan_image(struct plan *plan, struct request *request, jp_route route,
+                     struct plan_rules rules) {
+    const jp_info *info = &request->header.info;
+    plan->request = request;
+    plan->deep = info->precision != 8 || request->image->sample != JP_SAMPLE_U8 ||
+                 bit_depth(request->image) != 8;
+    const char *unfit = obstacle(plan, route);
+    if (unfit) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "the %s route does not take %s", jp_route_name(route),
+                    unfit);
+    }
+    plan->method = route == JP_ROUTE_HYBRID                  ? BY_HOST_COEFFICIENTS
+                   : route == JP_ROUTE_HARDWARE              ? BY_HARDWARE
+                   : info->process == JP_PROCESS_PROGRESSIVE ? BY_PROGRESSIVE_SCANS
+                                                             : BY_SEQUENTIAL_SCANS;
+    plan->picture = picture_of(request);
+    plan->needs = (struct needs){.job_bytes = info->components * sizeof(struct block_job)};
+    plan->input = NULL, plan->end_unknown = false;
+    plan->host_result.status = JP_OK;
+    memset(plan->components, 0, sizeof plan->components);
+    if (route == JP_ROUTE_GPU) TRY(plan_script(plan, rules));
+    if (route == JP_ROUTE_HYBRID) plan_coefficients(plan);
+    plan_output(plan);
+    return JP_OK;
+}

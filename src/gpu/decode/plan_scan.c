@@ -1,0 +1,180 @@
+/* Plans the entropy decoding of one scan. */
+#include <string.h>
+
+#include "gpu/decode/plan.h"
+
+/* Positions in a scan are counts of bits, of which a band's index keeps 31. */
+static const size_t MAX_SCAN_BYTES = 255 * MIB;
+
+enum { END_OF_BLOCK_SYMBOL = 0 };
+
+/* The codes must leave the all-ones code free (T.81, annex C), and DC sizes end at 15. */
+static bool is_valid_table(const uint8_t *table, bool is_dc) {
+    uint32_t space = 0, symbols = 0;
+    for (unsigned i = 0; i < 16; i++) space += (uint32_t)table[i] << (15 - i);
+    for (size_t i = is_dc ? huffman_symbol_count(table) : 0; i > 0; i--) symbols |= table[15 + i];
+    return space < 1 << 16 && symbols <= 15;
+}
+
+static bool same_table(const uint8_t *a, const uint8_t *b) {
+    return a == b || (!memcmp(a, b, 16) && !memcmp(a + 16, b + 16, huffman_symbol_count(a)));
+}
+
+/* The length of the code for symbol 0: no DC difference, or the end of a block. */
+static unsigned zero_code_bits(const uint8_t *table) {
+    const uint8_t *symbols = table + 16;
+    for (unsigned length = 1; length <= 16; symbols += table[length - 1], length++) {
+        if (memchr(symbols, END_OF_BLOCK_SYMBOL, table[length - 1])) return length;
+    }
+    return 0;
+}
+
+/* Tables are told apart by content, since equal ones hide the phase whatever their slots. A
+ * progressive scan has one table for a component, which then stands for both. */
+static jp_status find_coder(struct scan_plan *scan, const struct scan_component *component,
+                            size_t *coder) {
+    unsigned kind = scan->job.kind;
+    const uint8_t *first = kind == SCAN_BAND ? component->ac : component->dc;
+    const uint8_t *second = kind == SCAN_DC ? component->dc : component->ac;
+    *coder = 0;
+    if (kind == SCAN_DC_BITS) return JP_OK;
+    if (!first || !second) return DAMAGED("a Huffman table is missing");
+    for (; *coder < scan->job.coder_count; ++*coder) {
+        const uint8_t *const *pair = &scan->tables[2 * *coder];
+        if (same_table(pair[0], first) && same_table(pair[1], second)) return JP_OK;
+    }
+    if (!is_valid_table(first, kind != SCAN_BAND) || !is_valid_table(second, false)) {
+        return DAMAGED("a Huffman table is invalid");
+    }
+    scan->tables[2 * *coder] = first, scan->tables[2 * *coder + 1] = second;
+    scan->job.coder_count++;
+    return JP_OK;
+}
+
+static uint32_t coder_period(const struct scan_job *job) {
+    uint32_t period = 1;
+    while (job->mcu_blocks % period ||
+           memcmp(job->coders, job->coders + period, job->mcu_blocks - period) != 0) {
+        period++;
+    }
+    return period;
+}
+
+/* A scan of one component has one block to an MCU, whatever its sampling (T.81, A.2.2). */
+static jp_status plan_mcus(const struct plan *plan, struct scan_plan *planned) {
+    const struct header *header = &plan->request->header;
+    const struct scan *scan = &header->scan;
+    struct scan_job *job = &planned->job;
+    bool alone = scan->component_count == 1;
+    jp_rect mcus =
+        alone ? all_blocks(&plan->picture.planes[scan->components[0].index]) : all_mcus(header);
+    for (unsigned i = 0; i < scan->component_count; i++) {
+        unsigned index = scan->components[i].index;
+        size_t coder;
+        TRY(find_coder(planned, &scan->components[i], &coder));
+        struct block_order order = {.mcu_columns = mcus.width,
+                                    .across = alone ? 1 : header->info.sampling_x[index],
+                                    .down = alone ? 1 : header->info.sampling_y[index],
+                                    .first_block = (u8)job->mcu_blocks};
+        planned->orders[index] = order;
+        for (unsigned n = order.across * order.down; n > 0; n--, job->mcu_blocks++) {
+            if (job->mcu_blocks == MAX_MCU_BLOCKS) return DAMAGED("an MCU has over 10 blocks");
+            job->coders[job->mcu_blocks] = (u8)coder, job->components[job->mcu_blocks] = (u8)i;
+        }
+    }
+    uint32_t count = mcus.width * mcus.height;
+    uint32_t interval = scan->restart_interval ? scan->restart_interval : count;
+    job->component_count = scan->component_count;
+    job->block_count = count * job->mcu_blocks;
+    job->interval_count = divide_up(count, interval);
+    job->interval_blocks = interval * job->mcu_blocks;
+    job->coder_period = coder_period(job);
+    job->lookup_bits = job->coder_count <= 2 ? MAX_LOOKUP_BITS : MAX_LOOKUP_BITS - 1;
+    return JP_OK;
+}
+
+/* The smallest chunks that need no further group, rounded up to whole flat MCUs: see
+ * synchronize.cl. */
+static void plan_chunks(struct scan_plan *scan, struct plan_rules rules) {
+    const struct tuning *tuning = rules.tuning;
+    struct scan_job *job = &scan->job;
+    uint32_t coder_bits[MAX_CODERS] = {0}, flat_bits = 0, bits = job->input_size * 8;
+    for (size_t i = 0; i < 2 * (size_t)job->coder_count; i++) {
+        if (i % 2 == 0 || job->kind == SCAN_SEQUENTIAL)
+            coder_bits[i / 2] += zero_code_bits(scan->tables[i]);
+    }
+    for (unsigned i = 0; i < job->coder_period; i++) flat_bits += coder_bits[job->coders[i]];
+    uint32_t groups =
+        divide_up(bits / tuning->max_chunk_bits + job->interval_count, DECODE_THREADS);
+    uint32_t size = bits / (groups * DECODE_THREADS - job->interval_count + 1) + 1;
+    job->chunk_bits = (u32)round_up(greater(size, tuning->min_chunk_bits), greater(flat_bits, 1));
+    job->warm_up_bits = tuning->warm_up_bits * job->coder_period;
+    job->round_limit = rules.persistent
+                           ? UINT32_MAX
+                           : tuning->round_limit + job->block_count / tuning->blocks_per_round;
+    if (job->kind > SCAN_DC) return;
+    scan->chunk_groups = divide_up(bits / job->chunk_bits + job->interval_count, DECODE_THREADS);
+}
+
+static void claim_room(struct plan *plan, struct scan_plan *scan) {
+    struct scan_job *job = &scan->job;
+    static const size_t index_entry_bytes[] = {[SCAN_SEQUENTIAL] = sizeof(struct block_start),
+                                               [SCAN_DC] = sizeof(struct block_start),
+                                               [SCAN_DC_BITS] = 0,
+                                               [SCAN_BAND] = sizeof(u32)};
+    size_t chunks = scan->chunk_groups
+                        ? (size_t)job->input_size * 8 / job->chunk_bits + job->interval_count
+                        : 0;
+    job->stream_at = (u32)claim_scratch(plan, (size_t)job->input_size + STREAM_SLACK);
+    job->starts_at = (u32)claim_scratch(plan, (job->interval_count + 1) * sizeof(u32));
+    job->chunks_at = (u32)claim_scratch(plan, chunks * sizeof(struct chunk));
+    job->dc_sums_at = (u32)claim_scratch(plan, chunks * sizeof(struct dc_sums));
+    job->blocks_at = (u32)claim_scratch(plan, job->block_count * index_entry_bytes[job->kind]);
+    job->tables_at = (u32)claim_scratch(plan, sizeof(struct scan_tables));
+
+    plan->needs.job_bytes += sizeof(struct huffman_spec) * 2 * job->coder_count;
+    /* Tiles start at the aligned address below the scan, wherever that comes to lie. */
+    job->tile_count = divide_up(job->input_size + 32, TILE_BYTES);
+    job->first_tile = (u32)plan->needs.tiles;
+    job->first_chunk_group = (u32)plan->needs.chunk_groups;
+    plan->needs.tiles += job->tile_count;
+    plan->needs.chunk_groups += scan->chunk_groups;
+}
+
+static enum scan_kind kind_of(const struct header *header) {
+    if (header->info.process != JP_PROCESS_PROGRESSIVE) return SCAN_SEQUENTIAL;
+    return header->scan.band_first       ? SCAN_BAND
+           : header->scan.previous_shift ? SCAN_DC_BITS
+                                         : SCAN_DC;
+}
+
+jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules) {
+    const struct header *header = &plan->request->header;
+    const struct scan *read = &header->scan;
+    size_t first = (size_t)(plan->input - header->reader.data);
+    if (end - read->data_at > MAX_SCAN_BYTES) {
+        return FAIL(JP_ERROR_LIMIT, "the gpu route's limit for a scan is %zu MiB",
+                    MAX_SCAN_BYTES / MIB);
+    }
+    TRY(array_reserve(&plan->scans, plan->needs.scans + 1, sizeof(struct scan_plan)));
+    struct scan_plan *scan = &scan_plans(plan)[plan->needs.scans];
+    *scan = (struct scan_plan){.job = {.kind = kind_of(header),
+                                       .is_first = plan->needs.scans == 0,
+                                       .band_first = read->band_first,
+                                       .band_last = read->band_last,
+                                       .shift = read->shift,
+                                       .refines = read->previous_shift != 0,
+                                       .input_at = (u32)(read->data_at - first),
+                                       .input_size = (u32)(end - read->data_at)}};
+    plan->needs.scans++;
+    plan->needs.input_bytes = end - first;
+    TRY(plan_mcus(plan, scan));
+    /* Only a band spends less than a bit on a block. This keeps the workspace in proportion to the
+     * file. */
+    if (scan->job.kind != SCAN_BAND && scan->job.block_count / 8 > scan->job.input_size) {
+        return DAMAGED("the image data ends early");
+    }
+    plan_chunks(scan, rules);
+    claim_room(plan, scan);
+    return JP_OK;
+}

@@ -1,0 +1,139 @@
+/* Reads one block of a progressive AC scan, a band (T.81, G.1.2.2 and G.1.2.3).
+ *
+ * How many bits a refinement takes depends on which of the block's coefficients are already
+ * non-zero, so a decoder cannot start from a guess. But that mask is all that it depends on. So
+ * bands are read twice: serially, with masks alone, to index the blocks; and then every block at
+ * once, with values. `values` is null, or not, at compile time.
+ *
+ * A block's index entry is twice its first bit, plus one if an end-of-band run covers it. */
+#ifndef JP_KERNELS_DECODE_BAND_H
+#define JP_KERNELS_DECODE_BAND_H
+
+#include "walk.h"
+
+struct band_reader {
+    LOCAL const struct one_table *table;
+    GLOBAL const u32 *words;
+    u32 first, last, shift;
+    u64 positions;
+    bool refines;
+
+    u32 bit;
+    u32 run; /* blocks still to come that have no new coefficient */
+    bool invalid;
+};
+
+struct band_values {
+    LOCAL const u32 *slots;
+    LOCAL i16 *coefficients;
+};
+
+FUNCTION struct band_reader open_band(LOCAL const struct one_table *table, GLOBAL const u8 *memory,
+                                      GLOBAL const struct scan_job *scan) {
+    u32 first = scan->band_first, last = scan->band_last;
+    struct band_reader reader = {table,
+                                 AT(const u32, memory, scan->stream_at),
+                                 first,
+                                 last,
+                                 scan->shift,
+                                 ~(u64)0 << first & ~(u64)0 >> (63 - last),
+                                 scan->refines != 0,
+                                 0,
+                                 0,
+                                 false};
+    return reader;
+}
+
+FUNCTION u32 lowest_position(u64 mask) {
+    u32 low = (u32)mask;
+    return low ? lowest_bit_index(low) : 32 + lowest_bit_index((u32)(mask >> 32));
+}
+
+FUNCTION LOCAL i16 *band_coefficient(const struct band_values *values, u32 position) {
+    return values->coefficients + (values->slots[position] & 0xffff);
+}
+
+/* Takes the next symbol. Returns its step, or zero if it starts a run. */
+FUNCTION u32 read_band_symbol(struct band_reader *reader, u32 *window) {
+    *window = stream_window(reader->words, reader->bit);
+    u32 step = next_step(reader->table, *window, MAX_LOOKUP_BITS, PLAIN_SYMBOLS);
+    reader->bit += step_bits(step);
+    if (step_value_bits(step) || step_advance(step) == 16) return step;
+    u32 size = (step_advance(step) - 1) & 15;
+    reader->invalid |= step == INVALID_STEP;
+    reader->run = funnel_left(1, *window << step_bits(step), size);
+    reader->bit += size;
+    return 0;
+}
+
+FUNCTION u64 start_block(struct band_reader *reader, const struct band_values *values) {
+    u64 added = 0;
+    for (u32 next = reader->first, window; !reader->run && next <= reader->last;) {
+        u32 step = read_band_symbol(reader, &window), size = step_value_bits(step);
+        next += step_advance(step);
+        if (!size) continue;
+        /* A coefficient outside the band, or beyond 16 bits, would make the masks wrong. */
+        reader->invalid |= next > reader->last + 1 || size + reader->shift > 15;
+        added |= (u64)1 << ((next - 1) & 63);
+        if (values) {
+            *band_coefficient(values, next - 1) =
+                (i16)(step_value(step, window) * (1 << reader->shift));
+        }
+    }
+    return added;
+}
+
+/* Takes one bit for each of the non-zero coefficients in `mask`. */
+FUNCTION void correct(struct band_reader *reader, const struct band_values *values, u64 mask) {
+    for (i32 unit = 1 << reader->shift; mask; mask &= mask - 1, reader->bit++) {
+        if (!(reader->words[reader->bit / 32] << reader->bit % 32 >> 31)) continue;
+        LOCAL i16 *coefficient = band_coefficient(values, lowest_position(mask));
+        *coefficient = (i16)(*coefficient + (*coefficient < 0 ? -unit : unit));
+    }
+}
+
+/* A symbol's run counts only coefficients that are still zero. Those that it passes over and that
+ * are not get a correction bit each. */
+FUNCTION u64 refine_block(struct band_reader *reader, u64 nonzero,
+                          const struct band_values *values) {
+    u64 zeros = ~nonzero & reader->positions, known = nonzero & reader->positions, added = 0;
+    u32 next = reader->first, window;
+    while (!reader->run && next <= reader->last) {
+        u32 step = read_band_symbol(reader, &window), size = step_value_bits(step);
+        if (!step) break;
+        NO_UNROLL for (u32 left = step_advance(step); left > 1; left--) zeros &= zeros - 1;
+        reader->invalid |= size > (zeros ? 1u : 0u);
+        if (!zeros) break;
+        u32 position = lowest_position(zeros);
+        u64 target = zeros & (0 - zeros);
+        zeros ^= target;
+        added |= size ? target : 0;
+        if (values) {
+            correct(reader, values, known & (target - 1) & ~(u64)0 << next);
+            if (size)
+                *band_coefficient(values, position) =
+                    (i16)(step_value(step, window) * (1 << reader->shift));
+        } else {
+            reader->bit += position + 1 - next - step_advance(step);
+        }
+        next = position + 1;
+    }
+    known &= ~(u64)1 << (next - 1);
+    if (values) {
+        correct(reader, values, known);
+    } else {
+        reader->bit += popcount((u32)known) + popcount((u32)(known >> 32));
+    }
+    return added;
+}
+
+/* Returns the block's new mask of non-zero coefficients. */
+FUNCTION u64 read_band_block(struct band_reader *reader, u64 nonzero,
+                             const struct band_values *values) {
+    nonzero |=
+        reader->refines ? refine_block(reader, nonzero, values) : start_block(reader, values);
+    if (reader->run) reader->run--;
+    return nonzero;
+}
+
+#endif

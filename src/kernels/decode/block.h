@@ -1,0 +1,141 @@
+/* What the transform kernels share. One thread gathers one block's coefficients in local memory
+ * and transforms them from there, so they never reach global memory. A group works on one
+ * component. */
+#ifndef JP_KERNELS_DECODE_BLOCK_H
+#define JP_KERNELS_DECODE_BLOCK_H
+
+#include "../zigzag.h"
+#include "idct.h"
+#include "walk.h"
+
+/* A run can overshoot position 63 by 15; libjpeg-turbo then writes to 63. */
+enum { ZIGZAG_SLOTS = 80 };
+
+struct ALIGNED(16) block_space {
+    u32 slots[ZIGZAG_SLOTS]; /* a position's quantiser in the top half, its place in the bottom */
+    /* Coefficients go in pairs, so that each thread keeps to one bank. */
+    i16 pairs[32][TRANSFORM_THREADS][2];
+};
+
+struct block {
+    GLOBAL const struct block_job *job;
+    u32 column, row; /* in the job's rectangle */
+    bool active;     /* after trouble the index has holes, so no block is */
+};
+
+FUNCTION struct block find_block(GLOBAL const u8 *memory, struct decode_part part) {
+    GLOBAL const struct block_job *job = AT(
+        const struct block_job, memory, AT(const u32, memory, part.block_owners_at)[group_index()]);
+    u32 i = (group_index() - job->first_group) * TRANSFORM_THREADS + thread_index();
+    u32 row = i / job->columns;
+    struct block block = {job, i - row * job->columns, row,
+                          row < job->rows &&
+                              !AT(const struct verdict, memory, job->verdict_at)->trouble};
+    return block;
+}
+
+FUNCTION u32 coefficient_place(u32 natural) {
+    return natural / 2 * 2 * TRANSFORM_THREADS + natural % 2;
+}
+
+/* The caller adds the barrier. */
+FUNCTION void clear_block_space(LOCAL struct block_space *space,
+                                GLOBAL const struct block_job *job) {
+    u32 thread = thread_index();
+    if (thread < ZIGZAG_SLOTS) {
+        u32 position = lesser(thread, 63);
+        space->slots[thread] =
+            (u32)job->quantizers[position] << 16 | coefficient_place(natural_order[position]);
+    }
+    uint4 zero = {0, 0, 0, 0};
+    UNROLL for (u32 i = 0; i < 8; i++) {
+        ((LOCAL uint4 *)space->pairs)[i * TRANSFORM_THREADS + thread] = zero;
+    }
+}
+
+/* value / factor for a sampling factor, 1 to 4, and a value below 2^15. */
+FUNCTION u32 divide_by_factor(u32 value, u32 factor) {
+    return factor == 3 ? value * 21846 >> 16 : value >> factor / 2;
+}
+
+FUNCTION u32 place_in_scan(GLOBAL const u8 *memory, GLOBAL const struct block_order *order,
+                           struct block block) {
+    u32 column = block.job->left + block.column, row = block.job->top + block.row;
+    u32 mcu_column = divide_by_factor(column, order->across);
+    u32 mcu_row = divide_by_factor(row, order->down);
+    u32 mcu_blocks = AT(const struct scan_job, memory, order->scan_at)->mcu_blocks;
+    return (mcu_row * order->mcu_columns + mcu_column) * mcu_blocks + order->first_block +
+           (row - mcu_row * order->down) * order->across + column - mcu_column * order->across;
+}
+
+/* One load, where the compiler would make three. */
+FUNCTION struct block_start read_block_start(GLOBAL const u8 *memory,
+                                             GLOBAL const struct scan_job *scan, u32 place) {
+    uint2 packed = AT(const uint2, memory, scan->blocks_at)[place];
+    struct block_start start = {packed.x, (u16)packed.y, (u16)(packed.y >> 16)};
+    return start;
+}
+
+/* Adds to a block's sum within its chunk the chunks since its interval began. Modulo 2^16. */
+FUNCTION u32 resolve_dc(GLOBAL const u8 *memory, GLOBAL const struct block_order *order, u32 place,
+                        struct block_start start) {
+    GLOBAL const struct scan_job *scan = AT(const struct scan_job, memory, order->scan_at);
+    GLOBAL const struct dc_sums *sums = AT(const struct dc_sums, memory, scan->dc_sums_at);
+    u32 chunk = start.bit / scan->chunk_bits, dc = start.dc;
+    u32 component = scan->components[order->first_block];
+    if (scan->interval_count > 1) {
+        u32 interval = place / scan->interval_blocks;
+        chunk += interval;
+        dc -= sums[first_chunk_of(memory, scan, interval)].component[component];
+    }
+    return dc + sums[chunk].component[component];
+}
+
+/* Stores an AC coefficient dequantised, and adds its square to `energy`. One that does not fit
+ * makes the energy too large. */
+FUNCTION void dequantize(LOCAL i16 *coefficients, u32 slot, i32 value, float *energy) {
+    value *= (i32)(slot >> 16);
+    coefficients[slot & 0xffff] = (i16)value;
+    *energy += (float)value * (float)value;
+}
+
+/* Dequantises a block that is complete in local memory. */
+FUNCTION float dequantize_all(LOCAL const struct block_space *space, LOCAL i16 *coefficients) {
+    float energy = 0;
+    for (u32 position = 1; position < 64; position++) {
+        u32 slot = space->slots[position];
+        dequantize(coefficients, slot, coefficients[slot & 0xffff], &energy);
+    }
+    return energy;
+}
+
+FUNCTION void transform_block(GLOBAL u8 *memory, struct block block, i16 quantized_dc,
+                              LOCAL const i16 *coefficients, float energy) {
+    GLOBAL const struct block_job *job = block.job;
+    u32 size = job->block_size, extra_bits = job->precision - 8, pitch = job->pitch;
+    float most = (float)(MAX_AC_NORM << extra_bits);
+    i32 values[64];
+    values[0] = quantized_dc * (i32)job->quantizers[0];
+    if (energy > most * most || (u32)abs(values[0]) > (u32)MAX_DC << extra_bits) {
+        atomic_or(&AT(struct verdict, memory, job->verdict_at)->overflow, 1);
+        return;
+    }
+    GLOBAL u8 *samples =
+        memory + job->samples_at + (block.row * pitch + (block.column << extra_bits / 4)) * size;
+    if (size == 1) {
+        *samples = (u8)clamp_byte(((values[0] + 4) >> 3) + 128);
+        return;
+    }
+    UNROLL for (u32 k = 1; k < 64; k++) values[k] = coefficients[coefficient_place(k)];
+    if (extra_bits) {
+        idct_12_bit(values, samples, pitch);
+    } else if (size == 8) {
+        idct_8_bit(values, 8, samples, pitch);
+    } else if (size == 4) {
+        idct_8_bit(values, 4, samples, pitch);
+    } else {
+        idct_8_bit(values, 2, samples, pitch);
+    }
+}
+
+#endif

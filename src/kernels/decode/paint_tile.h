@@ -1,0 +1,26 @@
+/* The pixels that one painting group makes. */
+#ifndef JP_KERNELS_DECODE_PAINT_TILE_H
+#define JP_KERNELS_DECODE_PAINT_TILE_H
+
+#include "../dialect.h"
+#include "jobs.h"
+
+struct paint_tile {
+    GLOBAL const struct paint_job *job;
+    u32 x, y;   /* on a patch's corner */
+    bool sound; /* if not, the planes hold leftovers of other images */
+};
+
+FUNCTION struct paint_tile find_paint_tile(GLOBAL const u8 *memory, struct decode_part part) {
+    u32 group = part.first_paint_group + group_index();
+    GLOBAL const struct paint_job *job =
+        AT(const struct paint_job, memory, AT(const u32, memory, part.paint_owners_at)[group]);
+    GLOBAL const struct verdict *verdict = AT(const struct verdict, memory, job->verdict_at);
+    u32 index = group - job->first_group, row = index / job->groups_across;
+    struct paint_tile tile = {
+        job, (job->left & ~7u) + (index - row * job->groups_across) * PAINT_WIDTH,
+        (job->top & ~1u) + row * PAINT_HEIGHT, !(verdict->trouble | verdict->overflow)};
+    return tile;
+}
+
+#endif
