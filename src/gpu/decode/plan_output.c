@@ -110,6 +110,7 @@ void plan_output(struct plan *plan) {
     const jp_image *image = plan->request->image;
     const struct format *format = format_of(image->format);
     plan->paint_count = 0;
+    plan->needs.job_bytes = round_up(plan->needs.job_bytes, _Alignof(struct paint_job));
     if (format->model == MODEL_YUV) {
         plan_yuv(plan, format);
     } else {

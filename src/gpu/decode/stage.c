@@ -111,6 +111,7 @@ static void write_paint_jobs(struct places *places, const struct plan *plan) {
     jp_image canvas = canvas_of(places->part, plan);
     const jp_plane *plane = canvas.planes;
     u32 group = (u32)plan->at.paint_groups;
+    places->jobs = (u32)round_up(places->jobs, _Alignof(struct paint_job));
     for (unsigned i = 0; i < plan->paint_count; i++) {
         struct paint_job job = plan->paints[i];
         job.verdict_at = places->verdict, job.first_group = group;
