@@ -1,4 +1,4 @@
-/* Files and outputs that the kernels leave to libjpeg-turbo. */
+/* Which route takes which file, and what a route that is asked for by name refuses. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,31 +7,32 @@
 #include "support/batch.h"
 #include "support/expected.h"
 
-static batch batch_of_other_processes(device *dev, jp_route route) {
+static batch batch_of_arithmetic_files(device *dev, jp_route route) {
     batch work = batch_on_route(dev, route);
     for (int i = 0; i < 30; i++) {
         recipe plan = random_recipe(90);
         plan.sampling = i % 2 ? SAMPLING_420 : SAMPLING_444;
         plan.tables = TABLES_STANDARD;
         plan.progressive = i % 3 != 0;
-        plan.arithmetic = i % 3 != 1;
+        plan.arithmetic = true;
         batch_add_varied(&work, plan);
     }
     return work;
 }
 
-static void progressive_and_arithmetic_files_take_the_cpu_route_and_say_why(device *dev) {
-    batch work = batch_of_other_processes(dev, JP_ROUTE_AUTO);
+static void auto_decodes_arithmetic_coding_on_the_host_and_says_why(device *dev) {
+    bool has_kernels = dev->route == JP_ROUTE_GPU;
+    batch work = batch_of_arithmetic_files(dev, JP_ROUTE_AUTO);
     assert_ok(batch_decode(&work));
     for (size_t i = 0; i < work.count; i++) {
-        assert_job_exact(&work, i, JP_ROUTE_CPU);
-        assert_int_equal(work.results[i].message[0] != '\0', dev->route == JP_ROUTE_GPU);
+        assert_job_exact(&work, i, has_kernels ? JP_ROUTE_HYBRID : JP_ROUTE_CPU);
+        assert_int_equal(work.results[i].message[0] != '\0', has_kernels);
     }
     batch_free(&work);
 }
 
 static void the_gpu_route_never_falls_back(device *dev) {
-    batch work = batch_of_other_processes(dev, JP_ROUTE_GPU);
+    batch work = batch_of_arithmetic_files(dev, JP_ROUTE_GPU);
     batch_add(&work, make_photo(30, 30));
     assert_status(batch_decode(&work), JP_ERROR_UNSUPPORTED);
     for (size_t i = 0; i + 1 < work.count; i++) assert_job_status(&work, i, JP_ERROR_UNSUPPORTED);
@@ -64,7 +65,7 @@ static void fractional_sampling_is_refused(device *dev) {
     batch_free(&work);
 }
 
-static void other_output_depths_are_rescaled_on_the_cpu_route(device *dev) {
+static void other_output_depths_are_rescaled(device *dev) {
     const jp_image depths[] = {{.sample = JP_SAMPLE_U16},
                                {.sample = JP_SAMPLE_U16, .bit_depth = 12},
                                {.sample = JP_SAMPLE_U16, .bit_depth = 8},
@@ -77,9 +78,7 @@ static void other_output_depths_are_rescaled_on_the_cpu_route(device *dev) {
             item->layout.format = format;
         }
     }
-    assert_ok(batch_decode(&work));
-    for (size_t i = 0; i < work.count; i++) assert_job_exact(&work, i, JP_ROUTE_CPU);
-    batch_free(&work);
+    assert_decodes_exactly(&work);
 }
 
 #if LIBJPEG_TURBO_VERSION_NUMBER >= 3000000
@@ -134,7 +133,6 @@ static void decode_twelve_bits(bytes file, const jp_image *picture) {
 
 static void assert_rescaled(const batch *work, size_t index, const jp_image *samples) {
     assert_job_status(work, index, JP_OK);
-    assert_job_route(work, index, JP_ROUTE_CPU);
     jp_image actual = guarded_read(work->device->stream, &work->jobs[index].output, "12 bits");
     for (size_t y = 0; y < samples->height; y++)
         for (size_t x = 0; x < samples->width; x++)
@@ -143,7 +141,8 @@ static void assert_rescaled(const batch *work, size_t index, const jp_image *sam
     pixels_free(&actual);
 }
 
-static void assert_twelve_bit_samples(device *dev, bytes file, const jp_image *samples) {
+static void assert_twelve_bit_samples(device *dev, bytes file, const jp_image *samples,
+                                      jp_route route) {
     batch work = batch_on_route(dev, JP_ROUTE_AUTO);
     for (uint32_t depth = 8; depth <= 16; depth += 4)
         batch_add(&work, bytes_copy(file.data, file.size))->layout =
@@ -151,7 +150,10 @@ static void assert_twelve_bit_samples(device *dev, bytes file, const jp_image *s
                        .sample = depth > 8 ? JP_SAMPLE_U16 : JP_SAMPLE_U8,
                        .bit_depth = depth};
     assert_ok(batch_decode(&work));
-    for (size_t i = 0; i < work.count; i++) assert_rescaled(&work, i, samples);
+    for (size_t i = 0; i < work.count; i++) {
+        assert_job_route(&work, i, route);
+        assert_rescaled(&work, i, samples);
+    }
     batch_free(&work);
 }
 
@@ -159,7 +161,7 @@ static void a_twelve_bit_file_has_libjpegs_samples_at_any_depth(device *dev) {
     jp_image picture = twelve_bit_ramp();
     bytes file = encode_twelve_bits(&picture, false);
     decode_twelve_bits(file, &picture);
-    assert_twelve_bit_samples(dev, file, &picture);
+    assert_twelve_bit_samples(dev, file, &picture, dev->route);
     free(file.data);
     pixels_free(&picture);
 }
@@ -171,7 +173,7 @@ static void a_lossless_ramp_with_its_table_before_the_frame_is_exact(device *dev
     bytes table = bytes_copy(file.data + at, segment_size(file, at));
     bytes_remove(&file, at, table.size);
     bytes_insert(&file, marker_offset(file, MARKER_SOF3, 0), table.data, table.size);
-    assert_twelve_bit_samples(dev, file, &ramp);
+    assert_twelve_bit_samples(dev, file, &ramp, JP_ROUTE_CPU);
     free(table.data);
     free(file.data);
     pixels_free(&ramp);
@@ -193,12 +195,12 @@ static void a_lossless_ramp_with_its_table_before_the_frame_is_exact(device *dev
 
 int main(void) {
     static const test tests[] = {
-        TEST(progressive_and_arithmetic_files_take_the_cpu_route_and_say_why, ON_EVERY_DEVICE),
+        TEST(auto_decodes_arithmetic_coding_on_the_host_and_says_why, ON_EVERY_DEVICE),
         TEST(the_gpu_route_never_falls_back, ON_KERNEL_DEVICES),
         TEST(the_cpu_device_refuses_the_gpu_route, ON_CPU),
         TEST(the_cpu_route_fills_any_output_of_a_device, ON_KERNEL_DEVICES),
         TEST(fractional_sampling_is_refused, ON_EVERY_DEVICE),
-        TEST(other_output_depths_are_rescaled_on_the_cpu_route, ON_EVERY_DEVICE),
+        TEST(other_output_depths_are_rescaled, ON_EVERY_DEVICE),
         TEST(a_twelve_bit_file_has_libjpegs_samples_at_any_depth, ON_EVERY_DEVICE),
         TEST(a_lossless_ramp_with_its_table_before_the_frame_is_exact, ON_EVERY_DEVICE),
     };
