@@ -67,32 +67,45 @@ static void repeat_to_fill_batch(benchmark *run) {
     }
 }
 
+/* The gpu and cpu routes are always listed. */
+static void print_routes(const size_t counts[ROUTE_COUNT], bool json) {
+    for (int route = JP_ROUTE_GPU; route < ROUTE_COUNT; route++) {
+        if (route > JP_ROUTE_CPU && counts[route] == 0) continue;
+        if (route > JP_ROUTE_GPU) fputs(", ", stdout);
+        if (json)
+            printf("\"%s\": %zu", jp_route_name((jp_route)route), counts[route]);
+        else
+            printf("%zu %s", counts[route], jp_route_name((jp_route)route));
+    }
+}
+
 static void print_rates(const benchmark *run, const jp_device_info *info, size_t passes,
                         double seconds) {
     double pixels = 0, bytes = 0, passes_per_second = (double)passes / seconds;
-    size_t on_gpu = 0;
+    size_t by_route[ROUTE_COUNT] = {0};
     for (const picture *item = run->items; item < run->items + run->count; item++) {
         pixels += (double)item->image.width * item->image.height;
         bytes += (double)item->file->size;
-        on_gpu += item->route == JP_ROUTE_GPU;
+        by_route[item->route]++;
     }
     double images = (double)run->count * passes_per_second;
     double megapixels = pixels * 1e-6 * passes_per_second;
     double megabytes = bytes * 1e-6 * passes_per_second;
     if (!run->call->json) {
-        printf("device   %s (%s)\nimages   %zu, up to %zu in a batch\nroutes   %zu gpu, %zu cpu\n"
-               "passes   %zu in %.2f s\nrate     %.1f images/s, %.1f MP/s, %.1f MB/s of JPEG\n",
-               info->id, info->name, run->count, run->largest_batch, on_gpu, run->count - on_gpu,
+        printf("device   %s (%s)\nimages   %zu, up to %zu in a batch\nroutes   ", info->id,
+               info->name, run->count, run->largest_batch);
+        print_routes(by_route, false);
+        printf("\npasses   %zu in %.2f s\nrate     %.1f images/s, %.1f MP/s, %.1f MB/s of JPEG\n",
                passes, seconds, images, megapixels, megabytes);
         return;
     }
     printf("{\"device\": \"%s\", \"name\": ", info->id);
     print_json_string(stdout, info->name);
-    printf(", \"images\": %zu, \"batch\": %zu, \"routes\": {\"gpu\": %zu, \"cpu\": %zu}, "
-           "\"passes\": %zu, \"seconds\": %g, \"images_per_second\": %g, "
+    printf(", \"images\": %zu, \"batch\": %zu, \"routes\": {", run->count, run->largest_batch);
+    print_routes(by_route, true);
+    printf("}, \"passes\": %zu, \"seconds\": %g, \"images_per_second\": %g, "
            "\"megapixels_per_second\": %g, \"megabytes_per_second\": %g}\n",
-           run->count, run->largest_batch, on_gpu, run->count - on_gpu, passes, seconds, images,
-           megapixels, megabytes);
+           passes, seconds, images, megapixels, megabytes);
 }
 
 static void measure(benchmark *run, const jp_device_info *info) {

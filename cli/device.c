@@ -25,10 +25,15 @@ static jp_status create_kernel_context(const options *call, jp_context **context
     return create_context(call, "opencl", context);
 }
 
+static bool needs_device(jp_route route) {
+    return route != JP_ROUTE_AUTO && route != JP_ROUTE_CPU;
+}
+
 static jp_status choose_context(const options *call, uint64_t job_bytes, jp_context **context) {
     if (strcmp(call->context.device, "auto") != 0)
         return create_context(call, call->context.device, context);
-    if (call->decode.route == JP_ROUTE_GPU) return create_kernel_context(call, context);
+    if (call->decode.route == JP_ROUTE_HARDWARE) return create_context(call, "cuda", context);
+    if (needs_device(call->decode.route)) return create_kernel_context(call, context);
     bool small = job_bytes < call->context.threads * SMALL_JOB_BYTES_PER_THREAD;
     bool on_host = small || call->decode.route == JP_ROUTE_CPU;
     return create_context(call, on_host ? "cpu" : "auto", context);
@@ -36,8 +41,9 @@ static jp_status choose_context(const options *call, uint64_t job_bytes, jp_cont
 
 int device_open(const options *call, uint64_t job_bytes, device *opened) {
     *opened = (device){0};
-    if (call->decode.route == JP_ROUTE_GPU && strcmp(call->context.device, "cpu") == 0)
-        return wrong_call("--route gpu needs a CUDA or OpenCL device, not --device cpu");
+    if (needs_device(call->decode.route) && strcmp(call->context.device, "cpu") == 0)
+        return wrong_call("--route %s cannot run on --device cpu",
+                          jp_route_name(call->decode.route));
     jp_status status = choose_context(call, job_bytes, &opened->context);
     if (status >= 0) status = jp_stream_create(opened->context, &opened->stream);
     if (status >= 0) return 0;

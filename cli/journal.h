@@ -5,8 +5,6 @@
 
 #include "picture.h"
 
-enum { ROUTE_COUNT = JP_ROUTE_CPU + 1 };
-
 typedef struct journal {
     /* Set by the command. */
     const char *verb; /* "converted" */

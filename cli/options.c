@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 enum { MAX_THREADS = 1024, MAX_BATCH = 65536, MAX_SECONDS = 86400 };
 
@@ -55,12 +56,16 @@ static bool parse_crop(const char *text, jp_rect *crop) {
 }
 
 static bool parse_route(const char *text, jp_route *route) {
-    static const jp_route routes[] = {JP_ROUTE_AUTO, JP_ROUTE_GPU, JP_ROUTE_CPU};
-    for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        *route = routes[i];
+    for (int i = 0; i < ROUTE_COUNT; i++) {
+        *route = (jp_route)i;
         if (strcmp(text, jp_route_name(*route)) == 0) return true;
     }
     return false;
+}
+
+static bool parse_scale(const char *text, uint32_t *divisor) {
+    return strncmp(text, "1/", 2) == 0 && parse_small_count(text + 2, 8, divisor) &&
+           powerof2(*divisor);
 }
 
 static bool parse_seconds(const char *text, double *seconds) {
@@ -77,14 +82,17 @@ enum {
     OPTION_BATCH = UCHAR_MAX + 1,
     OPTION_CROP,
     OPTION_DEVICE,
+    OPTION_EIGHT_BIT,
     OPTION_FORMAT,
     OPTION_JSON,
     OPTION_MAX_PIXELS,
+    OPTION_MAX_SCANS,
     OPTION_MEMORY,
     OPTION_NO_ORIENT,
     OPTION_OVERWRITE,
     OPTION_REPORT,
     OPTION_ROUTE,
+    OPTION_SCALE,
     OPTION_SECONDS,
     OPTION_STRICT,
     OPTION_THREADS,
@@ -105,6 +113,7 @@ typedef struct option_rule {
 } option_rule;
 
 static const option_rule rules[] = {
+    {"8-bit", OPTION_EIGHT_BIT, COMMAND_CONVERT, NULL},
     {"batch", OPTION_BATCH, COMMAND_BENCH, "a number from 1 to 65536"},
     {"crop", OPTION_CROP, COMMAND_CONVERT | COMMAND_BENCH, "WxH+X+Y, such as 640x480+10+20"},
     {"device", OPTION_DEVICE, DECODING, "auto, cpu, cuda[:N] or opencl[:N]"},
@@ -112,13 +121,15 @@ static const option_rule rules[] = {
     {"help", OPTION_HELP, EVERY_COMMAND, NULL},
     {"json", OPTION_JSON, COMMAND_INFO | COMMAND_BENCH, NULL},
     {"max-pixels", OPTION_MAX_PIXELS, DECODING, "a whole number above 0"},
+    {"max-scans", OPTION_MAX_SCANS, DECODING, "a whole number above 0"},
     {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
     {"no-orient", OPTION_NO_ORIENT, DECODING, NULL},
     {"output", OPTION_OUTPUT, COMMAND_CONVERT, "a file, a folder or -"},
     {"overwrite", OPTION_OVERWRITE, REPORTING, NULL},
     {"quiet", OPTION_QUIET, REPORTING, NULL},
     {"report", OPTION_REPORT, REPORTING, "a file or -"},
-    {"route", OPTION_ROUTE, DECODING, "auto, gpu or cpu"},
+    {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
+    {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
     {"seconds", OPTION_SECONDS, COMMAND_BENCH, "a number from 0 to 86400"},
     {"strict", OPTION_STRICT, DECODING, NULL},
     {"threads", OPTION_THREADS, DECODING, "a number from 1 to 1024"},
@@ -131,8 +142,10 @@ static bool apply_value(int code, const char *value, options *parsed) {
     case OPTION_BATCH: return parse_small_count(value, MAX_BATCH, &parsed->batch);
     case OPTION_CROP: return parse_crop(value, &parsed->crop);
     case OPTION_MAX_PIXELS: return parse_count(value, UINT64_MAX, &parsed->context.max_pixels);
+    case OPTION_MAX_SCANS: return parse_small_count(value, UINT32_MAX, &parsed->context.max_scans);
     case OPTION_MEMORY: return parse_size(value, &parsed->context.memory_cap);
     case OPTION_ROUTE: return parse_route(value, &parsed->decode.route);
+    case OPTION_SCALE: return parse_scale(value, &parsed->scale);
     case OPTION_SECONDS: return parse_seconds(value, &parsed->seconds);
     case OPTION_THREADS: return parse_small_count(value, MAX_THREADS, &parsed->context.threads);
     case OPTION_FORMAT: parsed->format = format_named(value); return parsed->format != NULL;
@@ -145,6 +158,7 @@ static bool apply_value(int code, const char *value, options *parsed) {
 
 static void apply_switch(int code, options *parsed) {
     switch (code) {
+    case OPTION_EIGHT_BIT: parsed->eight_bit = true; break;
     case OPTION_HELP: parsed->help = true; break;
     case OPTION_JSON: parsed->json = true; break;
     case OPTION_NO_ORIENT: parsed->decode.ignore_orientation = true; break;
@@ -211,6 +225,7 @@ int options_parse(command_id command, int argc, char **argv, options *parsed) {
     *parsed = (options){
         .context = {.struct_size = sizeof parsed->context, .device = "auto"},
         .decode = {.struct_size = sizeof parsed->decode},
+        .scale = 1,
         .seconds = 2,
     };
     parsed->context.threads = usable_cores();

@@ -15,6 +15,8 @@ typedef enum command_id {
     COMMAND_BENCH = 16
 } command_id;
 
+enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1 };
+
 typedef struct options {
     char **inputs;
     size_t input_count;
@@ -23,9 +25,10 @@ typedef struct options {
     jp_context_options context;  /* `device` and `threads` are always set */
     jp_decode_options decode;
     jp_rect crop;
+    uint32_t scale; /* the divisor */
     uint32_t batch; /* 0 when not given */
     double seconds;
-    bool overwrite, json, quiet, help, version;
+    bool eight_bit, overwrite, json, quiet, help, version;
 } options;
 
 /* Parses what follows the command, whose name is argv[0]. Returns 0, or complains and returns

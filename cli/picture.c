@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 picture picture_of(const input *file, jp_memory memory) {
     picture item = {.file = file, .image = {.memory = memory}};
@@ -16,14 +17,16 @@ void picture_fail(picture *item, char *message) {
     item->status = JP_ERROR_ARGUMENT; /* only the sign is ever read */
 }
 
-static void describe_image(picture *item, const jp_info *info, jp_rect crop, pixel_kind pixels) {
+static void describe_image(picture *item, const jp_info *info, const options *call,
+                           pixel_kind pixels) {
     bool own = pixels == PIXELS_OF_THE_FILE;
     jp_image *image = &item->image;
     image->format = own && info->components == 1 ? JP_FORMAT_GRAY : JP_FORMAT_RGB;
-    image->bit_depth = own ? info->precision : 8;
+    image->bit_depth = own && !call->eight_bit ? info->precision : 8;
     image->sample = image->bit_depth > 8 ? JP_SAMPLE_U16 : JP_SAMPLE_U8;
 
-    size_t whole = (size_t)info->width * info->height, cropped = (size_t)crop.width * crop.height;
+    size_t whole = (size_t)howmany(info->width, call->scale) * howmany(info->height, call->scale);
+    size_t cropped = (size_t)call->crop.width * call->crop.height;
     size_t channels = image->format == JP_FORMAT_GRAY ? 1 : 3;
     size_t sample_bytes = image->sample == JP_SAMPLE_U16 ? 2 : 1;
     item->pixel_bytes = (cropped && cropped < whole ? cropped : whole) * channels * sample_bytes;
@@ -37,7 +40,7 @@ void picture_read(picture *item, const options *call, pixel_kind pixels) {
     else if (jp_probe(item->compressed, item->file->size, &info) < 0)
         picture_fail(item, new_string("%s", jp_last_error()));
     else
-        describe_image(item, &info, call->crop, pixels);
+        describe_image(item, &info, call, pixels);
 }
 
 /* The parallel arrays that the library takes. */
@@ -70,8 +73,10 @@ void pictures_decode(jp_stream *stream, picture *const *items, size_t count, con
     for (size_t i = 0; i < count; i++) {
         const picture *item = items[i];
         if (item->status < 0) continue;
-        work.sources[work.count] =
-            (jp_source){.data = item->compressed, .size = item->file->size, .crop = call->crop};
+        work.sources[work.count] = (jp_source){.data = item->compressed,
+                                               .size = item->file->size,
+                                               .crop = call->crop,
+                                               .scale = call->scale};
         work.images[work.count++] = item->image;
     }
     jp_decode(stream, work.sources, work.images, work.results, work.count, &call->decode);

@@ -33,8 +33,8 @@ def test_help_is_given_alone_after_a_command_and_for_an_empty_call():
 
 
 def test_help_and_the_manual_name_the_same_options():
-    in_help = set(re.findall(r"--[a-z-]+", jetpeg("--help").stdout.decode()))
-    assert in_help == set(re.findall(r"--[a-z][a-z-]+", MANUAL.read_text()))
+    in_help = set(re.findall(r"--\w[\w-]+", jetpeg("--help").stdout.decode()))
+    assert in_help == set(re.findall(r"--\w[\w-]+", MANUAL.read_text()))
 
 
 def test_the_examples_in_help_work():
@@ -60,8 +60,13 @@ def test_the_examples_in_help_work():
         ("check a.jpg -z", "-z"),
         ("check a.jpg --device", "--device needs"),
         ("check a.jpg --device toaster", "cuda[:N]"),
-        ("check a.jpg --route fast", "auto, gpu or cpu"),
+        ("check a.jpg --route fast", "auto, gpu, hybrid, cpu or hardware"),
         ("check a.jpg --route gpu --device cpu", "--route gpu"),
+        ("check a.jpg --route hybrid --device cpu", "--route hybrid"),
+        ("check a.jpg --route hardware --device cpu", "--route hardware"),
+        ("check a.jpg --max-scans 0", "--max-scans"),
+        ("convert a.jpg -o b.png --scale 1/3", "1/2, 1/4 or 1/8"),
+        ("convert a.jpg -o b.png --scale 2", "1/2, 1/4 or 1/8"),
         ("check a.jpg --threads 0", "--threads"),
         ("check a.jpg --threads -1", "--threads"),
         ("check a.jpg --threads 4294967297", "--threads"),

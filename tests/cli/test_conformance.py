@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,9 @@ def manifest():
         return list(csv.DictReader(table, delimiter="\t"))
 
 
-def is_for_kernels(entry):
-    sound = entry["reference_verdict"] == "ok"
-    return sound and entry["precision"] == "8" and entry["process"] in ("baseline", "extended")
+def sound_files(*processes):
+    entries = (entry for entry in manifest() if entry["reference_verdict"] == "ok")
+    return [entry for entry in entries if entry["process"] in processes]
 
 
 def convert(entries, *flags):
@@ -36,6 +37,8 @@ def convert(entries, *flags):
     rows = report()
     assert len(rows) == len(entries) > 0, done.stderr
     assert done.returncode == any(row["status"] == "error" for row in rows), done.stderr
+    if any("libjpeg-turbo 3" in row["message"] for row in rows):
+        pytest.skip("oracle too old: libjpeg-turbo 2.1 has no 12-bit or lossless JPEG")
     return rows
 
 
@@ -44,6 +47,8 @@ def disagreements(entries, rows):
     for entry, row in zip(entries, rows, strict=True):
         if row["status"] != STATUS_OF_VERDICT[entry["reference_verdict"]]:
             found.append(f"{entry['path']}: {row['status']}: {row['message']}")
+        elif row["status"] != "ok" and not row["message"]:
+            found.append(f"{entry['path']}: {row['status']} without a reason")
         elif row["output"]:
             if hashlib.sha256(read(row["output"])).hexdigest() != entry["reference_pnm_sha256"]:
                 found.append(f"{entry['path']}: other pixels on the {row['route']} route")
@@ -51,16 +56,33 @@ def disagreements(entries, rows):
     return found
 
 
-def test_sound_sequential_files_are_exact_on_the_gpu_route(kernel_device):
-    entries = [entry for entry in manifest() if is_for_kernels(entry)]
-    rows = convert(entries, "--device", kernel_device, "--route", "gpu")
-    assert disagreements(entries, rows) == []
-    assert {row["route"] for row in rows} == {"gpu"}
+def exact_on_route(entries, device, route):
+    """Counts the files that the route took, by precision and process. It may leave only those
+    that need block smoothing."""
+    rows = convert(entries, "--device", device, "--route", route)
+    taken = [
+        pair for pair in zip(entries, rows, strict=True) if "smoothing" not in pair[1]["message"]
+    ]
+    assert disagreements(*zip(*taken, strict=True)) == []
+    assert {row["route"] for _, row in taken} == {route}
+    return Counter((int(entry["precision"]), entry["process"]) for entry, _ in taken)
 
 
-def test_files_get_the_references_verdict_and_pixels(device):
-    entries = [entry for entry in manifest() if device == "cpu" or not is_for_kernels(entry)]
+def test_every_file_gets_the_references_verdict_and_pixels(device):
+    entries = manifest()
     rows = convert(entries, "--device", device)
-    if any("libjpeg-turbo 3" in row["message"] for row in rows):
-        pytest.skip("oracle too old: libjpeg-turbo 2.1 has no 12-bit or lossless JPEG")
     assert disagreements(entries, rows) == []
+    assert Counter(row["status"] for row in rows) == {"ok": 392, "warning": 9, "error": 52}
+
+
+def test_sound_huffman_files_are_exact_on_the_gpu_route(kernel_device):
+    entries = sound_files("baseline", "extended", "progressive")
+    taken = exact_on_route(entries, kernel_device, "gpu")
+    assert taken[8, "baseline"] + taken[8, "extended"] == 176
+    assert taken[8, "progressive"] == 59
+    assert (taken[12, "extended"], taken[12, "progressive"]) == (7, 6)
+
+
+def test_sound_arithmetic_files_are_exact_on_the_hybrid_route(kernel_device):
+    taken = exact_on_route(sound_files("arith-seq", "arith-prog"), kernel_device, "hybrid")
+    assert taken.total() == 90

@@ -65,13 +65,41 @@ def test_a_mixed_folder_gives_pillows_pixels_and_a_bad_file_costs_only_itself(de
 
 
 @needs_new_pillow
-def test_the_gpu_route_never_falls_back(kernel_device):
-    write_kinds()
-    convert_folder("--format", "pnm", "--device", kernel_device, "--route", "gpu", status=1)
-    for name, data in SEQUENTIAL.items():
+@pytest.mark.parametrize("route", ["gpu", "hybrid"])
+def test_a_named_route_never_falls_back(kernel_device, route):
+    kinds = write_kinds()
+    write("in/lossless.jpg", lossless_row([1, 2, 3], 8))
+    convert_folder("--format", "pnm", "--device", kernel_device, "--route", route, status=1)
+    for name, data in kinds.items():
         assert read(f"out/{name}.pnm") == pnm(data), name
-    assert {row["route"] for row in report() if row["status"] == "ok"} == {"gpu"}
-    assert [row["input"] for row in report() if row["status"] != "ok"] == ["in/progressive.jpg"]
+    assert {row["route"] for row in report() if row["status"] == "ok"} == {route}
+    assert [row["input"] for row in report() if row["status"] != "ok"] == ["in/lossless.jpg"]
+
+
+def test_the_hardware_route_says_why_opencl_cannot_take_it(kernel_device):
+    if not kernel_device.startswith("opencl"):
+        pytest.skip("the device may have JPEG engines")
+    write("in/a.jpg", jpeg())
+    convert_folder("--format", "pnm", "--device", kernel_device, "--route", "hardware", status=1)
+    assert "CUDA" in report()[0]["message"]
+
+
+@needs_new_pillow
+@pytest.mark.parametrize("divisor", [2, 8])
+def test_scale_gives_libjpeg_turbos_reduced_pixels(device, divisor):
+    path = write("a.jpg", SEQUENTIAL["420"])
+    jetpeg("convert", path, "-o", "a.ppm", "--scale", f"1/{divisor}", "--device", device)
+    image = Image.open(path)
+    image.draft("RGB", (image.width // divisor, image.height // divisor))
+    assert image.width == -(-301 // divisor)
+    assert read("a.ppm") == encode(image, "PPM")
+
+
+def test_max_scans_refuses_only_files_with_more():
+    scans = PROGRESSIVE.count(b"\xff\xda")
+    write("a.jpg", PROGRESSIVE)
+    jetpeg("check", "a.jpg", "--max-scans", str(scans))
+    assert b"limit" in jetpeg("check", "a.jpg", "--max-scans", str(scans - 1), status=1).stdout
 
 
 @needs_new_pillow
@@ -164,8 +192,8 @@ def test_other_precisions_keep_their_samples(precision):
     samples = np.linspace(0, top, 14).round().astype(int)
     data = lossless_row(samples.tolist(), precision)
 
-    def convert(kind):
-        done = jetpeg("convert", "-", "-o", "-", "--format", kind, input=data, status=None)
+    def convert(*flags):
+        done = jetpeg("convert", "-", "-o", "-", "--format", *flags, input=data, status=None)
         if b"libjpeg-turbo 3" in done.stderr:
             pytest.skip("oracle too old: libjpeg-turbo 2.1 has no lossless JPEG")
         assert done.returncode == 0, done.stderr
@@ -178,3 +206,4 @@ def test_other_precisions_keep_their_samples(precision):
     assert stretched[-1] == np.iinfo(stored).max
     rgb = np.frombuffer(convert("raw"), np.uint8).reshape(14, 3)
     assert np.abs(rgb - samples[:, None] * 255 / top).max() <= 1
+    assert convert("pnm", "--8-bit") == b"P5\n14 1\n255\n" + rgb[:, 0].tobytes()
