@@ -261,7 +261,9 @@ typedef enum jp_metadata {
     JP_METADATA_ICC = 2,
     JP_METADATA_XMP = 4,
     JP_METADATA_IPTC = 8,
-    JP_METADATA_COMMENT = 16
+    JP_METADATA_COMMENT = 16,
+    JP_METADATA_DENSITY = 32, /* JFIF's; jp_probe does not report it */
+    JP_METADATA_ALL = 0xffff  /* with any kinds of later releases */
 } jp_metadata;
 
 typedef struct jp_info {
@@ -343,6 +345,86 @@ JP_API jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image
                            jp_result *results, size_t count, const jp_decode_options *options);
 
 /* ---- Encoding -------------------------------------------------------------------------------- */
+
+typedef enum jp_subsampling {
+    JP_SUBSAMPLING_DEFAULT = 0, /* that of a YUV image's planes if it is listed here, else 4:2:0 */
+    JP_SUBSAMPLING_444 = 1,
+    JP_SUBSAMPLING_422 = 2,
+    JP_SUBSAMPLING_420 = 3,
+    JP_SUBSAMPLING_440 = 4,
+    JP_SUBSAMPLING_411 = 5,
+    JP_SUBSAMPLING_410 = 6, /* one chroma sample for 4x2 pixels */
+    JP_SUBSAMPLING_GRAY = 7 /* which a grey image always gets */
+} jp_subsampling;
+
+/* How to encode one image. */
+typedef struct jp_encoding {
+    uint32_t quality; /* 1 to 100; default 90 */
+    jp_subsampling subsampling;
+    /* Luma's and chroma's own table, used instead of `quality`: 64 steps of 1 to 255, by rows. */
+    const uint8_t *quantizers[2];
+    uint16_t restart_interval; /* in MCUs; default: no restart markers */
+    bool optimize;             /* Huffman tables made for this image */
+    bool progressive;          /* implies `optimize` */
+
+    uint32_t strip; /* the jp_metadata kinds not to take from `source` */
+    /* A JPEG file in host memory whose metadata the new file gets, without embedded thumbnails and
+     * brought up to date with the new size. What is malformed in it is left out. */
+    const void *source;
+    size_t source_size;
+    /* An ICC profile to write instead of the source's. Neither is written if it is for another
+     * colour space than the file's. */
+    const void *icc_profile;
+    size_t icc_profile_size;
+    /* The pixels were not turned upright, so the source's orientation stays instead of being 1. */
+    bool keep_orientation;
+    uint8_t reserved[39];
+} jp_encoding;
+
+/* An encoded file, or the room for one. */
+typedef struct jp_file {
+    void *data;      /* a pointer; for device memory on OpenCL a cl_mem */
+    size_t offset;   /* bytes from `data` to the file; 0 in a pointer that jp_encode sets */
+    size_t capacity; /* bytes of room from there */
+    size_t size;     /* set by jp_encode: the file's exact length */
+    void *owner;     /* set when jp_encode allocates; null in the caller's own memory */
+    jp_memory memory;
+    uint32_t reserved[5];
+} jp_file;
+
+typedef struct jp_encode_options {
+    size_t struct_size;
+    /* All routes give the same bytes. Progressive files take the hybrid or the cpu route. */
+    jp_route route;
+    uint8_t reserved[4];
+} jp_encode_options;
+
+/* Encodes images[i] into files[i], as encodings[i] says, and reports in results[i]. `encodings`
+ * may be null for all defaults. Images have 8-bit samples, in any format and any kind of memory;
+ * alpha is dropped. The bytes are libjpeg-turbo's.
+ *
+ * A file without memory (`data` is null) is allocated here, in the kind of memory that it names,
+ * and the caller frees it with jp_file_free; if it fails it stays without memory. A file with too
+ * little capacity fails with JP_ERROR_LIMIT and is not written; its `size` is the capacity needed.
+ *
+ * Images are read after the stream's earlier work. On return the files are complete.
+ *
+ * Returns JP_OK if every file was written, else the status of the first that was not. */
+JP_API jp_status jp_encode(jp_stream *stream, const jp_image *images, jp_file *files,
+                           const jp_encoding *encodings, jp_result *results, size_t count,
+                           const jp_encode_options *options);
+
+/* As jp_image_free, for a file that jp_encode allocated. */
+JP_API void jp_file_free(jp_file *file);
+
+/* A capacity that is enough for any pixels of this size and format. The image needs no memory, and
+ * `encoding` may be null. */
+JP_API jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encoding,
+                                 uint64_t *capacity);
+
+/* Returns the size of a JPEG file's ICC profile, or 0 if it has none that is whole. Copies it to
+ * `profile` if `capacity` is enough. */
+JP_API size_t jp_read_icc_profile(const void *data, size_t size, void *profile, size_t capacity);
 
 /* ---- Filters --------------------------------------------------------------------------------- */
 

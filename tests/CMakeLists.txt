@@ -26,6 +26,9 @@ add_suite(decode_tuning jetpeg_static)
 target_sources(test_decode_tuning PRIVATE support/internals.c)
 target_include_directories(test_decode_tuning PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
+target_sources(test_support PRIVATE support/encoded.c)
+add_suite(encode_bytes jetpeg)
+
 add_executable(racy_kernel racy_kernel.c)
 target_link_libraries(racy_kernel PRIVATE test_support jetpeg)
 

@@ -32,6 +32,7 @@ struct jp_stream {
     struct gpu_decoder decoder;
     struct pool pools[JP_MEMORY_PINNED + 1];
     struct array requests, left_over, footprints;
+    struct array orders, chosen_orders;
 };
 
 /* Every operation on a stream runs between these. */

@@ -220,27 +220,20 @@ static jp_status decode_batch(struct batch *batch) {
     return conclude(batch, status);
 }
 
-static jp_status fail_all(jp_result *results, size_t count, jp_status status) {
-    for (size_t i = 0; results && i < count; i++) {
-        memset(&results[i], 0, sizeof results[i]);
-        set_result(&results[i], status, jp_last_error());
-    }
-    return status;
-}
-
 jp_status stream_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
                         jp_result *results, size_t count, const jp_decode_options *options) {
     struct batch batch = {
         .stream = stream, .sources = sources, .images = images, .results = results, .count = count};
     jp_status status = read_decode_options(&batch.options, options);
     if (status == JP_OK && count) status = reserve_lists(&batch);
-    return status < 0 || !count ? fail_all(results, count, status) : decode_batch(&batch);
+    return status < 0 || !count ? fail_results(results, count, status) : decode_batch(&batch);
 }
 
 jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
                     jp_result *results, size_t count, const jp_decode_options *options) {
     if (!stream || (count && (!sources || !images || !results))) {
-        return fail_all(results, count, FAIL(JP_ERROR_ARGUMENT, "the stream or an array is null"));
+        return fail_results(results, count,
+                            FAIL(JP_ERROR_ARGUMENT, "the stream or an array is null"));
     }
     stream_enter(stream);
     jp_status status = stream_decode(stream, sources, images, results, count, options);

@@ -92,6 +92,8 @@ void jp_stream_destroy(jp_stream *stream) {
     context->stream_count--;
     free(stream->requests.items);
     free(stream->left_over.items);
+    free(stream->orders.items);
+    free(stream->chosen_orders.items);
     free(stream->footprints.items);
     free(stream);
 }

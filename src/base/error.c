@@ -22,6 +22,14 @@ void set_result(jp_result *result, jp_status status, const char *message) {
     result->status = status;
 }
 
+jp_status fail_results(jp_result *results, size_t count, jp_status status) {
+    for (size_t i = 0; results && i < count; i++) {
+        results[i] = (jp_result){0};
+        set_result(&results[i], status, last_error);
+    }
+    return status;
+}
+
 const char *jp_last_error(void) {
     return last_error;
 }

@@ -21,4 +21,7 @@ __attribute__((format(printf, 1, 2))) void set_error(const char *format, ...);
 
 void set_result(jp_result *result, jp_status status, const char *message);
 
+/* Gives every result, if there are any, this status and the last error. Returns the status. */
+jp_status fail_results(jp_result *results, size_t count, jp_status status);
+
 #endif

@@ -7,4 +7,7 @@
 /* By class (DC, AC) and then slot (luma, chroma), each as in a DHT segment: 16 counts, symbols. */
 extern const uint8_t *const STANDARD_HUFFMAN[2][2];
 
+/* Luma's and chroma's, by rows. They are quality 50. */
+extern const uint8_t STANDARD_QUANTIZERS[2][64];
+
 #endif

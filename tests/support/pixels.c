@@ -42,6 +42,8 @@ unsigned plane_count(const jp_image *image) {
     case JP_FORMAT_RGB_PLANAR:
     case JP_FORMAT_BGR_PLANAR:
     case JP_FORMAT_YUV: return 3;
+    case JP_FORMAT_RGBA_PLANAR:
+    case JP_FORMAT_BGRA_PLANAR: return 4;
     case JP_FORMAT_NV12: return 2;
     default: return 1;
     }

@@ -1,0 +1,209 @@
+/* Checks a batch to encode, sends each image down its route, and gives files their memory. */
+#include "gpu/encode/encode.h"
+
+#include "api/context.h"
+#include "image/format.h"
+#include "jpeg/icc.h"
+
+/* Preparing an order takes a fraction of a microsecond. */
+enum { ORDERS_PER_TURN = 128 };
+
+struct batch {
+    jp_stream *stream;
+    const jp_image *images;
+    jp_file *files;
+    const jp_encoding *encodings;
+    jp_result *results;
+    size_t count;
+    jp_route route;
+};
+
+size_t jp_read_icc_profile(const void *data, size_t size, void *profile, size_t capacity) {
+    struct icc_profile found;
+    struct sink measure = {0};
+    find_icc_profile(&found, data, size);
+    join_icc_profile(&measure, &found, SIZE_MAX);
+    if (measure.size <= capacity) join_icc_profile(&(struct sink){profile, 0}, &found, SIZE_MAX);
+    return measure.size;
+}
+
+jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encoding, uint64_t *capacity) {
+    struct order order;
+    if (!capacity) return FAIL(JP_ERROR_ARGUMENT, "the place for the capacity is null");
+    TRY(prepare_order(&order, image, encoding));
+    *capacity = largest_file_size(&order);
+    return JP_OK;
+}
+
+/* Pools and memory checks deal in images. This one has at least `size` bytes. */
+static jp_image image_around(const jp_file *file, size_t size) {
+    size_t width = min_size(size, MIB);
+    return (jp_image){.width = (uint32_t)width,
+                      .height = (uint32_t)((size + MIB - 1) / MIB),
+                      .format = JP_FORMAT_GRAY,
+                      .memory = file->memory,
+                      .planes = {{.data = file->data, .offset = file->offset, .pitch = width}},
+                      .owner = file->owner};
+}
+
+void jp_file_free(jp_file *file) {
+    if (!file || !file->owner) return;
+    jp_image image = image_around(file, file->capacity);
+    jp_image_free(&image);
+    *file = (jp_file){.memory = file->memory};
+}
+
+static jp_status provide_room(jp_stream *stream, jp_file *file, size_t size) {
+    if (file->data) {
+        if (size <= file->capacity) return JP_OK;
+        file->size = size;
+        return FAIL(JP_ERROR_LIMIT, "the file needs %zu bytes, but its capacity is %zu", size,
+                    file->capacity);
+    }
+    jp_image image = image_around(file, size);
+    TRY(stream_alloc_image(stream, &image));
+    file->data = image.planes[0].data, file->offset = image.planes[0].offset;
+    file->capacity = size, file->owner = image.owner;
+    return JP_OK;
+}
+
+static bool claim_file(void *stream, struct order *order, size_t size) {
+    bool wanted = !order->file->data;
+    jp_status status = provide_room(stream, order->file, size);
+    order->done = true;
+    if (status < 0) {
+        set_result(order->result, status, jp_last_error());
+        return false;
+    }
+    order->allocated = wanted, order->file->size = size;
+    return true;
+}
+
+static jp_status check_file(const jp_file *file) {
+    if ((unsigned)file->memory > JP_MEMORY_PINNED) {
+        return FAIL(JP_ERROR_ARGUMENT, "the file's %d is not a kind of memory", (int)file->memory);
+    }
+    if (file->offset > PTRDIFF_MAX / 2) {
+        return FAIL(JP_ERROR_ARGUMENT, "the file's offset is beyond any memory");
+    }
+    return check_reserved(file->reserved, sizeof file->reserved, "jp_file");
+}
+
+static jp_status choose_route(const struct batch *batch, struct order *order) {
+    if (batch->route == JP_ROUTE_AUTO || batch->route == JP_ROUTE_CPU) {
+        order->result->route = JP_ROUTE_CPU;
+        return JP_OK;
+    }
+    return FAIL(JP_ERROR_UNSUPPORTED, "only the cpu route encodes");
+}
+
+static jp_status check_order(const struct batch *batch, struct order *order, size_t index) {
+    const jp_image *image = &batch->images[index];
+    uint64_t limit = batch->stream->context->max_pixels;
+    TRY(check_file(order->file));
+    TRY(prepare_order(order, image, batch->encodings ? &batch->encodings[index] : NULL));
+    if ((uint64_t)image->width * image->height > limit) {
+        return FAIL(JP_ERROR_LIMIT, "%ux%u is over the limit of %llu pixels", image->width,
+                    image->height, (unsigned long long)limit);
+    }
+    TRY(check_image(image));
+    return choose_route(batch, order);
+}
+
+static void prepare_one(void *argument, size_t index) {
+    const struct batch *batch = argument;
+    struct order *order = (struct order *)batch->stream->orders.items + index;
+    *order = (struct order){.file = &batch->files[index], .result = &batch->results[index]};
+    *order->result = (jp_result){0};
+    order->file->size = 0;
+    jp_status status = check_order(batch, order, index);
+    if (status < 0) set_result(order->result, status, jp_last_error());
+}
+
+static jp_status check_file_memory(struct device *device, const jp_file *file,
+                                   struct allocation *known) {
+    if (!file->data || !file->capacity) return JP_OK;
+    jp_image row = image_around(file, 1);
+    row.width = (uint32_t)min_size(file->capacity, UINT32_MAX);
+    if (check_image_memory(device, &row, known) == JP_OK) return JP_OK;
+    return FAIL(JP_ERROR_ARGUMENT, "the file's room does not lie in this device's memory");
+}
+
+static void check_memory(const struct batch *batch) {
+    struct device *device = batch->stream->context->device;
+    struct allocation of_images = {0}, of_files = {0};
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->results[i].status < 0) continue;
+        jp_status status = check_image_memory(device, &batch->images[i], &of_images);
+        if (status == JP_OK) status = check_file_memory(device, &batch->files[i], &of_files);
+        if (status < 0) set_result(&batch->results[i], status, jp_last_error());
+    }
+}
+
+static struct orders awaiting(const struct batch *batch, jp_route route) {
+    jp_stream *stream = batch->stream;
+    struct orders orders = {&stream->engine, stream->chosen_orders.items, 0, claim_file, stream};
+    for (size_t i = 0; i < batch->count; i++) {
+        struct order *order = (struct order *)stream->orders.items + i;
+        if (!order->done && order->result->status >= 0 && order->result->route == route) {
+            orders.list[orders.count++] = order;
+        }
+    }
+    return orders;
+}
+
+static jp_status run_routes(const struct batch *batch) {
+    TRY(queue_wait(&batch->stream->engine.queue));
+    struct orders orders = awaiting(batch, JP_ROUTE_CPU);
+    return encode_on_host(&orders);
+}
+
+static jp_status encode_batch(struct batch *batch) {
+    jp_stream *stream = batch->stream;
+    run_loop(&stream->context->threads, prepare_one, batch, batch->count, ORDERS_PER_TURN);
+    check_memory(batch);
+    jp_status failure = run_routes(batch);
+    if (failure < 0) engine_recover(&stream->engine);
+    const jp_result *first_failed = NULL;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct order *order = (struct order *)stream->orders.items + i;
+        if (failure < 0 && order->result->status >= 0) {
+            set_result(order->result, failure, jp_last_error());
+            order->file->size = 0;
+        }
+        if (order->result->status >= 0) continue;
+        free(order->coded);
+        if (order->allocated) jp_file_free(order->file);
+        if (!first_failed) first_failed = order->result;
+    }
+    if (!first_failed) return JP_OK;
+    return FAIL(first_failed->status, "image %td: %s", first_failed - batch->results,
+                first_failed->message);
+}
+
+static jp_status check_call(struct batch *batch, const jp_encode_options *given) {
+    jp_encode_options options;
+    if (!batch->stream || (batch->count && (!batch->images || !batch->files || !batch->results))) {
+        return FAIL(JP_ERROR_ARGUMENT, "the stream or an array is null");
+    }
+    TRY(read_options(&options, sizeof options, SIZE_THROUGH(jp_encode_options, reserved), given));
+    TRY(check_reserved(options.reserved, sizeof options.reserved, "jp_encode_options"));
+    batch->route = options.route;
+    if ((unsigned)options.route > JP_ROUTE_HYBRID) {
+        return FAIL(JP_ERROR_ARGUMENT, "%d is not a route for encoding", (int)options.route);
+    }
+    TRY(array_reserve(&batch->stream->orders, batch->count, sizeof(struct order)));
+    return array_reserve(&batch->stream->chosen_orders, batch->count, sizeof(struct order *));
+}
+
+jp_status jp_encode(jp_stream *stream, const jp_image *images, jp_file *files,
+                    const jp_encoding *encodings, jp_result *results, size_t count,
+                    const jp_encode_options *options) {
+    struct batch batch = {stream, images, files, encodings, results, count, JP_ROUTE_AUTO};
+    jp_status status = check_call(&batch, options);
+    if (status < 0 || !count) return fail_results(results, count, status);
+    stream_enter(stream);
+    status = encode_batch(&batch);
+    stream_leave(stream);
+    return status;
+}

@@ -1,0 +1,176 @@
+#include "jpeg/order.h"
+
+#include "base/sizes.h"
+#include "image/format.h"
+#include "jpeg/header.h"
+#include "jpeg/icc.h"
+#include "jpeg/metadata.h"
+#include "jpeg/standard_tables.h"
+#include "kernels/zigzag.h"
+
+enum { LARGEST_SIDE = 65500, DEFAULT_QUALITY = 90 };
+
+static const struct {
+    uint8_t x, y;
+} FACTORS[] = {
+    [JP_SUBSAMPLING_444] = {1, 1}, [JP_SUBSAMPLING_422] = {2, 1}, [JP_SUBSAMPLING_420] = {2, 2},
+    [JP_SUBSAMPLING_440] = {1, 2}, [JP_SUBSAMPLING_411] = {4, 1}, [JP_SUBSAMPLING_410] = {4, 2},
+    [JP_SUBSAMPLING_GRAY] = {1, 1}};
+
+struct channel_layout channel_layout(const jp_image *image, unsigned channel) {
+    const struct format *format = format_of(image->format);
+    if (image->format == JP_FORMAT_YUYV) {
+        return channel ? (struct channel_layout){0, 2 * channel - 1, 4, 2, 1}
+                       : (struct channel_layout){0, 0, 2, 1, 1};
+    }
+    unsigned index = format->model == MODEL_GRAY ? 0 : format->reversed ? 2 - channel : channel;
+    unsigned plane = lesser(index, format->plane_count - 1);
+    struct plane_shape shape = plane_shape(image, plane);
+    return (struct channel_layout){plane, index - plane, shape.pixel_bytes, shape.subsample_x,
+                                   shape.subsample_y};
+}
+
+static jp_subsampling choose_subsampling(const jp_image *image, jp_subsampling wanted) {
+    enum color_model model = format_of(image->format)->model;
+    if (model == MODEL_GRAY) return JP_SUBSAMPLING_GRAY;
+    if (wanted) return wanted;
+    struct channel_layout chroma = channel_layout(image, 1);
+    for (unsigned i = JP_SUBSAMPLING_444; model == MODEL_YUV && i < JP_SUBSAMPLING_GRAY; i++) {
+        if (FACTORS[i].x == chroma.subsample_x && FACTORS[i].y == chroma.subsample_y) return i;
+    }
+    return JP_SUBSAMPLING_420;
+}
+
+static jp_status check_encoding(const jp_encoding *encoding) {
+    if (encoding->quality > 100) {
+        return FAIL(JP_ERROR_ARGUMENT, "the quality is %u; the range is 1 to 100",
+                    encoding->quality);
+    }
+    if ((unsigned)encoding->subsampling > JP_SUBSAMPLING_GRAY) {
+        return FAIL(JP_ERROR_ARGUMENT, "%d is not a subsampling", (int)encoding->subsampling);
+    }
+    for (unsigned i = 0; i < 2; i++) {
+        if (encoding->quantizers[i] && memchr(encoding->quantizers[i], 0, 64)) {
+            return FAIL(JP_ERROR_ARGUMENT, "quantisation table %u has a step of zero", i);
+        }
+    }
+    if ((encoding->source_size && !encoding->source) ||
+        (encoding->icc_profile_size && !encoding->icc_profile)) {
+        return FAIL(JP_ERROR_ARGUMENT, "the source or the ICC profile has a size but is null");
+    }
+    if (encoding->icc_profile_size > MAX_ICC_BYTES) {
+        return FAIL(JP_ERROR_LIMIT, "the ICC profile has %zu bytes; a JPEG file holds %d",
+                    encoding->icc_profile_size, MAX_ICC_BYTES);
+    }
+    return check_reserved(encoding->reserved, sizeof encoding->reserved, "jp_encoding");
+}
+
+static jp_status check_encodable(const jp_image *image) {
+    TRY(check_shape(image));
+    if (image->sample != JP_SAMPLE_U8 || bit_depth(image) != 8) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "encoding needs 8-bit samples");
+    }
+    if (greater(image->width, image->height) > LARGEST_SIDE) {
+        return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, but a JPEG file's sides end at %d pixels",
+                    image->width, image->height, LARGEST_SIDE);
+    }
+    return JP_OK;
+}
+
+/* libjpeg-turbo's scale, held to baseline's range. */
+static void scale_quantizers(uint8_t *restrict steps, const uint8_t *standard, unsigned quality) {
+    unsigned percent = quality < 50 ? 5000 / quality : 200 - 2 * quality;
+    for (unsigned i = 0; i < 64; i++) {
+        steps[i] = (uint8_t)lesser(greater((standard[i] * percent + 50) / 100, 1), 255);
+    }
+}
+
+jp_status prepare_order(struct order *order, const jp_image *image, const jp_encoding *encoding) {
+    static const jp_encoding defaults;
+    if (!encoding) encoding = &defaults;
+    TRY(check_encodable(image));
+    TRY(check_encoding(encoding));
+    jp_subsampling subsampling = choose_subsampling(image, encoding->subsampling);
+    order->image = image, order->encoding = encoding;
+    order->components = subsampling == JP_SUBSAMPLING_GRAY ? 1 : 3;
+    order->sampling_x = FACTORS[subsampling].x, order->sampling_y = FACTORS[subsampling].y;
+    order->mcus_across = divide_up(image->width, 8 * order->sampling_x);
+    order->mcus = order->mcus_across * divide_up(image->height, 8 * order->sampling_y);
+    order->mcu_blocks = order->sampling_x * order->sampling_y + order->components - 1;
+    order->blocks = order->mcus * order->mcu_blocks;
+    for (unsigned i = 0; i < 2; i++) {
+        scale_quantizers(order->quantizers[i], STANDARD_QUANTIZERS[i],
+                         encoding->quality ? encoding->quality : DEFAULT_QUALITY);
+        if (encoding->quantizers[i]) memcpy(order->quantizers[i], encoding->quantizers[i], 64);
+    }
+    struct sink measure = {0};
+    write_file_start(&measure, order);
+    order->metadata_size = measure.size;
+    return JP_OK;
+}
+
+/* A baseline block has at most 27 bits of DC and 63 times 26 of AC. Progression adds up to two
+ * correction bits to a coefficient, and an end-of-band run of 30 bits in each of four scans. Every
+ * byte may be stuffed. A restart takes a stuffed byte of padding and a marker; in a progressive
+ * file, one may follow a block in each of its six scans. */
+uint64_t largest_file_size(const struct order *order) {
+    enum { BASELINE_BLOCK = 418, PROGRESSIVE_BLOCK = 478, RESTART = 4, SCANS = 10 };
+    bool progressive = order->encoding->progressive;
+    uint64_t interval = order->encoding->restart_interval, blocks = order->blocks;
+    uint64_t restarts = interval ? (progressive ? 6 * blocks : order->mcus) / interval : 0;
+    return order->metadata_size +
+           (progressive ? SCANS : 1) * (MAX_BASELINE_HEADER_BYTES + RESTART) +
+           blocks * (progressive ? PROGRESSIVE_BLOCK : BASELINE_BLOCK) + restarts * RESTART;
+}
+
+void write_file_start(struct sink *sink, const struct order *order) {
+    write_metadata(sink, order->encoding, order->image->width, order->image->height,
+                   order->components == 1);
+}
+
+static void write_frame(struct sink *sink, const struct order *order) {
+    begin_segment(sink, MARKER_SOF0, 6 + 3 * order->components);
+    put_byte(sink, 8);
+    put_16(sink, order->image->height);
+    put_16(sink, order->image->width);
+    put_byte(sink, order->components);
+    for (unsigned i = 0; i < order->components; i++) {
+        put_byte(sink, i + 1);
+        put_byte(sink, i ? 0x11 : order->sampling_x << 4 | order->sampling_y);
+        put_byte(sink, i > 0);
+    }
+}
+
+static void write_scan_header(struct sink *sink, const struct order *order) {
+    begin_segment(sink, MARKER_SOS, 4 + 2 * order->components);
+    put_byte(sink, order->components);
+    for (unsigned i = 0; i < order->components; i++) {
+        put_byte(sink, i + 1);
+        put_byte(sink, i ? 0x11 : 0);
+    }
+    put_bytes(sink, (uint8_t[]){0, 63, 0}, 3);
+}
+
+void write_baseline_headers(struct sink *sink, const struct order *order,
+                            const uint8_t *const huffman[2][2]) {
+    unsigned slots = lesser(order->components, 2);
+    for (unsigned slot = 0; slot < slots; slot++) {
+        uint8_t table[65] = {(uint8_t)slot};
+        for (unsigned i = 0; i < 64; i++) table[1 + i] = order->quantizers[slot][natural_order[i]];
+        begin_segment(sink, MARKER_DQT, sizeof table);
+        put_bytes(sink, table, sizeof table);
+    }
+    write_frame(sink, order);
+    for (unsigned i = 0; i < 2 * slots; i++) {
+        const uint8_t *table = huffman[i % 2][i / 2];
+        size_t size = 16 + huffman_symbol_count(table);
+        begin_segment(sink, MARKER_DHT, 1 + size);
+        put_byte(sink, i % 2 << 4 | i / 2);
+        put_bytes(sink, table, size);
+    }
+    if (order->encoding->restart_interval) {
+        begin_segment(sink, MARKER_DRI, 2);
+        put_16(sink, order->encoding->restart_interval);
+    }
+    write_scan_header(sink, order);
+}
