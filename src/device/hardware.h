@@ -15,7 +15,7 @@ struct hardware_file {
     size_t pitches[3];
 };
 
-jp_status hardware_open(struct device *device, struct hardware **hardware);
+jp_status hardware_open(struct device *device, struct hardware **opened);
 
 /* Null is allowed. */
 void hardware_close(struct hardware *hardware);

@@ -32,8 +32,8 @@ jp_status block_alloc(struct memory *memory, struct block *block, size_t size) {
     TRY(obtain(memory, block, size, &data));
     block->data = data, block->size = size;
     memory->allocations++;
-    uint64_t held = memory->held[block->purpose] += size,
-             peak = atomic_load(&memory->peak_workspace);
+    uint64_t held = atomic_fetch_add(&memory->held[block->purpose], size) + size;
+    uint64_t peak = atomic_load(&memory->peak_workspace);
     while (block->purpose == FOR_WORKSPACE && held > peak) {
         if (atomic_compare_exchange_weak(&memory->peak_workspace, &peak, held)) break;
     }
