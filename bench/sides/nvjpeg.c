@@ -197,15 +197,14 @@ static const task decode = {start, run, poison, check, stop};
 
 static const grid_point decode_grid[] = {{8, 1, 0, 0}, {16, 1, 0, 0}};
 
+/* More batching threads than these were slower on an H100, and take seconds to set up. */
 static const grid_point gpu_hybrid_grid[] = {
-    {16, 1, 0, 0},     {1, 256, 1000, 0},  {2, 512, 2000, 0},  {4, 256, 1000, 0}, {8, 256, 100, 0},
-    {16, 256, 100, 0}, {1, 1024, 7000, 0}, {4, 1024, 1000, 0}, {8, 1024, 100, 0},
+    {1, 256, 1000, 0},  {2, 512, 2000, 0},  {4, 256, 1000, 0},
+    {1, 1024, 7000, 0}, {4, 1024, 1000, 0}, {8, 1024, 100, 0},
 };
 
 static const grid_point hardware_grid[] = {
-    {1, 256, 500, 0},  {4, 64, 250, 0},   {8, 64, 125, 0},    {16, 32, 60, 0},
-    {2, 256, 1000, 0}, {4, 256, 1000, 0}, {1, 1024, 4000, 0},
-};
+    {1, 256, 500, 0}, {4, 64, 250, 0}, {2, 256, 1000, 0}, {1, 1024, 4000, 0}};
 
 #define NVJPEG_SIDE(backend, points)                                                               \
     .kind = SIDE_NVJPEG, .variant = (backend), .decode = &decode, .warm_up_calls = WARM_UP_CALLS,  \
