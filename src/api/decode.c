@@ -124,13 +124,6 @@ static void decode_in_place(void *argument, size_t index) {
     cpu_decode(request, request->image, stream->context->max_scans);
 }
 
-/* Largest first, so that no thread is left with a long file at the end. */
-static int compare_sizes(const void *a, const void *b) {
-    size_t first = (*(struct request *const *)a)->header.reader.size;
-    size_t second = (*(struct request *const *)b)->header.reader.size;
-    return (first < second) - (first > second);
-}
-
 static bool is_written_by_host(const jp_stream *stream, const jp_image *image) {
     return !stream->context->device || image->memory != JP_MEMORY_DEVICE;
 }
@@ -146,7 +139,7 @@ static size_t list_cpu_requests(const struct batch *batch, bool by_host) {
             list[count++] = request;
         }
     }
-    qsort(list, count, sizeof(struct request *), compare_sizes);
+    qsort(list, count, sizeof(struct request *), compare_file_sizes);
     return count;
 }
 

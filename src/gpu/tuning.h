@@ -32,8 +32,8 @@ struct tuning {
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \
                      .large_part_bytes = 896 * MIB,                                                \
-                     .device_band_ns = 70,                                                         \
-                     .host_band_ns = 55,                                                           \
+                     .device_band_ns = 115,                                                        \
+                     .host_band_ns = 65,                                                           \
                      .workspace_bytes = 448 * MIB,                                                 \
                      .staging_bytes = 64 * MIB})
 

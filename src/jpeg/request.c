@@ -123,3 +123,9 @@ struct yuv_source yuv_source_of(const struct request *request, const struct pict
     }
     return source;
 }
+
+int compare_file_sizes(const void *a, const void *b) {
+    size_t first = (*(struct request *const *)a)->header.reader.size;
+    size_t second = (*(struct request *const *)b)->header.reader.size;
+    return (first < second) - (first > second);
+}

@@ -21,6 +21,10 @@ static inline bool awaits_route(const struct request *request, jp_route route) {
     return request->result->status >= 0 && request->result->route == route;
 }
 
+/* For qsort, over pointers to requests: largest first, so that no thread is left with a long file
+ * at the end. */
+int compare_file_sizes(const void *a, const void *b);
+
 /* Reads the header and works out the crop and the turn. Gives `image` its size and subsampling. */
 jp_status prepare_request(struct request *request, const jp_source *source, bool orient,
                           jp_image *image);

@@ -65,21 +65,34 @@ static size_t progressive_bytes(const struct gpu_batch *batch, size_t index) {
                : 0;
 }
 
-/* The device takes as long as its largest progressive file, however many it has, and the host's
- * time grows with their sum. So a file stays on the device if it ends before the host would have
- * finished them all. */
-static void balance_progressive(const struct gpu_batch *batch) {
-    const struct tuning *tuning = batch->engine->tuning;
+/* Nanoseconds that the host needs for the progressive files of more than `size` bytes. */
+static size_t host_time_above(const struct gpu_batch *batch, size_t size) {
     size_t total = 0, largest = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        total += progressive_bytes(batch, i);
-        largest = max_size(largest, progressive_bytes(batch, i));
+        size_t bytes = progressive_bytes(batch, i);
+        if (bytes > size) total += bytes, largest = max_size(largest, bytes);
     }
-    size_t host_time = max_size(total / batch->host_threads, largest) * tuning->host_band_ns;
-    for (size_t i = 0; total && i < batch->count; i++) {
-        if (progressive_bytes(batch, i) * tuning->device_band_ns <= host_time) continue;
+    return max_size(total / batch->host_threads, largest) * batch->engine->tuning->host_band_ns;
+}
+
+/* The device takes as long as its largest progressive file, however many it has, and the host's
+ * time grows with their sum. So the host takes the largest ones, until both would end together. */
+static void balance_progressive(const struct gpu_batch *batch) {
+    size_t too_small = 0, kept = 0, device_ns = batch->engine->tuning->device_band_ns;
+    for (size_t i = 0; i < batch->count; i++) kept = max_size(kept, progressive_bytes(batch, i));
+    while (kept - too_small > max_size(kept / 64, 1)) {
+        size_t middle = (too_small + kept) / 2;
+        *(host_time_above(batch, middle) <= middle * device_ns ? &kept : &too_small) = middle;
+    }
+    for (size_t i = 0; kept && i < batch->count; i++) {
+        if (progressive_bytes(batch, i) <= kept) continue;
         plan_route(batch, i, JP_ROUTE_HYBRID, "with so few progressive files the host is quicker");
     }
+}
+
+static int compare_plans(const void *a, const void *b) {
+    return compare_file_sizes(&(*(struct plan *const *)a)->request,
+                              &(*(struct plan *const *)b)->request);
 }
 
 static unsigned rank_of(const struct plan *plan) {
@@ -102,6 +115,10 @@ static size_t queue_plans(struct gpu_batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         struct plan *plan = plan_at(batch, i);
         if (is_on_device(&batch->requests[i])) queued[next[rank_of(plan)]++] = plan;
+    }
+    for (size_t rank = 2 * (size_t)BY_HOST_COEFFICIENTS; rank + 1 < COUNT_OF(next); rank++) {
+        size_t first = next[rank - 1];
+        qsort(queued + first, next[rank] - first, sizeof(struct plan *), compare_plans);
     }
     return bytes;
 }
