@@ -39,6 +39,7 @@ static void run_pass(benchmark *run) {
             run->batch[count++] = &run->items[next++];
         }
         pictures_decode(run->stream, run->batch, count, run->call);
+        pictures_wait(run->stream, run->batch, count);
         for (size_t i = 0; i < count; i++) jp_image_free(&run->batch[i]->image);
         run->largest_batch = MAX(run->largest_batch, count);
     }
@@ -143,7 +144,7 @@ static void read_sample(benchmark *run, const input_list *inputs, uint8_t *buffe
         *item = picture_of(&inputs->items[i], JP_MEMORY_DEVICE);
         item->compressed = buffer;
         buffer += item->file->size;
-        if (item->status >= 0) picture_read(item, run->call, PIXELS_RGB888);
+        if (item->status >= 0) picture_read(item, run->call, 0);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The file formats that pictures are written in. */
+/* The file formats that pictures are read from and written in. */
 #ifndef CLI_FORMATS_H
 #define CLI_FORMATS_H
 
@@ -7,21 +7,37 @@
 
 #define FORMAT_NAMES "png, pnm or raw"
 
-/* The pixels to ask the decoder for. */
-typedef enum pixel_kind {
-    PIXELS_OF_THE_FILE, /* grey or RGB, at the file's precision */
-    PIXELS_RGB888
-} pixel_kind;
+struct picture;
+
+/* A format that is read on the host, which JPEG is not. Both steps take the file from
+ * item->compressed, leave any problem in `item`, and may run on any thread. */
+typedef struct input_format {
+    bool (*recognizes)(const void *data, size_t size);
+    void (*probe)(struct picture *item, jp_info *info);
+    void (*unpack)(struct picture *item); /* into item->image, in host memory */
+} input_format;
+
+/* Enough of a file's start to recognise it. */
+enum { FORMAT_SIGNATURE_BYTES = 8 };
+
+/* Null for a JPEG, and for what is no picture at all. */
+const input_format *input_format_of(const void *data, size_t size);
+
+/* What a format can hold beyond 8-bit RGB. */
+enum { HOLDS_GRAY = 1, HOLDS_PRECISION = 2, HOLDS_ALPHA = 4, HOLDS_FRAMES = 8 };
 
 typedef struct output_format {
     const char *name;       /* also the extension of outputs in a folder */
-    const char *aliases[2]; /* other extensions that mean it */
-    pixel_kind pixels;
-    /* Takes a grey or RGB image in host memory. Sets errno when it returns false. */
-    bool (*write)(FILE *stream, const jp_image *image);
+    const char *aliases[3]; /* other extensions that mean it */
+    unsigned holds;
+    /* Takes a finished picture. Sets errno when it returns false. */
+    bool (*write)(FILE *stream, const struct picture *item);
 } output_format;
 
 /* Takes a name or an extension, in any case. Null if there is no such format. */
 const output_format *format_named(const char *name);
+
+/* Of the first plane of an image in host memory. */
+void *image_row(const jp_image *image, uint32_t y);
 
 #endif

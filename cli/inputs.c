@@ -27,18 +27,34 @@ bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool is_named_like_jpeg(const char *name) {
-    static const char *const extensions[] = {"jpg", "jpeg", "jpe", "jfif"};
-    /* On foreign disks macOS keeps the attributes of photo.jpg in ._photo.jpg. */
-    if (strncmp(name, "._", 2) == 0) return false;
-    const char *extension = path_extension(name);
-    for (size_t i = 0; extension && i < COUNT_OF(extensions); i++)
-        if (strcasecmp(extension, extensions[i]) == 0) return true;
+static bool has_extension(const char *path, const char *const *extensions) {
+    const char *extension = path_extension(path);
+    for (; extension && *extensions; extensions++)
+        if (strcasecmp(extension, *extensions) == 0) return true;
     return false;
 }
 
-/* Returns fewer than `size` bytes only at the end of the file, and -1 on an error. */
-static ssize_t read_fully(int descriptor, uint8_t *buffer, size_t size) {
+bool is_named_like_raw(const char *path) {
+    return has_extension(path, (const char *const[]){"raw", "rgb", NULL});
+}
+
+static bool is_named_as_wanted(const input_list *list, const char *name) {
+    static const char *const jpegs[] = {"jpg", "jpeg", "jpe", "jfif", NULL};
+    static const char *const others[] = {"png", "pnm", "ppm", "pgm", "pbm", NULL};
+    /* On foreign disks macOS keeps the attributes of photo.jpg in ._photo.jpg. */
+    if (strncmp(name, "._", 2) == 0) return false;
+    if (list->wanted == WANT_FRAMES) return is_named_like_raw(name);
+    return has_extension(name, jpegs) ||
+           (list->wanted == WANT_PICTURES && has_extension(name, others));
+}
+
+static bool starts_as_wanted(const input_list *list, const uint8_t start[FORMAT_SIGNATURE_BYTES]) {
+    if (list->wanted == WANT_PICTURES && input_format_of(start, FORMAT_SIGNATURE_BYTES))
+        return true;
+    return memcmp(start, jpeg_start, sizeof jpeg_start) == 0;
+}
+
+ssize_t read_fully(int descriptor, uint8_t *buffer, size_t size) {
     size_t filled = 0;
     while (filled < size) {
         ssize_t count = read(descriptor, buffer + filled, size - filled);
@@ -69,15 +85,14 @@ const char *input_read(const input *file, void *buffer, size_t size) {
     return (size_t)count == size ? NULL : "the file shrank while it was being read";
 }
 
-/* False for an unreadable file: that may be a JPEG, and must be reported, not skipped. */
-static bool is_another_kind(const char *path) {
-    uint8_t start[sizeof jpeg_start] = {0};
-    return read_start(path, start, sizeof start) >= 0 &&
-           memcmp(start, jpeg_start, sizeof start) != 0;
+/* False for an unreadable file: that may be a picture, and must be reported, not skipped. */
+static bool is_another_kind(const input_list *list, const char *path) {
+    uint8_t start[FORMAT_SIGNATURE_BYTES] = {0};
+    return read_start(path, start, sizeof start) >= 0 && !starts_as_wanted(list, start);
 }
 
-/* Returns 0 or an errno value. Stops early on what is not a JPEG, which may have no end. */
-static int read_pipe(input *file, int descriptor) {
+/* Returns 0 or an errno value. Stops early on what is no picture, which may have no end. */
+static int read_pipe(const input_list *list, input *file, int descriptor) {
     for (size_t capacity = FIRST_PIPE_BUFFER;; capacity *= 2) {
         uint8_t *data = realloc(file->piped, capacity);
         if (!data) return ENOMEM;
@@ -85,7 +100,7 @@ static int read_pipe(input *file, int descriptor) {
         ssize_t count = read_fully(descriptor, data + file->size, capacity - file->size);
         if (count < 0) return errno;
         file->size += (size_t)count;
-        if (file->size < capacity || memcmp(data, jpeg_start, sizeof jpeg_start) != 0) return 0;
+        if (file->size < capacity || !starts_as_wanted(list, data)) return 0;
     }
 }
 
@@ -107,8 +122,11 @@ static void add_failure(input_list *list, const char *path, int error) {
 static input *add_file(input_list *list, const char *path, const struct stat *status) {
     input *file = append(list, path);
     file_set_add(&list->files, status);
-    if ((size_t)status->st_size > LARGE_FILE && is_another_kind(path))
-        file->error = new_string("%s", jp_status_name(JP_ERROR_NOT_JPEG));
+    if (list->wanted != WANT_FRAMES && (size_t)status->st_size > LARGE_FILE &&
+        is_another_kind(list, path))
+        file->error = new_string("%s", list->wanted == WANT_PICTURES && is_named_like_raw(path)
+                                           ? NEEDS_RAW_SIZE
+                                           : jp_status_name(JP_ERROR_NOT_JPEG));
     else
         file->size = (size_t)status->st_size;
     list->bytes += file->size;
@@ -120,7 +138,7 @@ static void add_pipe(input_list *list, const char *path, int descriptor) {
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
         file_set_add(&list->files, &status);
-    int error = read_pipe(file, descriptor);
+    int error = list->wanted == WANT_FRAMES ? 0 : read_pipe(list, file, descriptor);
     if (error) file->error = new_string("%s", strerror(error));
     list->bytes += file->size;
 }
@@ -137,8 +155,10 @@ static void add_named_pipe(input_list *list, const char *path) {
 
 /* Takes what a walk meets that is not a folder. */
 static void add_entry(input_list *list, const FTSENT *entry, const char *root) {
-    bool expected = is_named_like_jpeg(entry->fts_name);
-    if (entry->fts_info == FTS_F && (expected || !is_another_kind(entry->fts_path))) {
+    bool expected = is_named_as_wanted(list, entry->fts_name);
+    bool has_signature = list->wanted != WANT_FRAMES;
+    if (entry->fts_info == FTS_F &&
+        (expected || (has_signature && !is_another_kind(list, entry->fts_path)))) {
         input *file = add_file(list, entry->fts_path, entry->fts_statp);
         file->relative = file->path + strlen(root);
         file->relative += strspn(file->relative, "/");
@@ -189,19 +209,24 @@ static void add_argument(input_list *list, char *path, const file_set *left_out)
         add_folder(list, path, left_out);
     else if (S_ISREG(status.st_mode))
         add_file(list, path, &status);
+    else if (list->wanted == WANT_FRAMES)
+        append(list, path);
     else
         add_named_pipe(list, path);
 }
 
 bool inputs_find(const options *call, input_list *list) {
+    static const char *const kinds[] = {"JPEG", "JPEG, PNG or PNM", ".raw or .rgb"};
     *list = (input_list){0};
+    if (call->command == COMMAND_CONVERT)
+        list->wanted = call->raw_size.width ? WANT_FRAMES : WANT_PICTURES;
     file_set left_out = {0};
     struct stat output;
     if (call->output && stat(call->output, &output) == 0) file_set_add(&left_out, &output);
     for (size_t i = 0; i < call->input_count; i++) add_argument(list, call->inputs[i], &left_out);
     file_set_free(&left_out);
     if (list->count == 0)
-        complain("no JPEG files found (%zu other file%s skipped)", list->skipped,
+        complain("no %s files found (%zu other file%s skipped)", kinds[list->wanted], list->skipped,
                  plural(list->skipped));
     return list->count > 0;
 }

@@ -103,13 +103,14 @@ static void draw_bar(journal *log) {
     free(line);
 }
 
-void journal_record(journal *log, const picture *item) {
+void journal_record(journal *log, const picture *item, size_t frames) {
     log->done++;
     log->errors += item->status < 0;
     log->warnings += item->status == JP_WARNING;
     if (item->status >= 0) {
         log->by_route[item->route]++;
-        log->pixels += (uint64_t)item->image.width * item->image.height;
+        log->frames += frames;
+        log->pixels += (uint64_t)frames * item->image.width * item->image.height;
     }
     if (item->status != JP_OK || log->report == stdout) erase_bar(log);
     if (item->status != JP_OK) {
@@ -122,7 +123,7 @@ void journal_record(journal *log, const picture *item) {
 
 static void print_routes(const journal *log) {
     const char *separator = "; routes: ";
-    for (int route = 0; route < ROUTE_COUNT; route++) {
+    for (int route = JP_ROUTE_GPU; route < ROUTE_COUNT; route++) {
         if (log->by_route[route] == 0) continue;
         fprintf(stderr, "%s%zu %s", separator, log->by_route[route],
                 jp_route_name((jp_route)route));
@@ -136,9 +137,11 @@ void journal_summarize(journal *log) {
     size_t good = log->done - log->errors, skipped = log->inputs->skipped;
     double seconds = seconds_now() - log->started;
     fprintf(stderr, "%s %zu of %zu image%s in %.2f s on %s (%.1f images/s, %.1f MP/s)", log->verb,
-            good, log->done, plural(log->done), seconds, log->device, (double)good / seconds,
+            good, log->done, plural(log->done), seconds, log->device, (double)log->frames / seconds,
             (double)log->pixels * 1e-6 / seconds);
     print_routes(log);
+    if (log->call->raw_size.width)
+        fprintf(stderr, "; %zu frame%s", log->frames, plural(log->frames));
     if (log->warnings) fprintf(stderr, "; %zu warning%s", log->warnings, plural(log->warnings));
     if (log->errors) fprintf(stderr, "; %zu failed", log->errors);
     if (skipped) fprintf(stderr, "; %zu other file%s skipped", skipped, plural(skipped));

@@ -15,7 +15,7 @@ typedef struct journal {
     const char *device;
     FILE *report;
     int report_error; /* errno of its first failed write */
-    size_t done, warnings, errors, by_route[ROUTE_COUNT];
+    size_t done, frames, warnings, errors, by_route[ROUTE_COUNT];
     uint64_t pixels;
     double started, bar_drawn; /* bar_drawn is 0 while no bar shows */
     bool has_bar;
@@ -24,7 +24,8 @@ typedef struct journal {
 /* Opens the report, if there is one. Returns 0, or complains and returns the exit status. */
 int journal_open(journal *log, const options *call, const input_list *inputs);
 
-void journal_record(journal *log, const picture *item);
+/* `frames` is 1, except for raw input. */
+void journal_record(journal *log, const picture *item, size_t frames);
 
 /* Prints the closing line. */
 void journal_summarize(journal *log);

@@ -12,7 +12,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
-enum { MAX_THREADS = 1024, MAX_BATCH = 65536, MAX_SECONDS = 86400 };
+enum { MAX_THREADS = 1024, MAX_BATCH = 65536, MAX_SECONDS = 86400, DEFAULT_MAX_PIXELS = 1 << 28 };
 
 /* Reads decimal digits and moves `text` past them. strtoull alone would take signs and spaces. */
 static bool take_number(const char **text, uint64_t most, uint64_t *number) {
@@ -55,6 +55,13 @@ static bool parse_crop(const char *text, jp_rect *crop) {
     return crop->width > 0 && crop->height > 0;
 }
 
+static bool parse_dimensions(const char *text, dimensions *size) {
+    uint64_t width;
+    if (!take_number(&text, INT32_MAX, &width) || width == 0 || *text++ != 'x') return false;
+    size->width = (uint32_t)width;
+    return parse_small_count(text, INT32_MAX, &size->height);
+}
+
 static bool parse_route(const char *text, jp_route *route) {
     for (int i = 0; i < ROUTE_COUNT; i++) {
         *route = (jp_route)i;
@@ -90,6 +97,7 @@ enum {
     OPTION_MEMORY,
     OPTION_NO_ORIENT,
     OPTION_OVERWRITE,
+    OPTION_RAW_SIZE,
     OPTION_REPORT,
     OPTION_ROUTE,
     OPTION_SCALE,
@@ -127,6 +135,7 @@ static const option_rule rules[] = {
     {"output", OPTION_OUTPUT, COMMAND_CONVERT, "a file, a folder or -"},
     {"overwrite", OPTION_OVERWRITE, REPORTING, NULL},
     {"quiet", OPTION_QUIET, REPORTING, NULL},
+    {"raw-size", OPTION_RAW_SIZE, COMMAND_CONVERT, "WxH, such as 1920x1080"},
     {"report", OPTION_REPORT, REPORTING, "a file or -"},
     {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
     {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
@@ -144,6 +153,7 @@ static bool apply_value(int code, const char *value, options *parsed) {
     case OPTION_MAX_PIXELS: return parse_count(value, UINT64_MAX, &parsed->context.max_pixels);
     case OPTION_MAX_SCANS: return parse_small_count(value, UINT32_MAX, &parsed->context.max_scans);
     case OPTION_MEMORY: return parse_size(value, &parsed->context.memory_cap);
+    case OPTION_RAW_SIZE: return parse_dimensions(value, &parsed->raw_size);
     case OPTION_ROUTE: return parse_route(value, &parsed->decode.route);
     case OPTION_SCALE: return parse_scale(value, &parsed->scale);
     case OPTION_SECONDS: return parse_seconds(value, &parsed->seconds);
@@ -223,7 +233,10 @@ static uint32_t usable_cores(void) {
 
 int options_parse(command_id command, int argc, char **argv, options *parsed) {
     *parsed = (options){
-        .context = {.struct_size = sizeof parsed->context, .device = "auto"},
+        .command = command,
+        .context = {.struct_size = sizeof parsed->context,
+                    .device = "auto",
+                    .max_pixels = DEFAULT_MAX_PIXELS},
         .decode = {.struct_size = sizeof parsed->decode},
         .scale = 1,
         .seconds = 2,

@@ -17,13 +17,19 @@ typedef enum command_id {
 
 enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1 };
 
+typedef struct dimensions {
+    uint32_t width, height; /* 0 when not given */
+} dimensions;
+
 typedef struct options {
+    command_id command;
     char **inputs;
     size_t input_count;
     const char *output, *report; /* null when not given */
     const output_format *format; /* null when not given */
-    jp_context_options context;  /* `device` and `threads` are always set */
+    jp_context_options context;  /* `device`, `threads` and `max_pixels` are always set */
     jp_decode_options decode;
+    dimensions raw_size;
     jp_rect crop;
     uint32_t scale; /* the divisor */
     uint32_t batch; /* 0 when not given */

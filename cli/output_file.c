@@ -8,23 +8,16 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 #include <unistd.h>
 
 /* Rows are short, and stdio's 4 KiB would cost a system call for each. */
 enum { WRITE_BUFFER_BYTES = 1 << 17 };
 
-typedef struct temporary {
-    LIST_ENTRY(temporary) link;
-    char *path;
-    FILE *stream;
-} temporary;
-
 static struct {
     /* Held while a name is made, checked or removed. Recursive, because a thread that runs out of
      * memory under it goes on to remove the temporary files. */
     pthread_mutex_t lock;
-    LIST_HEAD(, temporary) temporaries;
+    LIST_HEAD(, output_file) temporaries;
     unsigned long names_used;
     const file_set *inputs;
     file_set written;
@@ -35,8 +28,8 @@ static struct {
 /* Keeps the lock, so that no other file appears before the process ends. */
 static void abandon_temporaries(void) {
     pthread_mutex_lock(&outputs.lock);
-    for (temporary *file = LIST_FIRST(&outputs.temporaries); file; file = LIST_NEXT(file, link))
-        unlink(file->path);
+    for (output_file *file = LIST_FIRST(&outputs.temporaries); file; file = LIST_NEXT(file, link))
+        unlink(file->temporary);
 }
 
 static void *await_fatal_signal(void *unused) {
@@ -122,17 +115,17 @@ static bool make_folders(char *path) {
 }
 
 /* Returns 0 or an errno value. mkstemp would not do: it ignores the umask. */
-static int create_temporary(temporary *file, const char *target) {
-    int folder_length = (int)(basename(target) - target);
+static int create_temporary(output_file *file) {
+    int folder_length = (int)(basename(file->target) - file->target);
     int error;
     pthread_mutex_lock(&outputs.lock);
     do {
-        free(file->path);
-        file->path = new_string("%.*s.jetpeg-%d-%lu.tmp", folder_length, target, getpid(),
-                                outputs.names_used++);
-        file->stream = fopen(file->path, "wxe");
-        if (!file->stream && errno == ENOENT && make_folders(file->path))
-            file->stream = fopen(file->path, "wxe");
+        free(file->temporary);
+        file->temporary = new_string("%.*s.jetpeg-%d-%lu.tmp", folder_length, file->target,
+                                     getpid(), outputs.names_used++);
+        file->stream = fopen(file->temporary, "wxe");
+        if (!file->stream && errno == ENOENT && make_folders(file->temporary))
+            file->stream = fopen(file->temporary, "wxe");
         error = errno;
     } while (!file->stream && error == EEXIST);
     if (file->stream) LIST_INSERT_HEAD(&outputs.temporaries, file, link);
@@ -149,48 +142,67 @@ static const char *rename_under_lock(const char *from, const char *to) {
     return NULL;
 }
 
-static const char *write_and_close(FILE *stream, const output_format *format,
-                                   const jp_image *image) {
-    char *buffer = must_have(malloc(WRITE_BUFFER_BYTES));
-    setvbuf(stream, buffer, _IOFBF, WRITE_BUFFER_BYTES);
-    const char *problem = format->write(stream, image) ? NULL : strerror(errno);
-    if (fclose(stream) != 0 && !problem) problem = strerror(errno);
-    free(buffer);
-    return problem;
+static void release(output_file *file) {
+    free(file->buffer);
+    free(file->temporary);
+    free(file->target);
+    *file = (output_file){0};
 }
 
-static const char *write_whole(const char *target, const output_format *format,
-                               const jp_image *image) {
-    temporary file = {0};
-    int error = create_temporary(&file, target);
-    if (!file.stream) {
-        free(file.path);
+/* Returns 0 or an errno value. */
+static int open_stream(output_file *file, const char *path) {
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
+        file->stream = fopen(path, "we");
+        return errno;
+    }
+    /* A link stays a link, and its file is replaced: /dev/stdout is one. */
+    file->target = exists ? realpath(path, NULL) : new_string("%s", path);
+    return file->target ? create_temporary(file) : errno;
+}
+
+const char *output_file_open(output_file *file, const char *path) {
+    *file = (output_file){0};
+    if (is_standard_stream(path)) {
+        file->stream = stdout;
+        return NULL;
+    }
+    int error = open_stream(file, path);
+    if (!file->stream) {
+        release(file);
         return strerror(error);
     }
-    const char *problem = write_and_close(file.stream, format, image);
-    pthread_mutex_lock(&outputs.lock);
-    if (!problem) problem = rename_under_lock(file.path, target);
-    if (problem) unlink(file.path);
-    LIST_REMOVE(&file, link);
-    pthread_mutex_unlock(&outputs.lock);
-    free(file.path);
+    file->buffer = must_have(malloc(WRITE_BUFFER_BYTES));
+    setvbuf(file->stream, file->buffer, _IOFBF, WRITE_BUFFER_BYTES);
+    return NULL;
+}
+
+const char *output_file_add(output_file *file, const output_format *format,
+                            const struct picture *item) {
+    return format->write(file->stream, item) && fflush(file->stream) == 0 ? NULL : strerror(errno);
+}
+
+const char *output_file_close(output_file *file, bool keep) {
+    const char *problem = NULL;
+    if (file->stream && file->stream != stdout && fclose(file->stream) != 0)
+        problem = strerror(errno);
+    if (file->temporary) {
+        pthread_mutex_lock(&outputs.lock);
+        if (keep && !problem) problem = rename_under_lock(file->temporary, file->target);
+        if (!keep || problem) unlink(file->temporary);
+        LIST_REMOVE(file, link);
+        pthread_mutex_unlock(&outputs.lock);
+    }
+    release(file);
     return problem;
 }
 
 const char *output_file_write(const char *path, const output_format *format,
-                              const jp_image *image) {
-    if (is_standard_stream(path))
-        return format->write(stdout, image) && fflush(stdout) == 0 ? NULL : strerror(errno);
-    struct stat status;
-    if (stat(path, &status) != 0) return write_whole(path, format, image);
-    if (!S_ISREG(status.st_mode)) {
-        FILE *stream = fopen(path, "we");
-        return stream ? write_and_close(stream, format, image) : strerror(errno);
-    }
-    /* A link stays a link, and its file is replaced: /dev/stdout is one. */
-    char *target = realpath(path, NULL);
-    if (!target) return strerror(errno);
-    const char *problem = write_whole(target, format, image);
-    free(target);
-    return problem;
+                              const struct picture *item) {
+    output_file file;
+    const char *problem = output_file_open(&file, path);
+    if (!problem) problem = output_file_add(&file, format, item);
+    const char *closing = output_file_close(&file, !problem);
+    return problem ? problem : closing;
 }

@@ -8,6 +8,8 @@
 #include "file_set.h"
 #include "formats.h"
 
+#include <sys/queue.h>
+
 /* Call before any thread is started: threads inherit the blocked signals. */
 void output_files_begin(const file_set *inputs, bool overwrite);
 void output_files_end(void);
@@ -18,8 +20,25 @@ void output_files_reserve(const struct stat *file);
 /* Why `path` may not be written, or null. */
 const char *output_file_obstacle(const char *path);
 
-/* Writes to a file, making its folders, or straight into a pipe, a device or "-". Returns null,
- * or why it could not. Any thread may call it. */
-const char *output_file_write(const char *path, const output_format *format, const jp_image *image);
+typedef struct output_file {
+    FILE *stream; /* null unless it is open */
+    char *buffer;
+    char *temporary, *target; /* null for a pipe, a device or "-", which are written straight */
+    LIST_ENTRY(output_file) link;
+} output_file;
+
+/* These return null, or why they failed. Any thread may call them. */
+
+/* Makes the folders that lead to `path`. `file` may not move until it is closed. */
+const char *output_file_open(output_file *file, const char *path);
+const char *output_file_add(output_file *file, const output_format *format,
+                            const struct picture *item);
+
+/* Gives the file its name, or removes it unless `keep` is set. Does nothing if it is not open. */
+const char *output_file_close(output_file *file, bool keep);
+
+/* All three, for a file of one picture. */
+const char *output_file_write(const char *path, const output_format *format,
+                              const struct picture *item);
 
 #endif

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define FIRST_FRAME "-000001"
+
 static bool ends_with_slash(const char *path) {
     return *basename(path) == '\0';
 }
@@ -45,6 +47,7 @@ int destination_choose(const options *call, destination *to) {
     if (call->input_count > 1 || ends_with_slash(first) || is_folder(first) ||
         ends_with_slash(to->path) || is_folder(to->path)) {
         to->kind = TO_FOLDER;
+        to->numbered = call->raw_size.width && to->format && !(to->format->holds & HOLDS_FRAMES);
         return check_folder(call);
     }
     return choose_file_format(to);
@@ -55,8 +58,14 @@ static char *output_path(const destination *to, const input *file) {
     const char *name = is_standard_stream(file->path) ? "stdin" : file->relative;
     const char *extension = path_extension(name);
     size_t stem_length = extension ? (size_t)(extension - 1 - name) : strlen(name);
-    return new_string("%s%s%.*s.%s", to->path, ends_with_slash(to->path) ? "" : "/",
-                      (int)stem_length, name, to->format->name);
+    return new_string("%s%s%.*s%s.%s", to->path, ends_with_slash(to->path) ? "" : "/",
+                      (int)stem_length, name, to->numbered ? FIRST_FRAME : "", to->format->name);
+}
+
+char *frame_output(const input *file, size_t number) {
+    const char *dot = strrchr(file->output, '.');
+    int stem_length = (int)(dot - strlen(FIRST_FRAME) - file->output);
+    return new_string("%.*s-%06zu%s", stem_length, file->output, number, dot);
 }
 
 static int compare_outputs(const void *left, const void *right) {

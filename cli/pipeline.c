@@ -9,7 +9,9 @@
 #include "pipeline.h"
 
 #include "device.h"
+#include "frames.h"
 #include "output_file.h"
+#include "steps.h"
 #include "support.h"
 #include "workers.h"
 
@@ -29,7 +31,7 @@ enum {
 
 typedef struct slot {
     picture item;
-    task reading, writing;
+    task reading, unpacking, writing;
 } slot;
 
 typedef struct load {
@@ -44,7 +46,7 @@ typedef struct pipeline {
     const destination *to;
     journal *log;
     device opened;
-    workers *readers, *writers;
+    workers *readers, *unpackers, *writers;
     size_t load_bytes, batch_bytes;
     size_t retired;    /* inputs before this one are in the journal */
     size_t held_bytes; /* of the pixels that are not yet retired */
@@ -57,21 +59,30 @@ static slot *slot_of(const pipeline *line, size_t index) {
 
 static void read_picture(void *shared, void *argument) {
     const pipeline *line = shared;
-    picture_read(argument, line->call, line->to ? line->to->format->pixels : PIXELS_OF_THE_FILE);
+    unsigned holds = line->to ? line->to->format->holds : HOLDS_GRAY | HOLDS_PRECISION;
+    picture_read(argument, line->call, line->call->eight_bit ? holds & ~HOLDS_PRECISION : holds);
+    if (line->to) steps_measure(argument, line->call, line->to->format);
+}
+
+static void unpack_picture(void *shared, void *argument) {
+    const pipeline *line = shared;
+    picture *item = argument;
+    item->format->unpack(item);
+    if (item->status == JP_WARNING && line->call->decode.strict) item->status = JP_ERROR_DAMAGED;
 }
 
 static void write_picture(void *shared, void *argument) {
     const pipeline *line = shared;
     picture *item = argument;
     const char *path = item->file->output;
-    const char *problem = output_file_write(path, line->to->format, &item->image);
+    const char *problem = output_file_write(path, line->to->format, item);
     if (problem) picture_fail(item, new_string("cannot write %s: %s", path, problem));
 }
 
 static void retire_oldest(pipeline *line) {
     slot *oldest = slot_of(line, line->retired++);
     if (line->writers) workers_wait(line->writers, &oldest->writing);
-    journal_record(line->log, &oldest->item);
+    journal_record(line->log, &oldest->item, 1);
     line->held_bytes -= oldest->item.pixel_bytes;
     picture_free(&oldest->item);
 }
@@ -106,7 +117,7 @@ static void start_reading(pipeline *line, load *next, size_t first) {
     while (next->end - line->retired > WINDOW) retire_oldest(line);
     bool has_room = reserve_buffer(line, next, bytes);
 
-    jp_memory memory = line->to ? JP_MEMORY_PINNED : JP_MEMORY_DEVICE;
+    jp_memory memory = line->to ? steps_memory(line->call, line->to->format) : JP_MEMORY_DEVICE;
     for (size_t i = first, offset = 0; i < next->end; i++) {
         slot *place = slot_of(line, i);
         picture *item = &place->item;
@@ -117,6 +128,23 @@ static void start_reading(pipeline *line, load *next, size_t first) {
         offset += item->file->size;
         workers_submit(line->readers, &place->reading, item);
     }
+}
+
+/* Host threads unpack the other formats while the JPEGs are decoded. */
+static void decode_batch(pipeline *line, size_t first, picture *const *items, size_t count) {
+    picture *jpegs[LOAD_FILES];
+    size_t jpeg_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        picture *item = items[i];
+        if (item->status < 0) continue;
+        if (is_jpeg(item))
+            jpegs[jpeg_count++] = item;
+        else if (picture_check(item, jp_image_alloc(line->opened.stream, &item->image)))
+            workers_submit(line->unpackers, &slot_of(line, first + i)->unpacking, item);
+    }
+    if (jpeg_count) pictures_decode(line->opened.stream, jpegs, jpeg_count, line->call);
+    for (size_t i = 0; i < count; i++)
+        workers_wait(line->unpackers, &slot_of(line, first + i)->unpacking);
 }
 
 /* Takes one batch of the inputs from `first` to `end`, and returns where the next one starts. */
@@ -134,7 +162,11 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
     while (line->retired < first && line->held_bytes + bytes > budget) retire_oldest(line);
     line->held_bytes += bytes;
 
-    pictures_decode(line->opened.stream, items, count, line->call);
+    decode_batch(line, first, items, count);
+    if (line->to)
+        steps_run(line->opened.stream, items, count, line->call, line->to->format);
+    else
+        pictures_wait(line->opened.stream, items, count);
     for (size_t i = 0; line->writers && i < count; i++)
         if (items[i]->status >= 0)
             workers_submit(line->writers, &slot_of(line, first + i)->writing, items[i]);
@@ -168,6 +200,7 @@ static void run_stages(pipeline *line) {
     unsigned threads = (unsigned)MIN(line->call->context.threads, line->inputs->count);
     line->slots = must_have(calloc(WINDOW, sizeof *line->slots));
     line->readers = workers_start(MIN(threads, MAX_READERS), read_picture, line);
+    line->unpackers = workers_start(line->to ? threads : 0, unpack_picture, line);
     /* A single writer keeps pictures that share a stream whole and in order. */
     if (line->to)
         line->writers =
@@ -175,6 +208,7 @@ static void run_stages(pipeline *line) {
     choose_sizes(line);
     run_loads(line);
     workers_stop(line->writers);
+    workers_stop(line->unpackers);
     workers_stop(line->readers);
     free(line->slots);
 }
@@ -185,7 +219,10 @@ int pipeline_run(const options *call, const input_list *inputs, const destinatio
     int status = device_open(call, inputs->bytes, &line.opened);
     if (status == 0) {
         log->device = jp_context_device(line.opened.context)->id;
-        run_stages(&line);
+        if (call->raw_size.width)
+            frames_convert(line.opened.stream, call, inputs, to, log);
+        else
+            run_stages(&line);
         journal_summarize(log);
         device_close(&line.opened);
     }

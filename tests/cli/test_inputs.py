@@ -53,9 +53,11 @@ def test_a_named_input_is_never_skipped():
     assert "No such file" in report()[1]["message"]
 
 
-def test_a_folder_without_jpegs_is_a_failure():
+def test_a_folder_without_inputs_is_a_failure():
+    write("in/a.gif", encode(kind="GIF"))
+    assert b"no JPEG, PNG or PNM files found" in convert("in", status=1).stderr
     write("in/a.png", encode(kind="PNG"))
-    assert b"no JPEG files found" in convert("in", status=1).stderr
+    assert b"no JPEG files found" in jetpeg("check", "in", status=1).stderr
 
 
 def test_a_huge_misnamed_file_is_not_loaded():

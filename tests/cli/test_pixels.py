@@ -49,7 +49,7 @@ def convert_folder(*arguments, status=0):
 def test_a_mixed_folder_gives_pillows_pixels_and_a_bad_file_costs_only_itself(device):
     kinds = write_kinds()
     write("in/empty.jpg", b"")
-    write("in/fake.jpg", encode(kind="PNG"))
+    write("in/fake.jpg", encode(kind="GIF"))
     done = convert_folder("--format", "pnm", "--device", device, status=1)
 
     assert files_in("out") == sorted(f"{name}.pnm" for name in kinds)

@@ -1,0 +1,19 @@
+/* What `convert` does to a batch of pictures between decoding and writing. */
+#ifndef CLI_STEPS_H
+#define CLI_STEPS_H
+
+#include "picture.h"
+
+/* Where pixels should be when the steps begin. */
+jp_memory steps_memory(const options *call, const output_format *format);
+
+/* Adds the memory that the steps will take to item->pixel_bytes, or fails a picture that they
+ * would make too large. */
+void steps_measure(picture *item, const options *call, const output_format *format);
+
+/* Takes decoded JPEGs, and other pictures in pinned memory. On return those that have not failed
+ * are ready for format->write. */
+void steps_run(jp_stream *stream, picture *const *items, size_t count, const options *call,
+               const output_format *format);
+
+#endif
