@@ -85,7 +85,7 @@ static void print_rates(const benchmark *run, const jp_device_info *info, size_t
     double pixels = 0, bytes = 0, passes_per_second = (double)passes / seconds;
     size_t by_route[ROUTE_COUNT] = {0};
     for (const picture *item = run->items; item < run->items + run->count; item++) {
-        pixels += (double)item->image.width * item->image.height;
+        pixels += (double)item->pixels;
         bytes += (double)item->file->size;
         by_route[item->route]++;
     }

@@ -67,11 +67,18 @@ static bool write_pnm(FILE *stream, const picture *item) {
                                           : write_raw(stream, item);
 }
 
+static bool write_jpeg(FILE *stream, const picture *item) {
+    return fwrite(item->encoded.data, item->encoded.size, 1, stream) == 1;
+}
+
 static const output_format formats[] = {
-    {"png", {NULL}, HOLDS_GRAY | HOLDS_PRECISION | HOLDS_ALPHA, write_png},
+    {"jpg", {"jpeg", "jpe", "jfif"}, HOLDS_GRAY, write_jpeg},
+    {"png", {NULL}, HOLDS_GRAY | HOLDS_PRECISION | HOLDS_ALPHA | HOLDS_PROFILE, write_png},
     {"pnm", {"ppm", "pgm"}, HOLDS_GRAY | HOLDS_PRECISION | HOLDS_FRAMES, write_pnm},
     {"raw", {"rgb"}, HOLDS_FRAMES, write_raw},
 };
+
+const output_format *const jpeg_format = &formats[0];
 
 const output_format *format_named(const char *name) {
     for (const output_format *format = formats; format < formats + COUNT_OF(formats); format++) {

@@ -5,7 +5,7 @@
 #include <jetpeg.h>
 #include <stdio.h>
 
-#define FORMAT_NAMES "png, pnm or raw"
+#define FORMAT_NAMES "jpg, png, pnm or raw"
 
 struct picture;
 
@@ -23,8 +23,8 @@ enum { FORMAT_SIGNATURE_BYTES = 8 };
 /* Null for a JPEG, and for what is no picture at all. */
 const input_format *input_format_of(const void *data, size_t size);
 
-/* What a format can hold beyond 8-bit RGB. */
-enum { HOLDS_GRAY = 1, HOLDS_PRECISION = 2, HOLDS_ALPHA = 4, HOLDS_FRAMES = 8 };
+/* What a format can hold beyond 8-bit RGB. JPEG's metadata is left to the library. */
+enum { HOLDS_GRAY = 1, HOLDS_PRECISION = 2, HOLDS_ALPHA = 4, HOLDS_FRAMES = 8, HOLDS_PROFILE = 16 };
 
 typedef struct output_format {
     const char *name;       /* also the extension of outputs in a folder */
@@ -33,6 +33,9 @@ typedef struct output_format {
     /* Takes a finished picture. Sets errno when it returns false. */
     bool (*write)(FILE *stream, const struct picture *item);
 } output_format;
+
+/* JPEG, which is the default, and the only format that the library encodes. */
+extern const output_format *const jpeg_format;
 
 /* Takes a name or an extension, in any case. Null if there is no such format. */
 const output_format *format_named(const char *name);

@@ -110,7 +110,7 @@ void journal_record(journal *log, const picture *item, size_t frames) {
     if (item->status >= 0) {
         log->by_route[item->route]++;
         log->frames += frames;
-        log->pixels += (uint64_t)frames * item->image.width * item->image.height;
+        log->pixels += frames * item->pixels;
     }
     if (item->status != JP_OK || log->report == stdout) erase_bar(log);
     if (item->status != JP_OK) {

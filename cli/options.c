@@ -1,85 +1,14 @@
 #include "options.h"
 
 #include "support.h"
+#include "values.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/param.h>
 
 enum { MAX_THREADS = 1024, MAX_BATCH = 65536, MAX_SECONDS = 86400, DEFAULT_MAX_PIXELS = 1 << 28 };
-
-/* Reads decimal digits and moves `text` past them. strtoull alone would take signs and spaces. */
-static bool take_number(const char **text, uint64_t most, uint64_t *number) {
-    if (!isdigit((unsigned char)**text)) return false;
-    char *end;
-    errno = 0;
-    *number = strtoull(*text, &end, 10);
-    *text = end;
-    return errno == 0 && *number <= most;
-}
-
-static bool parse_count(const char *text, uint64_t most, uint64_t *count) {
-    return take_number(&text, most, count) && *text == '\0' && *count > 0;
-}
-
-static bool parse_small_count(const char *text, uint32_t most, uint32_t *count) {
-    uint64_t wide;
-    if (!parse_count(text, most, &wide)) return false;
-    *count = (uint32_t)wide;
-    return true;
-}
-
-static bool parse_size(const char *text, uint64_t *bytes) {
-    static const char units[] = "KMGT";
-    if (!take_number(&text, UINT64_MAX, bytes) || *bytes == 0) return false;
-    if (*text == '\0') return true;
-    const char *unit = strchr(units, toupper((unsigned char)*text++));
-    if (!unit || (*text && strcasecmp(text, "B") != 0 && strcasecmp(text, "iB") != 0)) return false;
-    return !__builtin_mul_overflow(*bytes, (uint64_t)1024 << (10 * (unit - units)), bytes);
-}
-
-static bool parse_crop(const char *text, jp_rect *crop) {
-    static const char after[] = "x++"; /* the last field ends with the string */
-    uint32_t *fields[] = {&crop->width, &crop->height, &crop->x, &crop->y};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        uint64_t number;
-        if (!take_number(&text, UINT32_MAX, &number) || *text++ != after[i]) return false;
-        *fields[i] = (uint32_t)number;
-    }
-    return crop->width > 0 && crop->height > 0;
-}
-
-static bool parse_dimensions(const char *text, dimensions *size) {
-    uint64_t width;
-    if (!take_number(&text, INT32_MAX, &width) || width == 0 || *text++ != 'x') return false;
-    size->width = (uint32_t)width;
-    return parse_small_count(text, INT32_MAX, &size->height);
-}
-
-static bool parse_route(const char *text, jp_route *route) {
-    for (int i = 0; i < ROUTE_COUNT; i++) {
-        *route = (jp_route)i;
-        if (strcmp(text, jp_route_name(*route)) == 0) return true;
-    }
-    return false;
-}
-
-static bool parse_scale(const char *text, uint32_t *divisor) {
-    return strncmp(text, "1/", 2) == 0 && parse_small_count(text + 2, 8, divisor) &&
-           powerof2(*divisor);
-}
-
-static bool parse_seconds(const char *text, double *seconds) {
-    char *end;
-    *seconds = strtod(text, &end);
-    return end != text && *end == '\0' && *seconds >= 0 && *seconds <= MAX_SECONDS;
-}
 
 /* Options without a letter get codes that no letter has. */
 enum {
@@ -104,7 +33,14 @@ enum {
     OPTION_SECONDS,
     OPTION_STRICT,
     OPTION_THREADS,
-    OPTION_VERSION
+    OPTION_STRIP,
+    OPTION_VERSION,
+    /* From here on, only JPEG output takes them. */
+    OPTION_OPTIMIZE,
+    OPTION_PROGRESSIVE,
+    OPTION_QUALITY,
+    OPTION_RESTART,
+    OPTION_SUBSAMPLING
 };
 
 enum {
@@ -132,15 +68,21 @@ static const option_rule rules[] = {
     {"max-scans", OPTION_MAX_SCANS, DECODING, "a whole number above 0"},
     {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
     {"no-orient", OPTION_NO_ORIENT, DECODING, NULL},
+    {"optimize", OPTION_OPTIMIZE, COMMAND_CONVERT, NULL},
     {"output", OPTION_OUTPUT, COMMAND_CONVERT, "a file, a folder or -"},
     {"overwrite", OPTION_OVERWRITE, REPORTING, NULL},
+    {"progressive", OPTION_PROGRESSIVE, COMMAND_CONVERT, NULL},
+    {"quality", OPTION_QUALITY, COMMAND_CONVERT, "a number from 1 to 100"},
     {"quiet", OPTION_QUIET, REPORTING, NULL},
     {"raw-size", OPTION_RAW_SIZE, COMMAND_CONVERT, "WxH, such as 1920x1080"},
     {"report", OPTION_REPORT, REPORTING, "a file or -"},
+    {"restart", OPTION_RESTART, COMMAND_CONVERT, "a number from 0 to 65535"},
     {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
     {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
     {"seconds", OPTION_SECONDS, COMMAND_BENCH, "a number from 0 to 86400"},
     {"strict", OPTION_STRICT, DECODING, NULL},
+    {"strip", OPTION_STRIP, COMMAND_CONVERT, NULL},
+    {"subsampling", OPTION_SUBSAMPLING, COMMAND_CONVERT, "444, 422, 420, 440, 411, 410 or gray"},
     {"threads", OPTION_THREADS, DECODING, "a number from 1 to 1024"},
     {"version", OPTION_VERSION, EVERY_COMMAND, NULL},
 };
@@ -153,10 +95,13 @@ static bool apply_value(int code, const char *value, options *parsed) {
     case OPTION_MAX_PIXELS: return parse_count(value, UINT64_MAX, &parsed->context.max_pixels);
     case OPTION_MAX_SCANS: return parse_small_count(value, UINT32_MAX, &parsed->context.max_scans);
     case OPTION_MEMORY: return parse_size(value, &parsed->context.memory_cap);
+    case OPTION_QUALITY: return parse_small_count(value, 100, &parsed->encoding.quality);
     case OPTION_RAW_SIZE: return parse_dimensions(value, &parsed->raw_size);
+    case OPTION_RESTART: return parse_restart(value, &parsed->encoding.restart_interval);
     case OPTION_ROUTE: return parse_route(value, &parsed->decode.route);
     case OPTION_SCALE: return parse_scale(value, &parsed->scale);
-    case OPTION_SECONDS: return parse_seconds(value, &parsed->seconds);
+    case OPTION_SECONDS: return parse_real(value, 0, MAX_SECONDS, &parsed->seconds);
+    case OPTION_SUBSAMPLING: return parse_subsampling(value, &parsed->encoding.subsampling);
     case OPTION_THREADS: return parse_small_count(value, MAX_THREADS, &parsed->context.threads);
     case OPTION_FORMAT: parsed->format = format_named(value); return parsed->format != NULL;
     case OPTION_DEVICE: parsed->context.device = value; break;
@@ -172,9 +117,12 @@ static void apply_switch(int code, options *parsed) {
     case OPTION_HELP: parsed->help = true; break;
     case OPTION_JSON: parsed->json = true; break;
     case OPTION_NO_ORIENT: parsed->decode.ignore_orientation = true; break;
+    case OPTION_OPTIMIZE: parsed->encoding.optimize = true; break;
     case OPTION_OVERWRITE: parsed->overwrite = true; break;
+    case OPTION_PROGRESSIVE: parsed->encoding.progressive = true; break;
     case OPTION_QUIET: parsed->quiet = true; break;
     case OPTION_STRICT: parsed->decode.strict = true; break;
+    case OPTION_STRIP: parsed->strip = true; break;
     case OPTION_VERSION: parsed->version = true; break;
     }
 }
@@ -205,6 +153,7 @@ static int parse_flags(command_id command, int argc, char **argv, options *parse
         if (!rule) return refuse_option(argv);
         if (!(rule->commands & command))
             return wrong_call("%s does not take --%s", argv[0], rule->name);
+        if (code >= OPTION_OPTIMIZE) parsed->jpeg_option = rule->name;
         if (!rule->value)
             apply_switch(code, parsed);
         else if (!apply_value(code, optarg, parsed))

@@ -29,12 +29,14 @@ typedef struct options {
     const output_format *format; /* null when not given */
     jp_context_options context;  /* `device`, `threads` and `max_pixels` are always set */
     jp_decode_options decode;
+    jp_encoding encoding;
+    const char *jpeg_option; /* the name of one that only JPEG output takes; else null */
     dimensions raw_size;
     jp_rect crop;
     uint32_t scale; /* the divisor */
     uint32_t batch; /* 0 when not given */
     double seconds;
-    bool eight_bit, overwrite, json, quiet, help, version;
+    bool eight_bit, strip, overwrite, json, quiet, help, version;
 } options;
 
 /* Parses what follows the command, whose name is argv[0]. Returns 0, or complains and returns

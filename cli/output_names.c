@@ -17,28 +17,26 @@ static int check_standard_output(const options *call) {
     if (is_standard_stream(call->report))
         return wrong_call("the pictures and the report cannot both go to standard output");
     if (isatty(STDOUT_FILENO)) return wrong_call("standard output is a terminal; redirect it");
-    return call->format ? 0 : wrong_call("-o - needs --format: " FORMAT_NAMES);
+    return 0;
 }
 
 static int check_folder(const options *call) {
     if (access(call->output, F_OK) == 0 && !is_folder(call->output))
         return wrong_call("%s is not a folder, which these inputs need", call->output);
-    return call->format ? 0 : wrong_call("an output folder needs --format: " FORMAT_NAMES);
+    return 0;
 }
 
-static int choose_file_format(destination *to) {
+static int choose_file_format(const options *call, destination *to) {
     const char *extension = path_extension(to->path);
     const output_format *implied = extension ? format_named(extension) : NULL;
-    if (implied && to->format && implied != to->format)
-        return wrong_call("--format %s disagrees with the name %s", to->format->name, to->path);
+    if (implied && call->format && implied != call->format)
+        return wrong_call("--format %s disagrees with the name %s", call->format->name, to->path);
     if (implied) to->format = implied;
-    if (to->format) return 0;
-    return wrong_call("%s needs an extension or --format: " FORMAT_NAMES, to->path);
+    if (implied || call->format || !extension) return 0;
+    return wrong_call("%s needs another extension or --format: " FORMAT_NAMES, to->path);
 }
 
-int destination_choose(const options *call, destination *to) {
-    if (!call->output) return wrong_call("convert needs -o OUTPUT; see jetpeg --help");
-    *to = (destination){.kind = TO_FILE, .path = call->output, .format = call->format};
+static int choose_kind(const options *call, destination *to) {
     if (is_standard_stream(to->path)) {
         to->kind = TO_STANDARD_OUTPUT;
         return check_standard_output(call);
@@ -47,10 +45,19 @@ int destination_choose(const options *call, destination *to) {
     if (call->input_count > 1 || ends_with_slash(first) || is_folder(first) ||
         ends_with_slash(to->path) || is_folder(to->path)) {
         to->kind = TO_FOLDER;
-        to->numbered = call->raw_size.width && to->format && !(to->format->holds & HOLDS_FRAMES);
+        to->numbered = call->raw_size.width && !(to->format->holds & HOLDS_FRAMES);
         return check_folder(call);
     }
-    return choose_file_format(to);
+    to->kind = TO_FILE;
+    return choose_file_format(call, to);
+}
+
+int destination_choose(const options *call, destination *to) {
+    if (!call->output) return wrong_call("convert needs -o OUTPUT; see jetpeg --help");
+    *to = (destination){.path = call->output, .format = call->format ? call->format : jpeg_format};
+    int status = choose_kind(call, to);
+    if (status || !call->jpeg_option || to->format == jpeg_format) return status;
+    return wrong_call("--%s is for JPEG output, not %s", call->jpeg_option, to->format->name);
 }
 
 static char *output_path(const destination *to, const input *file) {

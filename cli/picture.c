@@ -39,6 +39,11 @@ static void choose_samples(jp_image *image, const jp_info *info, bool has_alpha,
     image->sample = image->bit_depth > 8 ? JP_SAMPLE_U16 : JP_SAMPLE_U8;
 }
 
+static void measure(picture *item) {
+    item->pixels = (uint64_t)item->image.width * item->image.height;
+    item->pixel_bytes = image_bytes(&item->image);
+}
+
 void picture_limit(picture *item, uint32_t width, uint32_t height, const options *call) {
     uint64_t limit = call->context.max_pixels;
     if ((uint64_t)width * height <= limit) return;
@@ -58,7 +63,7 @@ void picture_describe(picture *item, const jp_info *info, const options *call, u
     item->image =
         (jp_image){.width = info->width, .height = info->height, .memory = JP_MEMORY_PINNED};
     choose_samples(&item->image, info, info->components % 2 == 0, holds);
-    item->pixel_bytes = image_bytes(&item->image);
+    measure(item);
 }
 
 static jp_source source_of(const picture *item, const options *call) {
@@ -66,6 +71,14 @@ static jp_source source_of(const picture *item, const options *call) {
                        .size = item->file->size,
                        .crop = call->crop,
                        .scale = call->scale};
+}
+
+static void take_profile(picture *item) {
+    size_t size = jp_read_icc_profile(item->compressed, item->file->size, NULL, 0);
+    if (size == 0) return;
+    item->profile = must_have(malloc(size)); /* 16 MiB at most */
+    item->profile_size =
+        jp_read_icc_profile(item->compressed, item->file->size, item->profile, size);
 }
 
 static void describe_jpeg(picture *item, const options *call, unsigned holds) {
@@ -77,8 +90,8 @@ static void describe_jpeg(picture *item, const options *call, unsigned holds) {
         return;
     }
     choose_samples(&item->image, &info, false, holds);
-    if (picture_check(item, jp_decode_shape(&source, &call->decode, &item->image)))
-        item->pixel_bytes = image_bytes(&item->image);
+    if (picture_check(item, jp_decode_shape(&source, &call->decode, &item->image))) measure(item);
+    if (holds & HOLDS_PROFILE && !call->strip) take_profile(item);
 }
 
 void picture_read(picture *item, const options *call, unsigned holds) {
@@ -96,6 +109,11 @@ void picture_read(picture *item, const options *call, unsigned holds) {
     jp_info info;
     item->format->probe(item, &info);
     if (item->status >= 0) picture_describe(item, &info, call, holds);
+    if (call->strip) {
+        free(item->profile);
+        item->profile = NULL;
+        item->profile_size = 0;
+    }
 }
 
 static void take_result(picture *item, const jp_image *image, const jp_result *result) {
@@ -135,6 +153,7 @@ void pictures_wait(jp_stream *stream, picture *const *items, size_t count) {
 
 void picture_free(picture *item) {
     jp_image_free(&item->image);
+    jp_file_free(&item->encoded);
     free(item->profile);
     free(item->message);
     item->profile = item->message = NULL;

@@ -10,8 +10,10 @@ typedef struct picture {
     void *compressed;           /* room for the file, in pinned memory; null for a raw frame */
     const input_format *format; /* null for a JPEG and for a raw frame */
     jp_image image;             /* described by reading, filled by decoding */
+    jp_file encoded;            /* for JPEG output */
+    uint64_t pixels;            /* as decoded */
     size_t pixel_bytes;         /* the memory that it takes in a batch */
-    void *profile;              /* its ICC profile, if the output needs that; else null */
+    void *profile;              /* ICC, of a PNG input or for a PNG output; else null */
     size_t profile_size;
     jp_status status;
     jp_route route;

@@ -1,5 +1,6 @@
 #include "steps.h"
 
+#include "encoding.h"
 #include "support.h"
 
 #include <stdlib.h>
@@ -22,8 +23,8 @@ typedef struct step {
 } step;
 
 jp_memory steps_memory(const options *call, const output_format *format) {
-    (void)call, (void)format;
-    return JP_MEMORY_PINNED;
+    (void)call;
+    return format == jpeg_format ? JP_MEMORY_DEVICE : JP_MEMORY_PINNED;
 }
 
 /* The decoder has already cropped a JPEG and put it in the right memory. */
@@ -99,6 +100,7 @@ void steps_run(jp_stream *stream, picture *const *items, size_t count, const opt
                   .from = must_have(calloc(count, sizeof *work.from)),
                   .to = must_have(calloc(count, sizeof *work.to))};
     for (size_t i = 0; i < COUNT_OF(steps); i++) run_step(&steps[i], &work, items, count);
+    if (format == jpeg_format) pictures_encode(stream, items, count, call);
     pictures_wait(stream, items, count);
     free(work.items);
     free(work.from);

@@ -2,7 +2,11 @@
 
 import csv
 import hashlib
+import json
 import os
+import re
+import shutil
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -11,6 +15,9 @@ from harness import jetpeg, read, report
 
 FOLDER = Path(os.environ.get("JETPEG_CONFORMANCE", "")).resolve()
 STATUS_OF_VERDICT = {"ok": "ok", "warning": "warning", "refused": "error"}
+# Sizes and the orientation are brought up to date, and other pictures in the file are dropped.
+# ExifTool counts an image's start from the start of the file, which a new header moves.
+FOLLOWS_THE_PIXELS = re.compile(r":IFD1:|:Orientation$|Image(Width|Height|Start)$")
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("JETPEG_CONFORMANCE"), reason="JETPEG_CONFORMANCE names no folder"
@@ -27,11 +34,16 @@ def sound_files(*processes):
     return [entry for entry in entries if entry["process"] in processes]
 
 
-def convert(entries, *flags):
-    """Returns the report's rows. The files get numbers, since some share a name."""
+def link_inputs(entries):
+    """The files get numbers, since some share a name."""
     Path("in").mkdir()
     for index, entry in enumerate(entries):
         Path(f"in/{index:05}.jpg").symlink_to(FOLDER / entry["path"])
+
+
+def convert(entries, *flags):
+    """Returns the report's rows."""
+    link_inputs(entries)
     call = ("convert", "in", "-o", "out", "--format", "pnm", "--no-orient")
     done = jetpeg(*call, "--report", "report.jsonl", *flags, status=None)
     rows = report()
@@ -86,3 +98,29 @@ def test_sound_huffman_files_are_exact_on_the_gpu_route(kernel_device):
 def test_sound_arithmetic_files_are_exact_on_the_hybrid_route(kernel_device):
     taken = exact_on_route(sound_files("arith-seq", "arith-prog"), kernel_device, "hybrid")
     assert taken.total() == 90
+
+
+def exiftool(*paths):
+    """The tags of each file, by its stem."""
+    groups = ["-EXIF:all", "-MakerNotes:all", "-ICC_Profile:all", "-XMP:all", "-IPTC:all"]
+    call = ["exiftool", "-json", "-binary", "-n", "-G0:1", *groups, "-ICC_Profile", *paths]
+    files = json.loads(subprocess.run(call, capture_output=True, check=False).stdout)
+    return {Path(tags.pop("SourceFile")).stem: tags for tags in files}
+
+
+def lasting(tags):
+    return {name: value for name, value in tags.items() if not FOLLOWS_THE_PIXELS.search(name)}
+
+
+@pytest.mark.skipif(not shutil.which("exiftool"), reason="ExifTool is not installed")
+def test_exiftool_reads_the_same_camera_tags_and_profile_after_converting():
+    entries = sound_files("baseline", "progressive")
+    link_inputs([entry for entry in entries if entry["components"] == "3"])
+    before = {name: tags for name, tags in exiftool("in").items() if "EXIF:IFD0:Make" in tags}
+    assert len(before) > 20
+    assert any("ICC_Profile:ICC_Profile" in tags for tags in before.values())
+    jetpeg("convert", *(f"in/{name}.jpg" for name in before), "-o", "out", "--scale", "1/4")
+    after = exiftool("out")
+    for name, tags in before.items():
+        assert lasting(after[name]) == lasting(tags), name
+        assert after[name].get("EXIF:IFD0:Orientation", 1) == 1

@@ -87,6 +87,13 @@ def test_an_input_is_not_replaced_by_another_inputs_output():
     assert read("in/a.png") == jpeg(2)
 
 
+def test_converting_a_folder_into_itself_harms_no_input():
+    write("in/a.jpg", jpeg())
+    done = jetpeg("convert", "in", "-o", "in", "--quality", "5", "--overwrite", status=1)
+    assert b"it is an input" in done.stderr
+    assert read("in/a.jpg") == jpeg()
+
+
 def test_an_input_is_safe_behind_a_redirection():
     with write("a.png", jpeg()).open("rb") as source:
         jetpeg("convert", "-", "-o", "a.png", "--overwrite", stdin=source, status=1)
@@ -137,8 +144,8 @@ def test_outputs_follow_the_umask():
     assert stat.S_IMODE(Path("a.png").stat().st_mode) == 0o640
 
 
-@pytest.mark.parametrize("kind", ["png", "pnm"])
-@pytest.mark.parametrize("side", [100, 400], ids=["on closing", "while writing"])
+@pytest.mark.parametrize("kind", ["jpg", "png", "pnm"])
+@pytest.mark.parametrize("side", [150, 500], ids=["on closing", "while writing"])
 def test_running_out_of_space_leaves_no_partial_file(kind, side):
     write("in/large.jpg", encode(noise(side, side)))
     write("in/small.jpg", jpeg())

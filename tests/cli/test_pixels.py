@@ -158,7 +158,14 @@ def test_max_pixels_refuses_only_larger_images():
 
 
 @pytest.mark.parametrize(
-    ("name", "start"), [("a.PNG", b"\x89PNG"), ("a.ppm", b"P6\n"), ("deep/er/a.pnm", b"P6\n")]
+    ("name", "start"),
+    [
+        ("a.JPEG", b"\xff\xd8"),
+        ("bare", b"\xff\xd8"),
+        ("a.PNG", b"\x89PNG"),
+        ("a.ppm", b"P6\n"),
+        ("deep/er/a.pnm", b"P6\n"),
+    ],
 )
 def test_the_extension_gives_the_format(name, start):
     jetpeg("convert", write("a.jpg", jpeg()), "-o", name)

@@ -1,0 +1,53 @@
+#include "encoding.h"
+
+#include "support.h"
+
+#include <stdlib.h>
+
+static jp_encoding encoding_of(const picture *item, const options *call) {
+    jp_encoding encoding = call->encoding;
+    encoding.keep_orientation = call->decode.ignore_orientation;
+    encoding.icc_profile = item->profile;
+    encoding.icc_profile_size = item->profile_size;
+    if (is_jpeg(item) && !call->strip) {
+        encoding.source = item->compressed;
+        encoding.source_size = item->file->size;
+    }
+    return encoding;
+}
+
+static jp_route encoding_route(const options *call) {
+    return call->decode.route == JP_ROUTE_CPU ? JP_ROUTE_CPU : JP_ROUTE_AUTO;
+}
+
+static void take_result(picture *item, const jp_file *file, const jp_result *result) {
+    jp_image_free(&item->image);
+    item->encoded = *file;
+    if (!is_jpeg(item)) item->route = result->route;
+    if (result->status < 0) picture_fail(item, new_string("cannot encode: %s", result->message));
+}
+
+void pictures_encode(jp_stream *stream, picture *const *items, size_t count, const options *call) {
+    jp_image *images = must_have(calloc(count, sizeof *images));
+    jp_file *files = must_have(calloc(count, sizeof *files));
+    jp_encoding *encodings = must_have(calloc(count, sizeof *encodings));
+    jp_result *results = must_have(calloc(count, sizeof *results));
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (items[i]->status < 0) continue;
+        images[taken] = items[i]->image;
+        files[taken].memory = JP_MEMORY_HOST;
+        encodings[taken++] = encoding_of(items[i], call);
+    }
+    jp_encode_options chosen = {.struct_size = sizeof chosen, .route = encoding_route(call)};
+    jp_encode(stream, images, files, encodings, results, taken, &chosen);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        if (items[i]->status < 0) continue;
+        take_result(items[i], &files[next], &results[next]);
+        next++;
+    }
+    free(images);
+    free(files);
+    free(encodings);
+    free(results);
+}

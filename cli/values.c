@@ -1,0 +1,97 @@
+#include "values.h"
+
+#include "support.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+/* Reads decimal digits and moves `text` past them. strtoull alone would take signs and spaces. */
+static bool take_number(const char **text, uint64_t most, uint64_t *number) {
+    if (!isdigit((unsigned char)**text)) return false;
+    char *end;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end;
+    return errno == 0 && *number <= most;
+}
+
+bool parse_count(const char *text, uint64_t most, uint64_t *count) {
+    return take_number(&text, most, count) && *text == '\0' && *count > 0;
+}
+
+bool parse_small_count(const char *text, uint32_t most, uint32_t *count) {
+    uint64_t wide;
+    if (!parse_count(text, most, &wide)) return false;
+    *count = (uint32_t)wide;
+    return true;
+}
+
+bool parse_size(const char *text, uint64_t *bytes) {
+    static const char units[] = "KMGT";
+    if (!take_number(&text, UINT64_MAX, bytes) || *bytes == 0) return false;
+    if (*text == '\0') return true;
+    const char *unit = strchr(units, toupper((unsigned char)*text++));
+    if (!unit || (*text && strcasecmp(text, "B") != 0 && strcasecmp(text, "iB") != 0)) return false;
+    return !__builtin_mul_overflow(*bytes, (uint64_t)1024 << (10 * (unit - units)), bytes);
+}
+
+bool parse_crop(const char *text, jp_rect *crop) {
+    static const char after[] = "x++"; /* the last field ends with the string */
+    uint32_t *fields[] = {&crop->width, &crop->height, &crop->x, &crop->y};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        uint64_t number;
+        if (!take_number(&text, UINT32_MAX, &number) || *text++ != after[i]) return false;
+        *fields[i] = (uint32_t)number;
+    }
+    return crop->width > 0 && crop->height > 0;
+}
+
+bool parse_dimensions(const char *text, dimensions *size) {
+    uint64_t width;
+    if (!take_number(&text, INT32_MAX, &width) || width == 0 || *text++ != 'x') return false;
+    size->width = (uint32_t)width;
+    return parse_small_count(text, INT32_MAX, &size->height);
+}
+
+bool parse_route(const char *text, jp_route *route) {
+    for (int i = 0; i < ROUTE_COUNT; i++) {
+        *route = (jp_route)i;
+        if (strcmp(text, jp_route_name(*route)) == 0) return true;
+    }
+    return false;
+}
+
+bool parse_scale(const char *text, uint32_t *divisor) {
+    return strncmp(text, "1/", 2) == 0 && parse_small_count(text + 2, 8, divisor) &&
+           powerof2(*divisor);
+}
+
+bool parse_real(const char *text, double least, double most, double *number) {
+    char *end;
+    *number = strtod(text, &end);
+    return end != text && *end == '\0' && *number >= least && *number <= most;
+}
+
+bool parse_restart(const char *text, uint16_t *interval) {
+    uint64_t number;
+    if (!take_number(&text, UINT16_MAX, &number)) return false;
+    *interval = (uint16_t)number;
+    return *text == '\0';
+}
+
+/* The place of `text` among the words, counted from 1; or 0. */
+static int find_word(const char *text, const char *const *words) {
+    for (int i = 0; words[i]; i++)
+        if (strcmp(text, words[i]) == 0) return i + 1;
+    return 0;
+}
+
+bool parse_subsampling(const char *text, jp_subsampling *subsampling) {
+    static const char *const names[] = {"444", "422", "420", "440", "411", "410", "gray", NULL};
+    *subsampling = (jp_subsampling)find_word(text, names);
+    return *subsampling != JP_SUBSAMPLING_DEFAULT;
+}

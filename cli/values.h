@@ -1,0 +1,18 @@
+/* Parses the values of options. Each function returns false for text that it cannot take. */
+#ifndef CLI_VALUES_H
+#define CLI_VALUES_H
+
+#include "options.h"
+
+bool parse_count(const char *text, uint64_t most, uint64_t *count);
+bool parse_small_count(const char *text, uint32_t most, uint32_t *count);
+bool parse_size(const char *text, uint64_t *bytes);
+bool parse_crop(const char *text, jp_rect *crop);
+bool parse_dimensions(const char *text, dimensions *size);
+bool parse_route(const char *text, jp_route *route);
+bool parse_scale(const char *text, uint32_t *divisor);
+bool parse_real(const char *text, double least, double most, double *number);
+bool parse_restart(const char *text, uint16_t *interval);
+bool parse_subsampling(const char *text, jp_subsampling *subsampling);
+
+#endif
