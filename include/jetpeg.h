@@ -440,6 +440,45 @@ typedef enum jp_filter {
 
 /* ---- Resizing -------------------------------------------------------------------------------- */
 
+/* 8-bit results are rounded between the two passes, so their order shows in the last bit. Pillow
+ * changed the shapes for which it goes down the columns first. */
+typedef enum jp_pass_order {
+    JP_PASS_ORDER_PILLOW_13 = 0,
+    JP_PASS_ORDER_PILLOW_12 = 1 /* as in 12.2 and 12.3 */
+} jp_pass_order;
+
+typedef struct jp_resize_options {
+    size_t struct_size;
+    jp_filter filter; /* default: bicubic */
+    jp_pass_order pass_order;
+    bool no_antialias; /* do not widen the filter when shrinking, like OpenCV and PyTorch */
+    /* Filter each channel by itself. Otherwise 8-bit colours are weighted by their alpha. */
+    bool independent_alpha;
+    uint8_t reserved[6];
+} jp_resize_options;
+
+/* Where a source lands in its destination. Pixel n covers n to n + 1. All zero: whole on whole. */
+typedef struct jp_resize_geometry {
+    /* Pillow's `box`: the left, top, right and bottom of what is spread over the destination. */
+    float box[4];
+    /* Or, with both factors above zero, position p lands on p * factor + shift. Destination pixels
+     * whose centres are off the source are left alone. */
+    double factor_x, factor_y, shift_x, shift_y;
+    jp_rect region; /* only these pixels of the destination are written; it moves nothing */
+    uint64_t reserved[4];
+} jp_resize_geometry;
+
+/* Resizes from[i] into to[i], in stream order. `geometry` is null or has an entry for each.
+ *
+ * The two have one format (grey, or RGB of any order and layout, with or without alpha) and one
+ * sample type (U8, U16 or F32). No destination may overlap another image of the call. On a device
+ * all must be in its memory. If any argument is bad, nothing is written.
+ *
+ * Antialiased 8-bit results are those of Pillow's Image.resize. */
+JP_API jp_status jp_resize(jp_stream *stream, const jp_image *from, const jp_image *to,
+                           const jp_resize_geometry *geometry, size_t count,
+                           const jp_resize_options *options);
+
 /* ---- Warping --------------------------------------------------------------------------------- */
 
 /* ---- Orienting, thresholding and converting -------------------------------------------------- */

@@ -29,6 +29,12 @@ target_include_directories(test_decode_tuning PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_sources(test_support PRIVATE support/encoded.c)
 add_suite(encode_bytes jetpeg)
 
+add_suite(resize jetpeg_static)
+target_sources(test_resize PRIVATE support/internals.c)
+target_include_directories(test_resize PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_executable(resize_pipe resize_pipe.c)
+target_link_libraries(resize_pipe PRIVATE test_support jetpeg)
+
 add_executable(racy_kernel racy_kernel.c)
 target_link_libraries(racy_kernel PRIVATE test_support jetpeg)
 

@@ -25,3 +25,4 @@ if canary=$(runs_without_reports "$1/racy_kernel") || [[ $canary != *"data race"
     exit 1
 fi
 runs_without_reports "$1/test_decode_tuning"
+runs_without_reports "$1/test_resize"

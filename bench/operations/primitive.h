@@ -42,6 +42,7 @@ struct primitive {
 };
 
 /* Each ends with a row without a name. */
+extern const primitive resize_primitives[];
 extern const primitive pixel_primitives[];
 
 #define IMAGE(w, h, layout, type)                                                                  \

@@ -4,6 +4,7 @@
 
 #include "api/pool.h"
 #include "gpu/decode/decode.h"
+#include "sampling/weight_cache.h"
 
 struct jp_context {
     struct device *device; /* null on the CPU */
@@ -30,6 +31,8 @@ struct jp_stream {
     mutex lock; /* held during a call, against a new stream that claims its share of the cap */
     struct engine engine;
     struct gpu_decoder decoder;
+    struct weight_cache weights;
+    struct array resize_tasks;
     struct pool pools[JP_MEMORY_PINNED + 1];
     struct array requests, left_over, footprints;
     struct array orders, chosen_orders;

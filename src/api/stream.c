@@ -90,6 +90,8 @@ void jp_stream_destroy(jp_stream *stream) {
     stream_leave(stream);
     leave_context(context, stream);
     context->stream_count--;
+    weight_cache_free(&stream->weights);
+    free(stream->resize_tasks.items);
     free(stream->requests.items);
     free(stream->left_over.items);
     free(stream->orders.items);

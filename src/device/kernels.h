@@ -4,10 +4,14 @@
 
 #include <stddef.h>
 
-#define EACH_PROGRAM(X) X(copy) X(decode)
+#define EACH_PROGRAM(X) X(copy) X(decode) X(resize)
 
 #define EACH_KERNEL(X)                                                                             \
     X(copy, copy_rows)                                                                             \
+    X(resize, resize_gray_tiles)                                                                   \
+    X(resize, resize_color_tiles)                                                                  \
+    X(resize, resize_alpha_tiles)                                                                  \
+    X(resize, resize_pass)                                                                         \
     X(decode, count_stuffing)                                                                      \
     X(decode, prepare_scans)                                                                       \
     X(decode, unstuff)                                                                             \

@@ -93,7 +93,9 @@ static bool continues(const struct job_launch *run, const struct job_launch *nex
 }
 
 static struct job_run *run_for(struct jobs *jobs, struct job_launch launch) {
-    if (!jobs->run_count || !continues(&jobs->runs[jobs->run_count - 1].launch, &launch)) {
+    if (!jobs->run_count || jobs->next_waits ||
+        !continues(&jobs->runs[jobs->run_count - 1].launch, &launch)) {
+        jobs->next_waits = false;
         struct job_run *run = &jobs->runs[jobs->run_count++];
         *run = (struct job_run){launch, 0, (uint32_t)launch.groups};
         run->launch.groups = 0;

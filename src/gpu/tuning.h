@@ -21,6 +21,8 @@ struct tuning {
     uint32_t device_band_ns, host_band_ns;
     /* What a stream's workspace and staging grow to, unless a single image needs more. */
     size_t workspace_bytes, staging_bytes;
+    /* The CPU back end keeps to portable C, even where it could use AVX2. */
+    bool portable;
 };
 
 /* Measured on an H100 with 16 host cores, over the benchmark's sets. */

@@ -96,6 +96,31 @@ FUNCTION u32 pack_clamped(i32 a, i32 b, i32 c, i32 d) {
 #endif
 }
 
+/* The dot product of four unsigned bytes and four signed ones. */
+FUNCTION i32 dot_bytes_signed(u32 bytes, u32 signed_bytes) {
+    i32 result = 0;
+#ifdef USE_PTX
+    asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(result) : "r"(bytes), "r"(signed_bytes));
+#else
+    UNROLL for (u32 i = 0; i < 32; i += 8) {
+        result += (i32)(bytes >> i & 255) * ((i32)(signed_bytes << (24 - i)) >> 24);
+    }
+#endif
+    return result;
+}
+
+/* `sum` plus the dot product of four bytes and the four 16-bit halves of `front` and `back`. */
+FUNCTION u32 dot_bytes_halves(u32 bytes, u32 front, u32 back, u32 sum) {
+#ifdef USE_PTX
+    asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(front), "r"(bytes));
+    asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(back), "r"(bytes));
+    return sum;
+#else
+    return sum + (bytes & 255) * (front & 0xffff) + (bytes >> 8 & 255) * (front >> 16) +
+           (bytes >> 16 & 255) * (back & 0xffff) + (bytes >> 24) * (back >> 16);
+#endif
+}
+
 FUNCTION u32 lowest_bit_index(u32 mask) {
     return popcount((mask - 1) & ~mask);
 }

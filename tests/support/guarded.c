@@ -15,7 +15,7 @@ static size_t round_up(size_t value, size_t step) {
 /* Kernels may choose their stores by alignment, so tight, aligned and odd layouts are all common.
  * Returns the offset of the plane's end. */
 static size_t place_plane(jp_image *image, unsigned plane, size_t start) {
-    size_t sample_size = image->sample == JP_SAMPLE_U16 ? 2 : 1;
+    size_t sample_size = image->sample == JP_SAMPLE_U8 ? 1 : image->sample == JP_SAMPLE_F32 ? 4 : 2;
     size_t alignment = random_one_in(3) ? WIDEST_STORE : sample_size;
     size_t padding = random_one_in(3) ? 0 : random_between(1, 40);
     jp_extent extent = jp_image_extent(image, plane);

@@ -1,0 +1,10 @@
+/* Resizing on host threads, in bands of rows. */
+#ifndef JP_CPU_RESIZE_RESIZE_H
+#define JP_CPU_RESIZE_RESIZE_H
+
+#include "sampling/resize_task.h"
+
+/* `portable` rules out AVX2. */
+jp_status cpu_resize(struct threads *threads, struct resize_batch batch, bool portable);
+
+#endif
