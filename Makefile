@@ -18,8 +18,8 @@ run: all
 	mkdir -p $(BUILD)/samples
 	$(BUILD)/make_samples $(BUILD)/samples
 	$(BUILD)/jetpeg devices
-	$(BUILD)/jetpeg convert $(BUILD)/samples -o $(BUILD)/converted --format png --route gpu --overwrite
-	@echo "The pictures are in $(BUILD)/converted"
+	$(BUILD)/jetpeg convert $(BUILD)/samples -o $(BUILD)/thumbnails --fit 512x512 --route gpu --overwrite
+	@echo "The thumbnails are in $(BUILD)/thumbnails"
 
 test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 test: all $(VENV)/installed

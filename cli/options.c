@@ -19,15 +19,19 @@ enum {
     OPTION_CROP,
     OPTION_DEVICE,
     OPTION_EIGHT_BIT,
+    OPTION_FILTER,
+    OPTION_FIT,
     OPTION_FORMAT,
     OPTION_JSON,
     OPTION_MAX_PIXELS,
     OPTION_MAX_SCANS,
     OPTION_MEMORY,
+    OPTION_NO_ANTIALIAS,
     OPTION_NO_ORIENT,
     OPTION_OVERWRITE,
     OPTION_RAW_SIZE,
     OPTION_REPORT,
+    OPTION_RESIZE,
     OPTION_ROUTE,
     OPTION_SCALE,
     OPTION_SECONDS,
@@ -61,12 +65,16 @@ static const option_rule rules[] = {
     {"batch", OPTION_BATCH, COMMAND_BENCH, "a number from 1 to 65536"},
     {"crop", OPTION_CROP, COMMAND_CONVERT | COMMAND_BENCH, "WxH+X+Y, such as 640x480+10+20"},
     {"device", OPTION_DEVICE, DECODING, "auto, cpu, cuda[:N] or opencl[:N]"},
+    {"filter", OPTION_FILTER, COMMAND_CONVERT,
+     "nearest, box, bilinear, hamming, bicubic or lanczos"},
+    {"fit", OPTION_FIT, COMMAND_CONVERT, "WxH, such as 512x512"},
     {"format", OPTION_FORMAT, COMMAND_CONVERT, FORMAT_NAMES},
     {"help", OPTION_HELP, EVERY_COMMAND, NULL},
     {"json", OPTION_JSON, COMMAND_INFO | COMMAND_BENCH, NULL},
     {"max-pixels", OPTION_MAX_PIXELS, DECODING, "a whole number above 0"},
     {"max-scans", OPTION_MAX_SCANS, DECODING, "a whole number above 0"},
     {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
+    {"no-antialias", OPTION_NO_ANTIALIAS, COMMAND_CONVERT, NULL},
     {"no-orient", OPTION_NO_ORIENT, DECODING, NULL},
     {"optimize", OPTION_OPTIMIZE, COMMAND_CONVERT, NULL},
     {"output", OPTION_OUTPUT, COMMAND_CONVERT, "a file, a folder or -"},
@@ -76,6 +84,7 @@ static const option_rule rules[] = {
     {"quiet", OPTION_QUIET, REPORTING, NULL},
     {"raw-size", OPTION_RAW_SIZE, COMMAND_CONVERT, "WxH, such as 1920x1080"},
     {"report", OPTION_REPORT, REPORTING, "a file or -"},
+    {"resize", OPTION_RESIZE, COMMAND_CONVERT, "WxH, such as 1280x720"},
     {"restart", OPTION_RESTART, COMMAND_CONVERT, "a number from 0 to 65535"},
     {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
     {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
@@ -92,11 +101,14 @@ static bool apply_value(int code, const char *value, options *parsed) {
     switch (code) {
     case OPTION_BATCH: return parse_small_count(value, MAX_BATCH, &parsed->batch);
     case OPTION_CROP: return parse_crop(value, &parsed->crop);
+    case OPTION_FILTER: return parse_filter(value, &parsed->filter);
+    case OPTION_FIT: return parse_dimensions(value, &parsed->fit);
     case OPTION_MAX_PIXELS: return parse_count(value, UINT64_MAX, &parsed->context.max_pixels);
     case OPTION_MAX_SCANS: return parse_small_count(value, UINT32_MAX, &parsed->context.max_scans);
     case OPTION_MEMORY: return parse_size(value, &parsed->context.memory_cap);
     case OPTION_QUALITY: return parse_small_count(value, 100, &parsed->encoding.quality);
     case OPTION_RAW_SIZE: return parse_dimensions(value, &parsed->raw_size);
+    case OPTION_RESIZE: return parse_dimensions(value, &parsed->resize);
     case OPTION_RESTART: return parse_restart(value, &parsed->encoding.restart_interval);
     case OPTION_ROUTE: return parse_route(value, &parsed->decode.route);
     case OPTION_SCALE: return parse_scale(value, &parsed->scale);
@@ -116,6 +128,7 @@ static void apply_switch(int code, options *parsed) {
     case OPTION_EIGHT_BIT: parsed->eight_bit = true; break;
     case OPTION_HELP: parsed->help = true; break;
     case OPTION_JSON: parsed->json = true; break;
+    case OPTION_NO_ANTIALIAS: parsed->no_antialias = true; break;
     case OPTION_NO_ORIENT: parsed->decode.ignore_orientation = true; break;
     case OPTION_OPTIMIZE: parsed->encoding.optimize = true; break;
     case OPTION_OVERWRITE: parsed->overwrite = true; break;
@@ -193,6 +206,8 @@ int options_parse(command_id command, int argc, char **argv, options *parsed) {
     parsed->context.threads = usable_cores();
     int status = parse_flags(command, argc, argv, parsed);
     if (status || parsed->help || parsed->version) return status;
+    if (parsed->resize.width && parsed->fit.width)
+        return wrong_call("give --resize or --fit, not both");
     parsed->inputs = argv + optind;
     parsed->input_count = (size_t)(argc - optind);
     return check_inputs(command, argv[0], parsed);

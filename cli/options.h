@@ -31,12 +31,13 @@ typedef struct options {
     jp_decode_options decode;
     jp_encoding encoding;
     const char *jpeg_option; /* the name of one that only JPEG output takes; else null */
-    dimensions raw_size;
+    dimensions raw_size, resize, fit;
+    jp_filter filter;
     jp_rect crop;
     uint32_t scale; /* the divisor */
     uint32_t batch; /* 0 when not given */
     double seconds;
-    bool eight_bit, strip, overwrite, json, quiet, help, version;
+    bool no_antialias, eight_bit, strip, overwrite, json, quiet, help, version;
 } options;
 
 /* Parses what follows the command, whose name is argv[0]. Returns 0, or complains and returns

@@ -2,41 +2,29 @@
 
 #include "encoding.h"
 #include "support.h"
+#include "transforms.h"
 
 #include <stdlib.h>
 
-/* The pictures that a step applies to, as the parallel arrays that the library takes. */
-typedef struct batch {
-    jp_stream *stream;
-    const options *call;
-    const output_format *format;
-    picture **items;
-    jp_image *from, *to;
-    size_t count;
-} batch;
-
-typedef struct step {
-    /* Turns `to`, which starts as the picture's shape, into the result's. Returns false if the step
-     * has nothing to do for this picture. */
-    bool (*shape)(const batch *work, const picture *item, jp_image *to);
-    jp_status (*run)(const batch *work);
-} step;
-
 jp_memory steps_memory(const options *call, const output_format *format) {
-    (void)call;
-    return format == jpeg_format ? JP_MEMORY_DEVICE : JP_MEMORY_PINNED;
+    return format == jpeg_format || has_transforms(call) ? JP_MEMORY_DEVICE : JP_MEMORY_PINNED;
+}
+
+/* On the CPU, which has no native stream, all kinds of memory are the same. */
+static bool must_move(const step_batch *work, const picture *item, const jp_image *to) {
+    return to->memory != item->image.memory && (!work->stream || jp_stream_native(work->stream));
 }
 
 /* The decoder has already cropped a JPEG and put it in the right memory. */
-static bool shape_start(const batch *work, const picture *item, jp_image *to) {
+static bool shape_start(const step_batch *work, const picture *item, jp_image *to) {
     jp_rect crop = work->call->crop;
     if (is_jpeg(item)) return false;
     to->memory = steps_memory(work->call, work->format);
     if (crop.width) to->width = crop.width, to->height = crop.height;
-    return crop.width || to->memory != item->image.memory;
+    return crop.width || must_move(work, item, to);
 }
 
-static jp_status run_start(const batch *work) {
+static jp_status run_start(const step_batch *work) {
     for (size_t i = 0; i < work->count; i++) {
         jp_image part = work->from[i];
         jp_status status = JP_OK;
@@ -48,9 +36,21 @@ static jp_status run_start(const batch *work) {
     return jp_stream_wait(work->stream); /* pinned memory must be idle when it is freed */
 }
 
-static const step steps[] = {
-    {shape_start, run_start},
-};
+static bool shape_download(const step_batch *work, const picture *item, jp_image *to) {
+    to->memory = JP_MEMORY_PINNED;
+    return work->format != jpeg_format && must_move(work, item, to);
+}
+
+static jp_status run_download(const step_batch *work) {
+    jp_status status = JP_OK;
+    for (size_t i = 0; status >= 0 && i < work->count; i++)
+        status = jp_image_copy(work->stream, &work->from[i], &work->to[i]);
+    return status;
+}
+
+static const step start_step = {shape_start, run_start};
+static const step download_step = {shape_download, run_download};
+static const step *const steps[] = {&start_step, &resize_step, &download_step};
 
 static jp_image shape_of(const jp_image *image) {
     return (jp_image){.width = image->width,
@@ -62,18 +62,18 @@ static jp_image shape_of(const jp_image *image) {
 }
 
 void steps_measure(picture *item, const options *call, const output_format *format) {
-    batch work = {.call = call, .format = format};
+    step_batch work = {.call = call, .format = format};
     picture planned = *item;
     for (size_t i = 0; item->status >= 0 && i < COUNT_OF(steps); i++) {
         jp_image to = shape_of(&planned.image);
-        if (!steps[i].shape(&work, &planned, &to)) continue;
+        if (!steps[i]->shape(&work, &planned, &to)) continue;
         picture_limit(item, to.width, to.height, call);
         if (item->status >= 0) item->pixel_bytes += image_bytes(&to);
         planned.image = to;
     }
 }
 
-static void run_step(const step *next, batch *work, picture *const *items, size_t count) {
+static void run_step(const step *next, step_batch *work, picture *const *items, size_t count) {
     work->count = 0;
     for (size_t i = 0; i < count; i++) {
         jp_image to = shape_of(&items[i]->image);
@@ -93,13 +93,13 @@ static void run_step(const step *next, batch *work, picture *const *items, size_
 
 void steps_run(jp_stream *stream, picture *const *items, size_t count, const options *call,
                const output_format *format) {
-    batch work = {.stream = stream,
-                  .call = call,
-                  .format = format,
-                  .items = must_have(calloc(count, sizeof(picture *))),
-                  .from = must_have(calloc(count, sizeof *work.from)),
-                  .to = must_have(calloc(count, sizeof *work.to))};
-    for (size_t i = 0; i < COUNT_OF(steps); i++) run_step(&steps[i], &work, items, count);
+    step_batch work = {.stream = stream,
+                       .call = call,
+                       .format = format,
+                       .items = must_have(calloc(count, sizeof(picture *))),
+                       .from = must_have(calloc(count, sizeof *work.from)),
+                       .to = must_have(calloc(count, sizeof *work.to))};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) run_step(steps[i], &work, items, count);
     if (format == jpeg_format) pictures_encode(stream, items, count, call);
     pictures_wait(stream, items, count);
     free(work.items);

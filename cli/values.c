@@ -95,3 +95,10 @@ bool parse_subsampling(const char *text, jp_subsampling *subsampling) {
     *subsampling = (jp_subsampling)find_word(text, names);
     return *subsampling != JP_SUBSAMPLING_DEFAULT;
 }
+
+bool parse_filter(const char *text, jp_filter *filter) {
+    static const char *const names[] = {"nearest", "box",     "bilinear", "hamming",
+                                        "bicubic", "lanczos", NULL};
+    *filter = (jp_filter)find_word(text, names);
+    return *filter != JP_FILTER_DEFAULT;
+}

@@ -14,5 +14,6 @@ bool parse_scale(const char *text, uint32_t *divisor);
 bool parse_real(const char *text, double least, double most, double *number);
 bool parse_restart(const char *text, uint16_t *interval);
 bool parse_subsampling(const char *text, jp_subsampling *subsampling);
+bool parse_filter(const char *text, jp_filter *filter);
 
 #endif

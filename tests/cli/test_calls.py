@@ -41,10 +41,18 @@ def test_the_examples_in_help_work():
     data = encode(picture(800, 600))
     write("photo.jpg", data)
     write("photos/a.jpg", data)
+    write("in.rgb", bytes(1920 * 1080 * 3))
     examples = jetpeg("--help").stdout.decode().split("Examples:\n")[1].split("\n\n")[0]
     for example in examples.splitlines():
         jetpeg(*shlex.split(example.split("jetpeg ")[1].split(">")[0]), input=data)
-    assert {"photo.png", "out/a.png", "detail.png", "report.jsonl"} <= set(files_in("."))
+    assert {
+        "thumbs/a.jpg",
+        "out.rgb",
+        "photo.png",
+        "out/a.png",
+        "detail.png",
+        "report.jsonl",
+    } <= set(files_in("."))
 
 
 @pytest.mark.parametrize(
@@ -86,6 +94,10 @@ def test_the_examples_in_help_work():
         ("convert a.jpg -o b.jpg --subsampling 421", "444, 422"),
         ("convert a.jpg -o b.jpg --restart 65536", "0 to 65535"),
         ("convert a.jpg -o b.png --optimize", "--optimize is for JPEG output"),
+        ("convert a.jpg -o b.jpg --resize 8x8 --fit 8x8", "not both"),
+        ("convert a.jpg -o b.jpg --fit 0x8", "WxH"),
+        ("convert a.jpg -o b.jpg --resize 8x4294967297", "WxH"),
+        ("convert a.jpg -o b.jpg --filter sharp", "lanczos"),
         ("convert a.jpg -o b.jpg --raw-size 8", "WxH"),
         ("convert a.jpg -o b.jpg --raw-size 8x0", "WxH"),
         ("convert . -o a.jpg --format png", "not a folder"),

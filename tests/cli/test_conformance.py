@@ -119,7 +119,7 @@ def test_exiftool_reads_the_same_camera_tags_and_profile_after_converting():
     before = {name: tags for name, tags in exiftool("in").items() if "EXIF:IFD0:Make" in tags}
     assert len(before) > 20
     assert any("ICC_Profile:ICC_Profile" in tags for tags in before.values())
-    jetpeg("convert", *(f"in/{name}.jpg" for name in before), "-o", "out", "--scale", "1/4")
+    jetpeg("convert", *(f"in/{name}.jpg" for name in before), "-o", "out", "--fit", "99x99")
     after = exiftool("out")
     for name, tags in before.items():
         assert lasting(after[name]) == lasting(tags), name
