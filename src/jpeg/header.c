@@ -196,6 +196,10 @@ jp_status read_to_next_scan(struct header *header, bool *found) {
     struct segment segment = {0};
     while (segment.marker != MARKER_SOS) {
         if (!next_segment(&header->reader, &segment)) {
+            /* libjpeg-turbo makes up the rest of such a segment, and then reads or refuses it. */
+            if (header->scan.data_at && has_marker_ahead(&header->reader)) {
+                return FAIL(JP_ERROR_DAMAGED, "the file ends in the middle of a header");
+            }
             warn(header, "the file ends without an end marker");
             break;
         }

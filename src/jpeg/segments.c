@@ -18,6 +18,10 @@ static size_t find_marker_code(const struct segment_reader *reader, size_t from)
     return reader->size;
 }
 
+bool has_marker_ahead(const struct segment_reader *reader) {
+    return find_marker_code(reader, reader->position) < reader->size;
+}
+
 bool next_segment(struct segment_reader *reader, struct segment *segment) {
     size_t code_at = find_marker_code(reader, reader->position);
     if (code_at == reader->size) return false;

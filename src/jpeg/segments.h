@@ -41,6 +41,8 @@ struct segment_reader {
 /* Returns false when the file ends before a whole segment. */
 bool next_segment(struct segment_reader *reader, struct segment *segment);
 
+bool has_marker_ahead(const struct segment_reader *reader);
+
 /* Moves past entropy-coded data, to the marker that closes it or to the end of the file. */
 void skip_entropy_data(struct segment_reader *reader);
 
