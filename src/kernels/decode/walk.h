@@ -79,7 +79,7 @@ FUNCTION u32 chunks_to_walk(GLOBAL const struct scan_job *scan) {
 /* Judges the bits between an interval's last block and its end. */
 FUNCTION void check_remainder(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 interval,
                               u32 bit) {
-    /* libjpeg-turbo reads this far ahead, so it may not notice fewer spare bytes. */
+    /* Webcams pad a scan with zeros, and libjpeg-turbo reads this far ahead without noticing. */
     enum { UNNOTICED_BYTES = 8 };
     GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
     u32 end = AT(const u32, memory, scan->starts_at)[interval + 1];
@@ -87,7 +87,7 @@ FUNCTION void check_remainder(GLOBAL u8 *memory, GLOBAL const struct scan_job *s
         atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
         return;
     }
-    bool junk = (end - bit) / 8 > UNNOTICED_BYTES;
+    bool junk = (end - bit) / 8 > (interval + 1 == scan->interval_count ? UNNOTICED_BYTES : 0);
     for (u32 at = (bit + 7) & ~7u; at < end && !junk; at += 8) {
         junk = stream_window(AT(const u32, memory, scan->stream_at), at) >> 24;
     }
