@@ -4,7 +4,8 @@ find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 add_library(test_support STATIC
   support/batch.c support/bytes.c support/expected.c support/guarded.c support/native.c
   support/native_cuda.c support/native_opencl.c support/pixels.c support/random.c
-  support/recipe.c support/reference.c support/suite.c)
+  support/recipe.c support/reference.c support/suite.c
+  support/kinds.c support/script.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_link_libraries(test_support
@@ -18,6 +19,10 @@ endfunction()
 
 foreach(name allocators arguments contexts decode_damage decode_entropy decode_oddities
              decode_outputs decode_pixels decode_routes images limits probe resources streams)
+  add_suite(${name} jetpeg)
+endforeach()
+
+foreach(name decode_depths decode_mutants decode_progressive decode_scaled)
   add_suite(${name} jetpeg)
 endforeach()
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "support/batch.h"
-#include "support/reference.h"
 
 static bytes cut_photo(void) {
     bytes file = make_photo(160, 120);
@@ -181,35 +180,13 @@ static void ever_larger_coefficients_keep_libjpegs_pixels(device *dev) {
     batch_free(&work);
 }
 
-static void assert_libjpegs_verdict(const batch *work, size_t index) {
-    reference oracle = reference_decode(work->jobs[index].file, CHANNELS_RGB);
-    free(oracle.pixels);
-    const jp_result *result = &work->results[index];
-    if (oracle.verdict == VERDICT_REFUSED && result->status >= 0)
-        fail_msg("image %zu was accepted, but libjpeg-turbo refuses it", index);
-    if (oracle.verdict >= VERDICT_LATE_ERROR && result->status < 0) {
-        assert_string_not_equal(result->message, "");
-        return;
-    }
-    assert_job_pixels(work, index);
-    if (result->route == JP_ROUTE_CPU && oracle.verdict == VERDICT_WARNING)
-        assert_job_status(work, index, JP_WARNING);
-}
-
 static void assert_all_have_libjpegs_verdict(batch *work) {
     batch_decode(work);
     for (size_t i = 0; i < work->count; i++) assert_libjpegs_verdict(work, i);
     batch_free(work);
 }
 
-static void a_file_cut_at_any_byte_has_libjpegs_verdict(device *dev) {
-    bytes whole = make_jpeg((recipe){.width = 33,
-                                     .height = 17,
-                                     .sampling = SAMPLING_420,
-                                     .quality = 40,
-                                     .tables = TABLES_OPTIMIZED,
-                                     .restart_mcus = 2,
-                                     .scan_of = {0, 1, 1}});
+static void assert_any_cut_has_libjpegs_verdict(device *dev, bytes whole) {
     batch work = batch_on_route(dev, JP_ROUTE_AUTO);
     /* libjpeg completes a scan header that lacks its last three bytes with made-up end markers,
      * and gives a blank picture. jetpeg calls that file damaged. */
@@ -219,6 +196,45 @@ static void a_file_cut_at_any_byte_has_libjpegs_verdict(device *dev) {
             batch_add(&work, bytes_copy(whole.data, size))->unguarded = true;
     assert_all_have_libjpegs_verdict(&work);
     free(whole.data);
+}
+
+static void a_file_cut_at_any_byte_has_libjpegs_verdict(device *dev) {
+    recipe plan = {.width = 33,
+                   .height = 17,
+                   .sampling = SAMPLING_420,
+                   .quality = 40,
+                   .tables = TABLES_OPTIMIZED,
+                   .restart_mcus = 2,
+                   .scan_of = {0, 1, 1}};
+    assert_any_cut_has_libjpegs_verdict(dev, make_jpeg(plan));
+    plan.progressive = true;
+    assert_any_cut_has_libjpegs_verdict(dev, make_jpeg(plan));
+}
+
+static void a_table_cut_short_after_the_last_scan_has_libjpegs_verdict(device *dev) {
+    bytes whole = make_photo(24, 16);
+    size_t at = marker_offset(whole, MARKER_DHT, 0);
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (size_t size = 1; size <= segment_size(whole, at); size++) {
+        bytes file = bytes_copy(whole.data, whole.size - MARKER_SIZE);
+        bytes_insert(&file, file.size, whole.data + at, size);
+        batch_add(&work, file);
+    }
+    batch_decode(&work);
+    assert_job_status(&work, 10, JP_ERROR_DAMAGED);
+    assert_all_have_libjpegs_verdict(&work);
+    free(whole.data);
+}
+
+static void a_spare_zero_before_a_restart_marker_is_not_reported_as_sound(device *dev) {
+    bytes file = photo_with_restarts();
+    bytes_insert_repeated(&file, marker_offset(file, MARKER_RST0 + 2, 0), 0, 1);
+    batch work = batch_on(dev);
+    batch_add(&work, file);
+    assert_ok(batch_decode(&work));
+    assert_job_status(&work, 0, JP_WARNING);
+    assert_job_pixels(&work, 0);
+    batch_free(&work);
 }
 
 static void fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels(device *dev) {
@@ -247,61 +263,6 @@ static void segment_lengths_too_small_for_any_payload_have_libjpegs_verdict(devi
     assert_all_have_libjpegs_verdict(&work);
 }
 
-static void mutate(bytes *file, size_t start, size_t end) {
-    size_t at = start + random_below(end - start);
-    size_t length = 1 + random_below(end - at < 12 ? end - at : 12);
-    switch (random_below(6)) {
-    case 0: file->data[at] = 0xFF; break;
-    case 1: file->data[at] = (uint8_t)random_below(5); break;
-    case 2: bytes_remove(file, at, length); break;
-    case 3: bytes_insert_repeated(file, at, (uint8_t)random_below(256), length); break;
-    default: file->data[at] ^= 1 << random_below(8);
-    }
-}
-
-/* A mutated header can describe a huge picture, or one that the 8-bit reference cannot read. */
-static bool suits_the_reference(bytes file) {
-    jp_info info;
-    if (jp_probe(file.data, file.size, &info) < 0) return true;
-    return info.precision == 8 && (uint64_t)info.width * info.height < 200000;
-}
-
-static bytes make_mutant(bool in_headers) {
-    for (;;) {
-        bytes file = make_jpeg(random_recipe(70));
-        size_t scan = scan_data_offset(file, 0);
-        mutate(&file, in_headers ? 0 : scan, in_headers ? scan : file.size);
-        if (suits_the_reference(file)) return file;
-        free(file.data);
-    }
-}
-
-static void assert_mutants_cost_only_themselves(device *dev, bool in_headers) {
-    enum { ROUNDS = 6, FILES = 100, SOUND_EVERY = 5 };
-    for (int round = 0; round < ROUNDS; round++) {
-        batch work = batch_on_route(dev, JP_ROUTE_AUTO);
-        for (int i = 0; i < FILES; i++)
-            batch_add(&work,
-                      i % SOUND_EVERY ? make_mutant(in_headers) : make_jpeg(random_recipe(70)));
-        batch_decode(&work);
-        for (size_t i = 0; i < FILES; i++) {
-            if (i % SOUND_EVERY)
-                assert_libjpegs_verdict(&work, i);
-            else
-                assert_job_exact(&work, i, dev->route);
-        }
-        batch_free(&work);
-    }
-}
-
-static void mutated_headers_have_libjpegs_verdict_and_spare_the_batch(device *dev) {
-    assert_mutants_cost_only_themselves(dev, true);
-}
-
-static void mutated_scans_have_libjpegs_verdict_and_spare_the_batch(device *dev) {
-    assert_mutants_cost_only_themselves(dev, false);
-}
-
 int main(void) {
     static const test tests[] = {
         TEST(bad_files_get_their_own_reasons_and_spare_the_rest, ON_EVERY_DEVICE),
@@ -311,10 +272,10 @@ int main(void) {
         TEST(the_gpu_route_refuses_damaged_scans, ON_KERNEL_DEVICES),
         TEST(ever_larger_coefficients_keep_libjpegs_pixels, ON_EVERY_DEVICE),
         TEST(a_file_cut_at_any_byte_has_libjpegs_verdict, ON_EVERY_DEVICE),
+        TEST(a_table_cut_short_after_the_last_scan_has_libjpegs_verdict, ON_EVERY_DEVICE),
+        TEST(a_spare_zero_before_a_restart_marker_is_not_reported_as_sound, ON_KERNEL_DEVICES),
         TEST(fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels, ON_EVERY_DEVICE),
         TEST(segment_lengths_too_small_for_any_payload_have_libjpegs_verdict, ON_EVERY_DEVICE),
-        TEST(mutated_headers_have_libjpegs_verdict_and_spare_the_batch, ON_EVERY_DEVICE),
-        TEST(mutated_scans_have_libjpegs_verdict_and_spare_the_batch, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));
 }

@@ -1,7 +1,7 @@
 /* Paths that only large or unlucky inputs reach, brought within reach of small ones by shrinking
  * the tuning. It may change speed and routes, but never a pixel. */
-#include "support/batch.h"
 #include "support/internals.h"
+#include "support/kinds.h"
 
 static struct tuning *default_tuning(const device *dev) {
     struct tuning *tuning = tuning_of(dev->context);
@@ -19,7 +19,7 @@ static struct tuning *use_chunks(const device *dev, uint32_t bits, uint32_t warm
 static void assert_varied_files_exact(device *dev, int count) {
     batch work = batch_on(dev);
     for (int i = 0; i < count; i++) {
-        recipe plan = random_recipe(120);
+        recipe plan = random_recipe_of(i % 5 == 1 ? KIND_PROGRESSIVE : KIND_SEQUENTIAL, 120);
         if (i % 5 == 0) plan.tables = TABLES_RANDOM;
         batch_add_varied(&work, plan);
     }
@@ -128,6 +128,33 @@ static void tiny_files_of_every_kind_are_exact(device *dev) {
     assert_decodes_exactly(&work);
 }
 
+/* The second has more blocks than one segment of a band. */
+static void tiny_progressive_scaled_and_deep_jobs_are_exact(device *dev) {
+    const recipe plans[] = {{.width = 19,
+                             .height = 11,
+                             .sampling = SAMPLING_420,
+                             .restart_mcus = 1,
+                             .progressive = true},
+                            {.width = 8,
+                             .height = 1100,
+                             .color = JP_COLOR_GRAY,
+                             .quality = 20,
+                             .progressive = true,
+                             .random_script = true}};
+    use_chunks(dev, 64, 16);
+    batch work = batch_on(dev);
+    for (size_t i = 0; i < COUNT(plans); i++) batch_add(&work, make_jpeg(plans[i]));
+    batch_add(&work, make_photo(35, 18))->scale = 4;
+    batch_add(&work, make_photo(17, 9))->layout.sample = JP_SAMPLE_U16;
+    assert_decodes_exactly(&work);
+
+    work = batch_on_route(dev, JP_ROUTE_HYBRID);
+    batch_add(&work, make_jpeg(plans[0]));
+    assert_ok(batch_decode(&work));
+    assert_job_exact(&work, 0, JP_ROUTE_HYBRID);
+    batch_free(&work);
+}
+
 static void tiny_chunks_of_a_scan_that_spans_groups_are_exact(device *dev) {
     use_chunks(dev, 32, 8);
     batch work = batch_on(dev);
@@ -161,6 +188,7 @@ int main(void) {
         TEST(a_batch_cut_into_many_parts_is_exact, ON_KERNEL_DEVICES),
         TEST(workspaces_smaller_than_an_image_grow_to_fit_it, ON_KERNEL_DEVICES),
         TEST(tiny_files_of_every_kind_are_exact, ON_KERNEL_DEVICES),
+        TEST(tiny_progressive_scaled_and_deep_jobs_are_exact, ON_KERNEL_DEVICES),
         TEST(tiny_chunks_of_a_scan_that_spans_groups_are_exact, ON_KERNEL_DEVICES),
         TEST(tiny_damaged_files_are_left_to_the_cpu, ON_KERNEL_DEVICES),
     };

@@ -1,6 +1,5 @@
 /* Limits on pixels, scans and memory. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "support/batch.h"
 
@@ -8,8 +7,7 @@ enum { MEGABYTE = 1 << 20 };
 
 static void assert_over_limit(const batch *work, size_t index, const char *word) {
     assert_job_status(work, index, JP_ERROR_LIMIT);
-    if (!strstr(work->results[index].message, word))
-        fail_msg("\"%s\" does not mention \"%s\"", work->results[index].message, word);
+    assert_job_mentions(work, index, word);
 }
 
 static void a_tiny_file_that_claims_a_huge_size_fails_before_any_allocation(device *dev) {
@@ -25,21 +23,49 @@ static void a_tiny_file_that_claims_a_huge_size_fails_before_any_allocation(devi
     batch_free(&work);
 }
 
-static void a_scan_repeated_a_thousand_times_is_over_the_limit(device *dev) {
+static void assert_repeated_scans_over_the_limit(device *dev, jp_route route) {
     const recipe plans[] = {{.width = 16, .height = 16, .progressive = true},
                             {.width = 16, .height = 16, .scan_of = {0, 1, 2}}};
-    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    batch work = batch_on_route(dev, route);
     for (size_t i = 0; i < COUNT(plans); i++) {
         bytes file = make_jpeg(plans[i]);
         size_t last = marker_offset(file, MARKER_SOS, marker_count(file, MARKER_SOS) - 1);
         bytes scan = bytes_copy(file.data + last, file.size - MARKER_SIZE - last);
         for (int copy = 0; copy < 1000; copy++) bytes_insert(&file, last, scan.data, scan.size);
         free(scan.data);
-        batch_add(&work, file);
+        batch_add(&work, file)->unguarded = true;
     }
+    uint64_t allocations = jp_context_stats(dev->context).allocations;
     assert_status(batch_decode(&work), JP_ERROR_LIMIT);
-    for (size_t i = 0; i < work.count; i++) assert_over_limit(&work, i, "scan");
+    for (size_t i = 0; i < work.count; i++) assert_over_limit(&work, i, "500 scans");
+    assert_int_equal(jp_context_stats(dev->context).allocations, allocations);
     batch_free(&work);
+}
+
+static void a_scan_repeated_a_thousand_times_fails_before_any_allocation(device *dev) {
+    for (jp_route route = JP_ROUTE_AUTO; route <= JP_ROUTE_HYBRID; route++)
+        assert_repeated_scans_over_the_limit(dev, route);
+}
+
+static void the_scan_limit_admits_a_progressive_file_that_just_meets_it(device *dev) {
+    bytes file = make_jpeg((recipe){.width = 40, .height = 30, .progressive = true});
+    uint32_t scans = marker_count(file, MARKER_SOS);
+    for (uint32_t limit = scans - 1; limit <= scans; limit++) {
+        device limited = device_open(&dev->info, (jp_context_options){.max_scans = limit});
+        for (jp_route route = JP_ROUTE_GPU; route <= JP_ROUTE_HYBRID; route++) {
+            if (dev->route == JP_ROUTE_CPU && route != JP_ROUTE_CPU) continue;
+            batch work = batch_on_route(&limited, route);
+            batch_add(&work, bytes_copy(file.data, file.size));
+            batch_decode(&work);
+            if (limit == scans)
+                assert_job_exact(&work, 0, route);
+            else
+                assert_over_limit(&work, 0, "scans");
+            batch_free(&work);
+        }
+        device_close(&limited);
+    }
+    free(file.data);
 }
 
 static void a_contexts_own_limits_admit_files_that_just_meet_them(device *dev) {
@@ -111,7 +137,8 @@ static void an_image_over_the_cap_takes_the_cpu_route_among_small_ones(device *d
 int main(void) {
     static const test tests[] = {
         TEST(a_tiny_file_that_claims_a_huge_size_fails_before_any_allocation, ON_EVERY_DEVICE),
-        TEST(a_scan_repeated_a_thousand_times_is_over_the_limit, ON_EVERY_DEVICE),
+        TEST(the_scan_limit_admits_a_progressive_file_that_just_meets_it, ON_EVERY_DEVICE),
+        TEST(a_scan_repeated_a_thousand_times_fails_before_any_allocation, ON_EVERY_DEVICE),
         TEST(a_contexts_own_limits_admit_files_that_just_meet_them, ON_EVERY_DEVICE),
         TEST(a_batch_over_the_cap_is_split_and_streams_share_the_cap, ON_KERNEL_DEVICES),
         TEST(an_image_over_the_cap_takes_the_cpu_route_among_small_ones, ON_EVERY_DEVICE),

@@ -1,8 +1,7 @@
 /* Order on the caller's stream, and several threads on one context. */
 #include <pthread.h>
 
-#include "support/batch.h"
-#include "support/expected.h"
+#include "support/kinds.h"
 #include "support/native.h"
 
 /* Neither is a deadline to beat. The first ends a backlog that a call wrongly waits for, and the
@@ -43,7 +42,7 @@ static jp_image device_image_like(jp_stream *stream, const jp_image *other) {
 }
 
 /* Queues a backlog, a reader of the output, the decode and another reader. Returns whether the
- * backlog was still pending after all that. */
+ * backlog was still pending after all that. The output's pixels are for the caller to check. */
 static bool decode_between_readers(caller *app, batch *work, long patience_ms) {
     jp_stream *stream = app->device.stream;
     const jp_image *output = &work->images[0];
@@ -58,7 +57,7 @@ static bool decode_between_readers(caller *app, batch *work, long patience_ms) {
     assert_ok(jp_image_copy(stream, output, &after));
     bool was_pending = backlog_end(pending);
 
-    jp_image decoded = expected_pixels(work->jobs[0].file, output, (jp_rect){0}, 1);
+    jp_image decoded = pixels_download(stream, output);
     assert_holds(stream, &before, &old, "what earlier work saw");
     assert_holds(stream, &after, &decoded, "what later work saw");
     pixels_free(&decoded);
@@ -92,8 +91,35 @@ static void the_cpu_route_keeps_its_place_behind_a_backlog(device *dev) {
         batch_prepare(&work);
         for (int round = 0; round < 2; round++) decode_between_readers(&app, &work, BRIEF_MS);
         assert_job_route(&work, 0, JP_ROUTE_CPU);
+        assert_job_pixels(&work, 0);
         batch_free(&work);
     }
+    caller_close(&app);
+}
+
+static void progressive_files_keep_their_place_behind_a_backlog(device *dev) {
+    const jp_route routes[] = {JP_ROUTE_GPU, JP_ROUTE_HYBRID};
+    caller app = caller_open(dev);
+    for (size_t i = 0; i < COUNT(routes); i++) {
+        batch work = batch_on_route(&app.device, routes[i]);
+        batch_add(&work, make_jpeg((recipe){.width = 64, .height = 48, .progressive = true}));
+        batch_prepare(&work);
+        for (int round = 0; round < 4; round++) decode_between_readers(&app, &work, BRIEF_MS);
+        assert_job_exact(&work, 0, routes[i]);
+        batch_free(&work);
+    }
+    caller_close(&app);
+}
+
+static void the_hardware_route_keeps_its_place_behind_a_backlog(device *dev) {
+    need_hardware_route(dev);
+    caller app = caller_open(dev);
+    batch work = batch_on_route(&app.device, JP_ROUTE_HARDWARE);
+    batch_add(&work, make_photo(256, 200));
+    batch_prepare(&work);
+    for (int round = 0; round < 10; round++) decode_between_readers(&app, &work, BRIEF_MS);
+    assert_job_close(&work, 0);
+    batch_free(&work);
     caller_close(&app);
 }
 
@@ -229,6 +255,8 @@ int main(void) {
     static const test tests[] = {
         TEST(decoding_keeps_its_place_behind_a_backlog_without_waiting_for_it, ON_KERNEL_DEVICES),
         TEST(the_cpu_route_keeps_its_place_behind_a_backlog, ON_KERNEL_DEVICES),
+        TEST(progressive_files_keep_their_place_behind_a_backlog, ON_KERNEL_DEVICES),
+        TEST(the_hardware_route_keeps_its_place_behind_a_backlog, ON_CUDA),
         TEST(pinned_output_keeps_its_place_behind_a_backlog, ON_KERNEL_DEVICES),
         TEST(many_calls_behind_one_backlog_keep_their_own_pixels, ON_KERNEL_DEVICES),
         TEST(the_default_stream_can_be_wrapped, ON_CUDA),

@@ -1,9 +1,12 @@
 #include "batch.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "expected.h"
+#include "reference.h"
 
 batch batch_on_route(device *dev, jp_route route) {
     return (batch){.device = dev,
@@ -21,7 +24,7 @@ job *batch_add(batch *work, bytes file) {
         if (!jobs) abort();
         work->jobs = jobs;
     }
-    work->jobs[work->count] = (job){.file = file, .orientation = 1};
+    work->jobs[work->count] = (job){.file = file, .scale = 1, .orientation = 1};
     return &work->jobs[work->count++];
 }
 
@@ -50,8 +53,10 @@ void batch_prepare(batch *work) {
     work->results = allocate(work->count * sizeof *work->results);
     for (size_t i = 0; i < work->count; i++) {
         job *item = &work->jobs[i];
-        work->sources[i] =
-            (jp_source){.data = item->file.data, .size = item->file.size, .crop = item->crop};
+        work->sources[i] = (jp_source){.data = item->file.data,
+                                       .size = item->file.size,
+                                       .crop = item->crop,
+                                       .scale = item->scale};
         work->images[i] = item->layout;
         jp_image shape = item->layout;
         if (item->unguarded) continue;
@@ -88,14 +93,16 @@ static const char *describe(const batch *work, size_t index) {
     jp_info info = {0};
     jp_probe(item->file.data, item->file.size, &info);
     snprintf(text, sizeof text,
-             "image %zu (%zu bytes, %ux%u, colour %d, sampling %ux%u %ux%u %ux%u %ux%u, restart %u,"
+             "image %zu (%zu bytes, process %d, %u bits, %ux%u / %u,"
+             " colour %d, sampling %ux%u %ux%u %ux%u %ux%u, restart %u,"
              " orientation %u, crop %ux%u+%u+%u, format %d, memory %d; %s on route %s: \"%s\")",
-             index, item->file.size, info.width, info.height, info.color_space, info.sampling_x[0],
-             info.sampling_y[0], info.sampling_x[1], info.sampling_y[1], info.sampling_x[2],
-             info.sampling_y[2], info.sampling_x[3], info.sampling_y[3], info.restart_interval,
-             item->orientation, item->crop.width, item->crop.height, item->crop.x, item->crop.y,
-             item->layout.format, item->layout.memory, jp_status_name(result->status),
-             jp_route_name(result->route), result->message);
+             index, item->file.size, info.process, info.precision, info.width, info.height,
+             item->scale, info.color_space, info.sampling_x[0], info.sampling_y[0],
+             info.sampling_x[1], info.sampling_y[1], info.sampling_x[2], info.sampling_y[2],
+             info.sampling_x[3], info.sampling_y[3], info.restart_interval, item->orientation,
+             item->crop.width, item->crop.height, item->crop.x, item->crop.y, item->layout.format,
+             item->layout.memory, jp_status_name(result->status), jp_route_name(result->route),
+             result->message);
     return text;
 }
 
@@ -107,12 +114,19 @@ void assert_job_status(const batch *work, size_t index, jp_status status) {
         fail_msg("%s: expected a message", describe(work, index));
 }
 
+void assert_job_mentions(const batch *work, size_t index, const char *words) {
+    if (!strstr(work->results[index].message, words))
+        fail_msg("%s: expected a mention of \"%s\"", describe(work, index), words);
+}
+
 void assert_job_route(const batch *work, size_t index, jp_route route) {
     if (work->results[index].route != route)
         fail_msg("%s: expected route %s", describe(work, index), jp_route_name(route));
 }
 
-void assert_job_pixels(const batch *work, size_t index) {
+typedef void comparison(const jp_image *actual, const jp_image *expected, const char *label);
+
+static void compare_job(const batch *work, size_t index, comparison *compare) {
     const job *item = &work->jobs[index];
     const jp_image *image = &work->images[index];
     const char *label = describe(work, index);
@@ -124,10 +138,68 @@ void assert_job_pixels(const batch *work, size_t index) {
     jp_image actual = item->output.arena.width ? guarded_read(stream, &item->output, label)
                                                : pixels_download(stream, image);
     unsigned orientation = work->options.ignore_orientation ? 1 : item->orientation;
-    jp_image expected = expected_pixels(item->file, image, item->crop, orientation);
-    assert_same_pixels(&actual, &expected, label);
+    jp_image expected =
+        expected_scaled_pixels(item->file, image, item->crop, orientation, item->scale);
+    compare(&actual, &expected, label);
     pixels_free(&actual);
     pixels_free(&expected);
+}
+
+void assert_job_pixels(const batch *work, size_t index) {
+    compare_job(work, index, assert_same_pixels);
+}
+
+/* Two inverse transforms that are each within 1 of the true one (T.83) differ by 2 at most, and
+ * blue adds 1.772 times Cb's difference to Y's. */
+static void assert_close_pixels(const jp_image *actual, const jp_image *expected,
+                                const char *label) {
+    enum { TOLERANCE = 6 };
+    for (unsigned plane = 0; plane < plane_count(expected); plane++) {
+        jp_extent extent = jp_image_extent(expected, plane);
+        for (size_t i = 0; i < extent.row_bytes * extent.rows; i++) {
+            size_t x = i % extent.row_bytes, y = i / extent.row_bytes;
+            int got = pixels_row(actual, plane, y)[x], wanted = pixels_row(expected, plane, y)[x];
+            if (abs(got - wanted) > TOLERANCE)
+                fail_msg("%s: plane %u, row %zu, byte %zu is %d, far from %d", label, plane, y, x,
+                         got, wanted);
+        }
+    }
+}
+
+void assert_job_close(const batch *work, size_t index) {
+    assert_job_status(work, index, JP_OK);
+    assert_job_route(work, index, JP_ROUTE_HARDWARE);
+    compare_job(work, index, assert_close_pixels);
+}
+
+void need_hardware_route(device *dev) {
+    batch work = batch_on_route(dev, JP_ROUTE_HARDWARE);
+    batch_add(&work, make_photo(256, 256));
+    batch_decode(&work);
+    jp_result result = work.results[0];
+    batch_free(&work);
+    if (strstr(result.message, "not installed") || strstr(result.message, "no JPEG engine"))
+        skip_because(result.message);
+}
+
+/* The kernels always pass a few zeros after a scan. libjpeg-turbo does if it has read that far. */
+static bool complains_of_padding(const reference *oracle) {
+    return fnmatch("*: [1-8] extraneous bytes before marker*", oracle->complaint, 0) == 0 &&
+           fnmatch("*0xd[0-7]", oracle->complaint, 0) != 0;
+}
+
+void assert_libjpegs_verdict(const batch *work, size_t index) {
+    const job *item = &work->jobs[index];
+    reference oracle = reference_decode_scaled(item->file, CHANNELS_RGB, item->scale);
+    free(oracle.pixels);
+    const jp_result *result = &work->results[index];
+    if (oracle.verdict == VERDICT_REFUSED && result->status >= 0)
+        fail_msg("%s: libjpeg-turbo refuses it: %s", describe(work, index), oracle.complaint);
+    bool excused = result->route == JP_ROUTE_GPU && complains_of_padding(&oracle);
+    if (oracle.verdict != VERDICT_CLEAN && !excused &&
+        (result->status == JP_OK || !result->message[0]))
+        fail_msg("%s: libjpeg-turbo finds it damaged: %s", describe(work, index), oracle.complaint);
+    if (oracle.verdict < VERDICT_LATE_ERROR || result->status >= 0) assert_job_pixels(work, index);
 }
 
 void assert_job_exact(const batch *work, size_t index, jp_route route) {

@@ -11,6 +11,7 @@ typedef struct job {
     bytes file;
     jp_image layout; /* format, sample type and kind of memory; default: RGB on the device */
     jp_rect crop;
+    uint32_t scale;
     unsigned orientation; /* what the file's EXIF says */
     bool unguarded; /* `layout` is the output: the library allocates it unless it has memory */
     guarded output;
@@ -48,10 +49,20 @@ void batch_free(batch *work);
 
 /* The status, and that a message explains any other than JP_OK. */
 void assert_job_status(const batch *work, size_t index, jp_status status);
+void assert_job_mentions(const batch *work, size_t index, const char *words);
 void assert_job_route(const batch *work, size_t index, jp_route route);
 
 /* The image has libjpeg-turbo's pixels, and its guard bytes are whole. */
 void assert_job_pixels(const batch *work, size_t index);
+
+/* JP_OK on the hardware route, whose pixels are only close to libjpeg-turbo's. */
+void assert_job_close(const batch *work, size_t index);
+
+/* Skips the running test unless the device has JPEG engines, and nvJPEG is there to drive them. */
+void need_hardware_route(device *dev);
+
+/* Pixels exactly if libjpeg-turbo gives some, and not JP_OK if it has a complaint. */
+void assert_libjpegs_verdict(const batch *work, size_t index);
 
 /* JP_OK, the route and the pixels. */
 void assert_job_exact(const batch *work, size_t index, jp_route route);

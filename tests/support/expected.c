@@ -67,12 +67,12 @@ unsigned rescale(unsigned value, unsigned from_depth, unsigned to_depth) {
 
 /* Rounds half up, and counts only the cell's pixels that lie inside the picture. */
 static unsigned cell_mean(const reference *picture, pair cell, pair step, unsigned channel) {
-    if (channel == OPAQUE) return 255;
+    if (channel == OPAQUE) return (1U << picture->precision) - 1;
     unsigned sum = 0;
     unsigned count = 0;
     for (uint32_t y = cell.y * step.y; y < (cell.y + 1) * step.y && y < picture->height; y++) {
         for (uint32_t x = cell.x * step.x; x < (cell.x + 1) * step.x && x < picture->width; x++) {
-            sum += picture->pixels[((size_t)y * picture->width + x) * 3 + channel];
+            sum += reference_sample(picture, ((size_t)y * picture->width + x) * 3 + channel);
             count++;
         }
     }
@@ -99,14 +99,20 @@ static void fill_plane(const jp_image *image, unsigned plane, const reference *p
             for (unsigned i = 0; i < count; i++) {
                 unsigned mean = cell_mean(picture, cell, step, channel[i]);
                 pixels_set(image, plane, (size_t)x * count + i, y,
-                           depth == 8 ? mean : rescale(mean, 8, depth));
+                           depth == picture->precision ? mean
+                                                       : rescale(mean, picture->precision, depth));
             }
         }
     }
 }
 
 jp_image expected_pixels(bytes file, const jp_image *layout, jp_rect crop, unsigned orientation) {
-    reference picture = reference_decode(file, formats[layout->format].source);
+    return expected_scaled_pixels(file, layout, crop, orientation, 1);
+}
+
+jp_image expected_scaled_pixels(bytes file, const jp_image *layout, jp_rect crop,
+                                unsigned orientation, unsigned scale) {
+    reference picture = reference_decode_scaled(file, formats[layout->format].source, scale);
     assert_int_not_equal(picture.verdict, VERDICT_REFUSED);
     turn way = turns[orientation];
     pair stored_size = {picture.width, picture.height};

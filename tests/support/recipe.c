@@ -6,7 +6,10 @@
 
 #include <jpeglib.h>
 
+#include "expected.h"
 #include "random.h"
+#include "reference.h"
+#include "script.h"
 #include "suite.h"
 
 enum { LONGEST_CODE = 16, DC_SYMBOLS = 12, AC_SYMBOLS = 162, DEFAULT_QUALITY = 85 };
@@ -91,6 +94,16 @@ static void set_component(jpeg_component_info *component, int index, const recip
 }
 
 static void set_scans(j_compress_ptr encoder, const recipe *plan, jpeg_scan_info *scans) {
+#if ORACLE_IS_DEEP
+    if (plan->predictor) {
+        jpeg_enable_lossless(encoder, plan->predictor, 0);
+        return;
+    }
+#endif
+    if (plan->progressive && plan->random_script) {
+        set_random_script(encoder);
+        return;
+    }
     if (plan->progressive) {
         jpeg_simple_progression(encoder);
         return;
@@ -104,12 +117,35 @@ static void set_scans(j_compress_ptr encoder, const recipe *plan, jpeg_scan_info
     }
 }
 
+/* Grainy pictures get grain in their low bits too. */
+static void write_deep_row(j_compress_ptr encoder, const recipe *plan, const uint8_t *row) {
+    size_t count = (size_t)plan->width * component_count(plan->color);
+    uint16_t *wide = allocate(count * sizeof *wide);
+    size_t grain = plan->content <= CONTENT_NOISE ? 1U << (plan->precision - 8) : 1;
+    for (size_t i = 0; i < count; i++)
+        wide[i] = (uint16_t)(rescale(row[i], 8, plan->precision) ^ random_below(grain));
+#if ORACLE_IS_DEEP
+    if (plan->precision > 12)
+        jpeg16_write_scanlines(encoder, &wide, 1);
+    else
+        jpeg12_write_scanlines(encoder, &(J12SAMPROW){(J12SAMPROW)wide}, 1);
+#else
+    (void)encoder;
+#endif
+    free(wide);
+}
+
 static void write_rows(j_compress_ptr encoder, const recipe *plan) {
-    unsigned channels = component_count(plan->color);
-    uint8_t *row = allocate((size_t)plan->width * channels);
+    unsigned components = component_count(plan->color);
+    size_t count = (size_t)plan->width * components;
+    uint8_t *row = allocate(count);
     for (uint32_t y = 0; y < plan->height; y++) {
-        paint_row(plan->content, plan->width, plan->height, y, channels, row);
-        jpeg_write_scanlines(encoder, &row, 1);
+        paint_row(plan->content, plan->width, plan->height, y, components, row);
+        for (size_t i = 0; plan->precision < 8 && i < count; i++) row[i] >>= 8 - plan->precision;
+        if (plan->precision > 8)
+            write_deep_row(encoder, plan, row);
+        else
+            jpeg_write_scanlines(encoder, &row, 1);
     }
     free(row);
 }
@@ -128,6 +164,8 @@ bytes make_jpeg(recipe plan) {
     encoder.image_width = plan.width;
     encoder.image_height = plan.height;
     set_color(&encoder, plan.color);
+    if (!plan.precision) plan.precision = 8;
+    encoder.data_precision = (int)plan.precision;
     set_quantizers(&encoder, &plan);
     set_huffman_tables(&encoder, plan.tables);
     for (int i = 0; i < encoder.num_components; i++) set_component(&encoder.comp_info[i], i, &plan);

@@ -1,4 +1,4 @@
-/* Makes 8-bit JPEG files with libjpeg-turbo. */
+/* Makes JPEG files with libjpeg-turbo. */
 #ifndef TESTS_RECIPE_H
 #define TESTS_RECIPE_H
 
@@ -39,6 +39,9 @@ typedef struct recipe {
     uint32_t restart_mcus, restart_rows;
     uint8_t scan_of[4]; /* each component's scan, numbered from 0 without gaps */
     bool progressive, arithmetic;
+    bool random_script; /* for a progressive file, instead of libjpeg's */
+    unsigned precision; /* default: 8 */
+    int predictor;      /* 1 to 7 makes the file lossless */
 } recipe;
 
 bytes make_jpeg(recipe plan);

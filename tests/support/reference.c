@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <jpeglib.h>
 
@@ -12,119 +11,112 @@ typedef struct reader {
     struct jpeg_decompress_struct decoder; /* first, so that callbacks can find the rest */
     struct jpeg_error_mgr errors;
     jmp_buf on_error;
+    unsigned scale;
     reference result;
 } reader;
 
+static void keep_complaint(j_common_ptr common) {
+    common->err->format_message(common, ((reader *)common)->result.complaint);
+}
+
 static void leave_on_error(j_common_ptr common) {
+    keep_complaint(common);
     longjmp(((reader *)common)->on_error, 1);
 }
 
-static void print_nothing(j_common_ptr common) {
-    (void)common;
+void need_deep_oracle(void) {
+    if (!ORACLE_IS_DEEP)
+        skip_because("oracle too old: 12-bit and lossless files need libjpeg-turbo 3.1");
 }
 
-/* The rows belong to the decoder, so an error cannot leak them. */
-static JSAMPARRAY scratch_rows(j_decompress_ptr decoder, JDIMENSION size, JDIMENSION count) {
-    return decoder->mem->alloc_sarray((j_common_ptr)decoder, JPOOL_IMAGE, size, count);
+static unsigned sample_in(const void *samples, size_t index, unsigned precision) {
+    return precision > 8 ? ((const uint16_t *)samples)[index] : ((const uint8_t *)samples)[index];
 }
 
-static uint8_t *result_row(const reader *state, size_t y) {
-    return state->result.pixels + y * state->result.width * 3;
+unsigned reference_sample(const reference *picture, size_t index) {
+    return sample_in(picture->pixels, index, picture->precision);
 }
 
-static void read_rgb(reader *state) {
-    j_decompress_ptr decoder = &state->decoder;
-    for (size_t y = 0; y < decoder->output_height; y++) {
-        JSAMPROW row = result_row(state, y);
-        jpeg_read_scanlines(decoder, &row, 1);
+static void read_row(j_decompress_ptr decoder, void *row) {
+#if ORACLE_IS_DEEP
+    if (decoder->data_precision > 12) {
+        jpeg16_read_scanlines(decoder, &(J16SAMPROW){row}, 1);
+        return;
     }
-}
-
-static void read_gray(reader *state) {
-    j_decompress_ptr decoder = &state->decoder;
-    JSAMPARRAY rows = scratch_rows(decoder, decoder->output_width, 1);
-    for (size_t y = 0; y < decoder->output_height; y++) {
-        jpeg_read_scanlines(decoder, rows, 1);
-        uint8_t *out = result_row(state, y);
-        for (size_t i = 0; i < (size_t)decoder->output_width * 3; i++) out[i] = rows[0][i / 3];
+    if (decoder->data_precision > 8) {
+        jpeg12_read_scanlines(decoder, &(J12SAMPROW){row}, 1);
+        return;
     }
+#endif
+    jpeg_read_scanlines(decoder, &(JSAMPROW){row}, 1);
 }
 
-/* libjpeg has no CMYK to RGB; djpeg and Pillow both round c * k / 255. */
-static void read_cmyk(reader *state) {
-    j_decompress_ptr decoder = &state->decoder;
-    JSAMPARRAY rows = scratch_rows(decoder, decoder->output_width * 4, 1);
-    for (size_t y = 0; y < decoder->output_height; y++) {
-        jpeg_read_scanlines(decoder, rows, 1);
-        uint8_t *out = result_row(state, y);
-        for (size_t x = 0; x < decoder->output_width; x++) {
-            const uint8_t *inks = rows[0] + x * 4;
-            for (int i = 0; i < 3; i++) *out++ = (uint8_t)((inks[i] * inks[3] + 127) / 255);
+/* The arithmetic of libjpeg's encoder (jccolor.c). Only 8-bit files are asked for chroma. */
+static void convert_from_rgb(unsigned *pixel, channels wanted) {
+    enum { HALF = 1 << 15, CHROMA_BIAS = (128 << 16) + HALF - 1 };
+    unsigned red = pixel[0], green = pixel[1], blue = pixel[2];
+    pixel[0] = pixel[1] = pixel[2] = (19595 * red + 38470 * green + 7471 * blue + HALF) >> 16;
+    if (wanted == CHANNELS_GRAY) return;
+    pixel[1] = (CHROMA_BIAS - 11059 * red - 21709 * green + 32768 * blue) >> 16;
+    pixel[2] = (CHROMA_BIAS + 32768 * red - 27439 * green - 5329 * blue) >> 16;
+}
+
+static void convert_pixel(unsigned *pixel, J_COLOR_SPACE space, channels wanted, unsigned peak) {
+    if (space == JCS_GRAYSCALE) pixel[1] = pixel[2] = wanted == CHANNELS_YCBCR ? 128 : pixel[0];
+    /* libjpeg has no CMYK to RGB; djpeg and Pillow both round c * k / 255. */
+    for (int i = 0; space == JCS_CMYK && i < 3; i++)
+        pixel[i] = (pixel[i] * pixel[3] + peak / 2) / peak;
+    if ((space == JCS_RGB || space == JCS_CMYK) && wanted != CHANNELS_RGB)
+        convert_from_rgb(pixel, wanted);
+}
+
+/* A damaged lossless file can give samples beyond its precision, whose extra bits are dropped. */
+static void keep_row(reader *state, const void *row, size_t y, channels wanted) {
+    const reference *picture = &state->result;
+    unsigned peak = (1U << picture->precision) - 1;
+    size_t count = state->decoder.output_components;
+    for (size_t x = 0, at = y * picture->width * 3; x < picture->width; x++) {
+        unsigned pixel[4] = {0};
+        for (size_t i = 0; i < count; i++)
+            pixel[i] = sample_in(row, x * count + i, picture->precision) & peak;
+        convert_pixel(pixel, state->decoder.out_color_space, wanted, peak);
+        for (int i = 0; i < 3; i++, at++) {
+            if (picture->precision > 8)
+                ((uint16_t *)picture->pixels)[at] = (uint16_t)pixel[i];
+            else
+                picture->pixels[at] = (uint8_t)pixel[i];
         }
     }
 }
 
-static void spread_band(reader *state, int index, JSAMPARRAY band, size_t top) {
-    j_decompress_ptr decoder = &state->decoder;
-    size_t step_x = decoder->max_h_samp_factor / decoder->comp_info[index].h_samp_factor;
-    size_t step_y = decoder->max_v_samp_factor / decoder->comp_info[index].v_samp_factor;
-    for (size_t y = top; y < decoder->output_scanline && y < decoder->output_height; y++)
-        for (size_t x = 0; x < decoder->output_width; x++)
-            result_row(state, y)[x * 3 + index] = band[(y - top) / step_y][x / step_x];
-}
-
-static void read_stored_samples(reader *state) {
-    j_decompress_ptr decoder = &state->decoder;
-    JDIMENSION band_height = decoder->max_v_samp_factor * DCTSIZE;
-    JSAMPARRAY bands[3];
-    for (int i = 0; i < decoder->num_components; i++)
-        bands[i] =
-            scratch_rows(decoder, decoder->comp_info[i].width_in_blocks * DCTSIZE, band_height);
-    memset(state->result.pixels, 128, (size_t)decoder->output_width * decoder->output_height * 3);
-    for (size_t top = 0; top < decoder->output_height; top += band_height) {
-        jpeg_read_raw_data(decoder, bands, band_height);
-        for (int i = 0; i < decoder->num_components; i++) spread_band(state, i, bands[i], top);
-    }
-}
-
-/* The arithmetic of libjpeg's encoder (jccolor.c). */
-static void convert_from_rgb(const reference *picture, channels wanted) {
-    enum { HALF = 1 << 15, CHROMA_BIAS = (128 << 16) + HALF - 1 };
-    for (size_t i = 0; i < (size_t)picture->width * picture->height; i++) {
-        uint8_t *pixel = picture->pixels + i * 3;
-        int red = pixel[0];
-        int green = pixel[1];
-        int blue = pixel[2];
-        memset(pixel, (19595 * red + 38470 * green + 7471 * blue + HALF) >> 16, 3);
-        if (wanted == CHANNELS_GRAY) continue;
-        pixel[1] = (uint8_t)((-11059 * red - 21709 * green + 32768 * blue + CHROMA_BIAS) >> 16);
-        pixel[2] = (uint8_t)((32768 * red - 27439 * green - 5329 * blue + CHROMA_BIAS) >> 16);
-    }
+static J_COLOR_SPACE output_space(J_COLOR_SPACE stored, channels wanted) {
+    if (stored == JCS_CMYK || stored == JCS_YCCK) return JCS_CMYK;
+    if (stored == JCS_GRAYSCALE) return JCS_GRAYSCALE;
+    if (stored != JCS_YCbCr || wanted == CHANNELS_RGB) return JCS_RGB;
+    return wanted == CHANNELS_GRAY ? JCS_GRAYSCALE : JCS_YCbCr;
 }
 
 static void read_picture(reader *state, channels wanted) {
     j_decompress_ptr decoder = &state->decoder;
     jpeg_read_header(decoder, TRUE);
-    bool has_luma =
-        decoder->jpeg_color_space == JCS_GRAYSCALE || decoder->jpeg_color_space == JCS_YCbCr;
-    decoder->raw_data_out = has_luma && wanted == CHANNELS_YCBCR;
     decoder->do_fancy_upsampling = wanted != CHANNELS_YCBCR;
-    decoder->out_color_space = decoder->num_components == 4 ? JCS_CMYK : JCS_RGB;
-    if (has_luma && wanted == CHANNELS_GRAY) decoder->out_color_space = JCS_GRAYSCALE;
+    decoder->out_color_space = output_space(decoder->jpeg_color_space, wanted);
+    decoder->scale_num = 1;
+    decoder->scale_denom = state->scale;
     jpeg_start_decompress(decoder);
 
-    state->result.width = decoder->output_width;
-    state->result.height = decoder->output_height;
-    state->result.pixels = allocate((size_t)decoder->output_width * decoder->output_height * 3);
-    if (decoder->raw_data_out)
-        read_stored_samples(state);
-    else if (decoder->out_color_space == JCS_GRAYSCALE)
-        read_gray(state);
-    else if (decoder->out_color_space == JCS_CMYK)
-        read_cmyk(state);
-    else
-        read_rgb(state);
-    if (!has_luma && wanted != CHANNELS_RGB) convert_from_rgb(&state->result, wanted);
+    reference *picture = &state->result;
+    picture->width = decoder->output_width;
+    picture->height = decoder->output_height;
+    picture->precision = decoder->data_precision;
+    size_t channel_bytes = picture->width * (size_t)(picture->precision > 8 ? 2 : 1);
+    picture->pixels = allocate(channel_bytes * 3 * picture->height);
+    /* The row belongs to the decoder, so an error cannot leak it. */
+    void *row = decoder->mem->alloc_large((j_common_ptr)decoder, JPOOL_IMAGE, channel_bytes * 4);
+    for (size_t y = 0; y < picture->height; y++) {
+        read_row(decoder, row);
+        keep_row(state, row, y, wanted);
+    }
 }
 
 /* `state` lives in the caller, so its changes survive the longjmp. */
@@ -138,14 +130,19 @@ static void read_or_leave(reader *state, bytes file, channels wanted) {
 }
 
 reference reference_decode(bytes file, channels wanted) {
-    reader state = {.result.verdict = VERDICT_REFUSED};
+    return reference_decode_scaled(file, wanted, 1);
+}
+
+reference reference_decode_scaled(bytes file, channels wanted, unsigned scale) {
+    reader state = {.scale = scale, .result.verdict = VERDICT_REFUSED};
     state.decoder.err = jpeg_std_error(&state.errors);
     jpeg_create_decompress(&state.decoder);
     state.errors.error_exit = leave_on_error;
-    state.errors.output_message = print_nothing;
+    state.errors.output_message = keep_complaint;
     read_or_leave(&state, file, wanted);
     jpeg_destroy_decompress(&state.decoder);
     if (state.result.verdict != VERDICT_REFUSED) return state.result;
     free(state.result.pixels);
-    return (reference){.verdict = VERDICT_REFUSED};
+    state.result.pixels = NULL;
+    return state.result;
 }

@@ -1,10 +1,17 @@
-/* The oracle: libjpeg-turbo's own decoding of an 8-bit file. */
+/* The oracle: libjpeg-turbo's own decoding of a file. */
 #ifndef TESTS_REFERENCE_H
 #define TESTS_REFERENCE_H
 
+#include <jconfig.h>
 #include <jetpeg.h>
 
 #include "bytes.h"
+
+/* Whether it has 12-bit files, and lossless ones of any precision. */
+#define ORACLE_IS_DEEP (LIBJPEG_TURBO_VERSION_NUMBER >= 3001000)
+
+/* Skips the running test unless it does. */
+void need_deep_oracle(void);
 
 typedef enum verdict {
     VERDICT_CLEAN,
@@ -22,10 +29,17 @@ typedef enum channels {
 
 typedef struct reference {
     verdict verdict;
+    char complaint[200]; /* its first warning, or its error */
     uint32_t width, height;
-    uint8_t *pixels; /* three bytes each, for free(); null when the file is refused */
+    unsigned precision;
+    /* Three samples each, of two bytes above 8 bits. For free(); null when the file is refused. */
+    uint8_t *pixels;
 } reference;
 
 reference reference_decode(bytes file, channels wanted);
+reference reference_decode_scaled(bytes file, channels wanted, unsigned scale);
+
+/* `index` counts samples from the picture's start. */
+unsigned reference_sample(const reference *picture, size_t index);
 
 #endif
