@@ -3,6 +3,7 @@ project(jetpeg VERSION 0.1.0 LANGUAGES C DESCRIPTION "Batches of JPEG images on 
 
 option(JETPEG_CUDA "Build the CUDA kernels if nvcc is found" ON)
 option(JETPEG_WERROR "Treat warnings and register spills as errors" OFF)
+option(JETPEG_FUZZ "Link the libFuzzer targets, which need clang" OFF)
 option(BUILD_TESTING "Build the C tests, which need cmocka" ON)
 set(JETPEG_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
     "Compute capabilities to build machine code for; the first also gives the PTX")

@@ -40,6 +40,8 @@ target_include_directories(test_resize PRIVATE ${PROJECT_SOURCE_DIR}/src)
 add_executable(resize_pipe resize_pipe.c)
 target_link_libraries(resize_pipe PRIVATE test_support jetpeg)
 
+add_subdirectory(fuzz)
+
 add_executable(racy_kernel racy_kernel.c)
 target_link_libraries(racy_kernel PRIVATE test_support jetpeg)
 

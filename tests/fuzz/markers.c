@@ -1,0 +1,43 @@
+/* All that the host reads of a file to decode: its headers, and the plans of its scans. */
+#include "gpu/decode/plan.h"
+#include "target.h"
+
+enum { MAX_PIXELS = 1 << 28, MAX_SCANS = 500 };
+
+/* The kernels trust these. */
+static void check_scans(const struct plan *plan, const uint8_t *end) {
+    size_t available = (size_t)(end - plan->input);
+    REQUIRE(plan->needs.input_bytes <= available);
+    for (size_t i = 0; i < plan->needs.scans; i++) {
+        const struct scan_job *job = &scan_plans(plan)[i].job;
+        REQUIRE((size_t)job->input_at + job->input_size <= plan->needs.input_bytes);
+        REQUIRE(job->block_count && job->mcu_blocks <= MAX_MCU_BLOCKS);
+        REQUIRE(job->kind != SCAN_BAND ||
+                (job->band_first <= job->band_last && job->band_last < 64));
+    }
+}
+
+static void plan_on(jp_route route, struct request request) {
+    struct plan plan = {0};
+    jp_status status =
+        plan_image(&plan, &request, route, (struct plan_rules){&DEFAULT_TUNING, false});
+    if (status == JP_OK && route == JP_ROUTE_GPU) {
+        check_scans(&plan, request.header.reader.data + request.header.reader.size);
+    }
+    free(plan.scans.items);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    jp_source source = {.data = data, .size = size, .scale = 1U << size % 4};
+    jp_image image = {.format = (jp_format)(size / 4 % (JP_FORMAT_NV12 + 1))};
+    struct request request = {.image = &image};
+    if (prepare_request(&request, &source, true, &image) < 0) return 0;
+    const jp_info *info = &request.header.info;
+    REQUIRE(image.width && image.height && info->orientation >= 1 && info->orientation <= 8);
+    if ((uint64_t)info->width * info->height > MAX_PIXELS) return 0;
+    if (count_scans(&request.header, MAX_SCANS) > MAX_SCANS) return 0;
+    plan_on(JP_ROUTE_GPU, request);
+    plan_on(JP_ROUTE_HYBRID, request);
+    plan_on(JP_ROUTE_HARDWARE, request);
+    return 0;
+}
