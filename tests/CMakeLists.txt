@@ -33,6 +33,8 @@ target_include_directories(test_decode_tuning PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 target_sources(test_support PRIVATE support/encoded.c)
 add_suite(encode_bytes jetpeg)
+add_suite(encode_files jetpeg)
+add_suite(encode_metadata jetpeg)
 
 add_suite(resize jetpeg_static)
 target_sources(test_resize PRIVATE support/internals.c)

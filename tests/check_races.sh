@@ -26,3 +26,4 @@ if canary=$(runs_without_reports "$1/racy_kernel") || [[ $canary != *"data race"
 fi
 runs_without_reports "$1/test_decode_tuning"
 runs_without_reports "$1/test_resize"
+runs_without_reports "$1/test_encode_bytes"

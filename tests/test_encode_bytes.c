@@ -15,7 +15,14 @@ static void larger_random_images_match(device *dev) {
 }
 
 static void routes_asked_for_by_name_match(device *dev) {
+    check_random_batch(dev, 60, 100, JP_ROUTE_GPU);
+    check_random_batch(dev, 60, 100, JP_ROUTE_HYBRID);
     check_random_batch(dev, 60, 100, JP_ROUTE_CPU);
+}
+
+/* Small enough for Oclgrind. */
+static void tiny_images_match(device *dev) {
+    check_random_batch(dev, 5, 24, JP_ROUTE_AUTO);
 }
 
 /* Returns the file's size. */
@@ -118,6 +125,7 @@ int main(void) {
         TEST(small_random_images_match, ON_EVERY_DEVICE),
         TEST(larger_random_images_match, ON_EVERY_DEVICE),
         TEST(routes_asked_for_by_name_match, ON_KERNEL_DEVICES),
+        TEST(tiny_images_match, ON_KERNEL_DEVICES),
         TEST(noise_may_grow_past_its_pixels, ON_EVERY_DEVICE),
         TEST(tight_gray_rows_and_alpha_are_read_rightly, ON_EVERY_DEVICE),
         TEST(the_longest_sides_match, ON_EVERY_DEVICE),

@@ -35,7 +35,7 @@ struct jp_stream {
     struct array resize_tasks;
     struct pool pools[JP_MEMORY_PINNED + 1];
     struct array requests, left_over, footprints;
-    struct array orders, chosen_orders;
+    struct array orders, chosen_orders, encoding_parts;
 };
 
 /* Every operation on a stream runs between these. */

@@ -90,11 +90,20 @@ static jp_status check_file(const jp_file *file) {
 }
 
 static jp_status choose_route(const struct batch *batch, struct order *order) {
-    if (batch->route == JP_ROUTE_AUTO || batch->route == JP_ROUTE_CPU) {
-        order->result->route = JP_ROUTE_CPU;
-        return JP_OK;
+    bool has_device = batch->stream->context->device, progressive = order->encoding->progressive;
+    jp_route route = batch->route;
+    if (route == JP_ROUTE_AUTO) {
+        route = !has_device ? JP_ROUTE_CPU : progressive ? JP_ROUTE_HYBRID : JP_ROUTE_GPU;
     }
-    return FAIL(JP_ERROR_UNSUPPORTED, "only the cpu route encodes");
+    order->result->route = route;
+    if (route != JP_ROUTE_CPU && !has_device) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "the %s route needs a CUDA or OpenCL device",
+                    jp_route_name(route));
+    }
+    if (route == JP_ROUTE_GPU && progressive) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "progressive files take the hybrid or the cpu route");
+    }
+    return JP_OK;
 }
 
 static jp_status check_order(const struct batch *batch, struct order *order, size_t index) {
@@ -142,7 +151,8 @@ static void check_memory(const struct batch *batch) {
 
 static struct orders awaiting(const struct batch *batch, jp_route route) {
     jp_stream *stream = batch->stream;
-    struct orders orders = {&stream->engine, stream->chosen_orders.items, 0, claim_file, stream};
+    struct orders orders = {&stream->engine, stream->chosen_orders.items, 0, route, claim_file,
+                            stream};
     for (size_t i = 0; i < batch->count; i++) {
         struct order *order = (struct order *)stream->orders.items + i;
         if (!order->done && order->result->status >= 0 && order->result->route == route) {
@@ -153,7 +163,13 @@ static struct orders awaiting(const struct batch *batch, jp_route route) {
 }
 
 static jp_status run_routes(const struct batch *batch) {
+    /* The gpu route's second turn is for scans that overflowed in its first. */
+    static const jp_route TURNS[] = {JP_ROUTE_GPU, JP_ROUTE_GPU, JP_ROUTE_HYBRID};
     TRY(queue_wait(&batch->stream->engine.queue));
+    for (size_t i = 0; i < COUNT_OF(TURNS); i++) {
+        struct orders turn = awaiting(batch, TURNS[i]);
+        TRY(encode_on_device(&turn, batch->route != JP_ROUTE_AUTO, &batch->stream->encoding_parts));
+    }
     struct orders orders = awaiting(batch, JP_ROUTE_CPU);
     return encode_on_host(&orders);
 }

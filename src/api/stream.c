@@ -96,6 +96,7 @@ void jp_stream_destroy(jp_stream *stream) {
     free(stream->left_over.items);
     free(stream->orders.items);
     free(stream->chosen_orders.items);
+    free(stream->encoding_parts.items);
     free(stream->footprints.items);
     free(stream);
 }

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#define EACH_PROGRAM(X) X(copy) X(decode) X(resize)
+#define EACH_PROGRAM(X) X(copy) X(decode) X(encode) X(resize)
 
 #define EACH_KERNEL(X)                                                                             \
     X(copy, copy_rows)                                                                             \
@@ -12,6 +12,15 @@
     X(resize, resize_color_tiles)                                                                  \
     X(resize, resize_alpha_tiles)                                                                  \
     X(resize, resize_pass)                                                                         \
+    X(encode, transform_patches)                                                                   \
+    X(encode, count_symbols)                                                                       \
+    X(encode, build_tables)                                                                        \
+    X(encode, measure_blocks)                                                                      \
+    X(encode, place_blocks)                                                                        \
+    X(encode, write_blocks)                                                                        \
+    X(encode, measure_stuffing)                                                                    \
+    X(encode, place_scans)                                                                         \
+    X(encode, stuff_scans)                                                                         \
     X(decode, count_stuffing)                                                                      \
     X(decode, prepare_scans)                                                                       \
     X(decode, unstuff)                                                                             \

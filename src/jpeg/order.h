@@ -17,7 +17,7 @@ struct order {
     uint8_t quantizers[2][64]; /* by rows */
     size_t metadata_size;
 
-    size_t scan_room; /* what the gpu route sets aside for the entropy-coded data */
+    size_t scan_room; /* what the gpu route has found the scan to need; 0 before it has tried */
     uint8_t *coded;   /* from malloc: what libjpeg-turbo wrote, from its SOI on */
     size_t coded_size;
     bool allocated, done;

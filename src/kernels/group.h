@@ -51,6 +51,22 @@ FUNCTION struct range thread_strip(u32 begin, u32 end) {
     return strip;
 }
 
+/* Replaces each value by the sum of those before it, and returns the sum of all. Each thread
+ * touches only its own strip of them. */
+FUNCTION u32 sum_in_place(LOCAL struct scan_space *space, GLOBAL u32 *values, u32 count) {
+    struct range strip = thread_strip(0, count);
+    u32 own = 0, total;
+    for (u32 i = strip.begin; i < strip.end; i++) own += values[i];
+    u32 sum = group_sum_before(space, own, &total);
+    for (u32 i = strip.begin; i < strip.end; i++) {
+        u32 value = values[i];
+        values[i] = sum;
+        sum += value;
+    }
+    group_barrier();
+    return total;
+}
+
 /* Both ends are aligned to 16 bytes, and so is the size. The caller adds the barrier. */
 FUNCTION void copy_to_local(LOCAL void *to, GLOBAL const void *from, u32 bytes, u32 threads) {
     for (u32 i = thread_index(); i < bytes / 16; i += threads) {

@@ -192,8 +192,7 @@ bytes file_bytes(jp_stream *stream, const jp_file *file) {
 }
 
 jp_route usual_route(const device *dev, const jp_encoding *encoding) {
-    (void)dev, (void)encoding;
-    return JP_ROUTE_CPU;
+    return dev->route == JP_ROUTE_GPU && encoding->progressive ? JP_ROUTE_HYBRID : dev->route;
 }
 
 bytes encode_one(device *dev, const jp_image *image, const jp_encoding *encoding) {
@@ -253,8 +252,11 @@ void check_random_batch(device *dev, size_t count, uint32_t max_side, jp_route r
         images[i] = trials[i].input.image;
         files[i].memory = random_below(3);
     }
+    uint64_t launches = jp_context_stats(dev->context).launches;
     jp_encode_options options = {.struct_size = sizeof options, .route = route};
     assert_ok(jp_encode(dev->stream, images, files, encodings, results, count, &options));
+    assert_int_equal(jp_context_stats(dev->context).launches > launches,
+                     dev->route == JP_ROUTE_GPU && route != JP_ROUTE_CPU);
     for (size_t i = 0; i < count; i++) {
         uint64_t bound;
         assert_ok(jp_encode_bound(&images[i], &encodings[i], &bound));

@@ -1,0 +1,7 @@
+/* The encoding kernels, in the order in which they run. */
+// clang-format off
+#include "encode/transform.cl"
+#include "encode/optimize.cl"
+#include "encode/entropy.cl"
+#include "encode/stuff.cl"
+// clang-format on

@@ -1,0 +1,105 @@
+/* Turns a block's coefficients into Huffman symbols (T.81, F.1.2), to count, measure or write them.
+ * A block depends only on its component's previous DC, so each has a thread of its own. */
+#ifndef JP_KERNELS_ENCODE_SYMBOLS_H
+#define JP_KERNELS_ENCODE_SYMBOLS_H
+
+#include "../group.h"
+#include "jobs.h"
+
+enum { END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0 };
+
+/* Known at compile time, so that each kernel holds only its own case. */
+enum symbol_use { COUNT_SYMBOLS, MEASURE_SYMBOLS, WRITE_SYMBOLS };
+
+struct coder {
+    LOCAL u32 *table; /* counts or codes */
+    u32 bits;         /* when writing: those of `pending` that are not yet stored */
+    u64 pending;
+    GLOBAL u32 *word;
+};
+
+/* A group's tile. */
+struct tile {
+    GLOBAL u8 *part;
+    GLOBAL const struct encode_job *job;
+    GLOBAL const struct coded_scan *scan;
+    u32 index;
+};
+
+FUNCTION struct tile this_tile(GLOBAL u8 *workspace, struct encode_part layout) {
+    struct tile tile;
+    tile.part = workspace + layout.start;
+    u32 owner = AT(const u16, tile.part, layout.tile_owners_at)[group_index()];
+    tile.job = AT(const struct encode_job, tile.part, layout.jobs_at) + owner;
+    tile.scan = AT(const struct coded_scan, tile.part, layout.scans_at) + owner;
+    tile.index = group_index() - tile.job->first_tile;
+    return tile;
+}
+
+/* Blocks share their first and last words with their neighbours, so the stream starts as zeros. */
+FUNCTION void put_bits(struct coder *coder, u32 bits, u32 count) {
+    coder->pending = coder->pending << count | bits;
+    coder->bits += count;
+    if (coder->bits < 32) return;
+    coder->bits -= 32;
+    atomic_or(coder->word++, (u32)(coder->pending >> coder->bits));
+}
+
+FUNCTION void put_symbol(struct coder *coder, enum symbol_use use, u32 symbol, u32 value_bits) {
+    if (use == COUNT_SYMBOLS) {
+        atomic_add(&coder->table[symbol], 1u);
+        return;
+    }
+    u32 entry = coder->table[symbol], length = entry % (1 << CODE_LENGTH_BITS);
+    if (use == MEASURE_SYMBOLS) coder->bits += length;
+    if (use == WRITE_SYMBOLS) put_bits(coder, entry >> CODE_LENGTH_BITS | value_bits, length);
+}
+
+/* The symbol is `first` plus the value's size. */
+FUNCTION void put_value(struct coder *coder, enum symbol_use use, u32 first, i32 value) {
+    u32 size = 32 - clz((u32)(value < 0 ? -value : value));
+    put_symbol(coder, use, first + size, (u32)(value + (value >> 31)) & ~(~0u << size));
+}
+
+/* `next` is the position after the last coefficient that was coded. */
+FUNCTION void put_octet(struct coder *coder, enum symbol_use use, uint4 values, u32 octet,
+                        u32 *next) {
+    u32 pairs[4] = {values.x, values.y, values.z, values.w};
+    UNROLL for (u32 i = 0; i < 8; i++) {
+        i32 value = i % 2 ? (i32)pairs[i / 2] >> 16 : (i16)pairs[i / 2];
+        if (!value) continue;
+        u32 run = 8 * octet + i - *next;
+        NO_UNROLL for (; run >= 16; run -= 16) put_symbol(coder, use, SIXTEEN_ZEROS, 0);
+        put_value(coder, use, 16 * run, value);
+        *next = 8 * octet + i + 1;
+    }
+}
+
+/* `coder->table` comes in as luma's. */
+FUNCTION void put_block(struct coder *coder, enum symbol_use use, struct tile tile, u32 block) {
+    GLOBAL const struct encode_job *job = tile.job;
+    GLOBAL const uint4 *coefficients = AT(const uint4, tile.part, job->coefficients_at);
+    uint4 values = coefficients[block];
+    u32 octets = tile.part[job->octets_at + block] & ~1u, blocks = job->blocks;
+    u32 place = block % job->mcu_blocks, luma_blocks = job->sampling_x * job->sampling_y;
+    u32 back = place >= luma_blocks ? job->mcu_blocks
+               : place              ? 1
+                                    : job->mcu_blocks - luma_blocks + 1;
+    i32 previous = block % job->interval_blocks < back ? 0 : (i16)coefficients[block - back].x;
+    if (place >= luma_blocks) coder->table += SLOT_SYMBOLS;
+
+    put_value(coder, use, DC_SYMBOLS_AT, (i16)values.x - previous);
+    values.x &= 0xffff0000;
+    u32 next = 1;
+    NO_UNROLL for (u32 octet = 0; octet < 8; octets &= octets - 1) {
+        /* The next octet is on its way while this one is coded. */
+        u32 later = lowest_bit_index(octets);
+        uint4 later_values = values;
+        if (octets) later_values = coefficients[later * blocks + block];
+        put_octet(coder, use, values, octet, &next);
+        octet = later, values = later_values;
+    }
+    if (next < 64) put_symbol(coder, use, END_OF_BLOCK, 0);
+}
+
+#endif
