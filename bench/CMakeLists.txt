@@ -29,6 +29,7 @@ endif()
 add_executable(jetpeg-bench)
 target_link_libraries(jetpeg-bench PRIVATE bench_objects)
 
+add_subdirectory(encoding)
 add_subdirectory(operations)
 
 if(BUILD_TESTING)
