@@ -12,8 +12,8 @@ typedef struct picture {
     jp_image image;             /* described by reading, filled by decoding */
     jp_file encoded;            /* for JPEG output */
     uint64_t pixels;            /* as decoded */
-    size_t pixel_bytes;         /* the memory that it takes in a batch */
-    void *profile;              /* ICC, of a PNG input or for a PNG output; else null */
+    size_t pixel_bytes; /* the memory that it takes in its batch, and later while it is written */
+    void *profile;      /* ICC, of a PNG input or for a PNG output; else null */
     size_t profile_size;
     jp_status status;
     jp_route route;

@@ -48,6 +48,7 @@ typedef struct pipeline {
     device opened;
     workers *readers, *unpackers, *writers;
     size_t load_bytes, batch_bytes;
+    size_t budget;     /* for held_bytes and the next batch together */
     size_t retired;    /* inputs before this one are in the journal */
     size_t held_bytes; /* of the pixels that are not yet retired */
     slot *slots;       /* a ring of WINDOW */
@@ -158,18 +159,20 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
         items[count] = &place->item;
         bytes += place->item.pixel_bytes;
     }
-    size_t budget = line->writers ? BATCHES_IN_FLIGHT * line->batch_bytes : 0;
-    while (line->retired < first && line->held_bytes + bytes > budget) retire_oldest(line);
-    line->held_bytes += bytes;
+    while (line->retired < first && line->held_bytes + bytes > line->budget) retire_oldest(line);
 
     decode_batch(line, first, items, count);
     if (line->to)
         steps_run(line->opened.stream, items, count, line->call, line->to->format);
     else
         pictures_wait(line->opened.stream, items, count);
-    for (size_t i = 0; line->writers && i < count; i++)
-        if (items[i]->status >= 0)
-            workers_submit(line->writers, &slot_of(line, first + i)->writing, items[i]);
+    for (size_t i = 0; i < count; i++) {
+        picture *item = items[i];
+        item->pixel_bytes = item->image.owner ? image_bytes(&item->image) : item->encoded.size;
+        line->held_bytes += item->pixel_bytes;
+        if (line->writers && item->status >= 0)
+            workers_submit(line->writers, &slot_of(line, first + i)->writing, item);
+    }
     return first + count;
 }
 
@@ -193,7 +196,11 @@ static void choose_sizes(pipeline *line) {
     size_t bytes = MIN(limits->threads * BATCH_BYTES_PER_THREAD, MAX_BATCH_BYTES);
     if (limits->memory_cap) bytes = MIN(bytes, limits->memory_cap / (BATCHES_IN_FLIGHT + 1));
     line->load_bytes = bytes / 4;
-    line->batch_bytes = line->writers ? bytes : BATCHES_IN_FLIGHT * bytes;
+    line->budget = line->to ? BATCHES_IN_FLIGHT * bytes : 0;
+    /* Writers need less of the budget for JPEG files than for pixels, and `check` has no writers.
+     */
+    size_t shares = !line->to ? BATCHES_IN_FLIGHT : line->to->format == jpeg_format ? 2 : 1;
+    line->batch_bytes = shares * bytes;
 }
 
 static void run_stages(pipeline *line) {
