@@ -16,8 +16,11 @@ static jp_encoding encoding_of(const picture *item, const options *call) {
     return encoding;
 }
 
+/* A route that was named holds for encoding too, where it can. */
 static jp_route encoding_route(const options *call) {
-    return call->decode.route == JP_ROUTE_CPU ? JP_ROUTE_CPU : JP_ROUTE_AUTO;
+    jp_route named = call->decode.route;
+    if (named == JP_ROUTE_GPU && call->encoding.progressive) return JP_ROUTE_HYBRID;
+    return named == JP_ROUTE_HARDWARE ? JP_ROUTE_AUTO : named;
 }
 
 static void take_result(picture *item, const jp_file *file, const jp_result *result) {

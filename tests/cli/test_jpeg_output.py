@@ -65,11 +65,20 @@ def test_a_folder_gives_pillows_bytes(device, flags, settings):
     }
     for name, data in files.items():
         write(f"in/{name}", data)
-    jetpeg("convert", "in", "-o", "out", "--device", device, *flags.split())
+    route = "cpu" if device == "cpu" else "gpu"
+    call = ("convert", "in", "-o", "out", "--report", "report.jsonl")
+    jetpeg(*call, "--device", device, "--route", route, *flags.split())
+    encoders = {row["route"] for row in report() if row["input"].endswith((".png", ".ppm"))}
+    assert encoders == {"hybrid" if route == "gpu" and "progressive" in flags else route}
     for name, data in files.items():
         image = decoded(data)
         wanted = {"quality": 90, **settings, **({"subsampling": -1} if image.mode == "L" else {})}
         assert read(f"out/{name.split('.')[0]}.jpg") == encode(image, **wanted), name
+
+
+@pytest.mark.parametrize("route", ["auto", "hybrid", "cpu"])
+def test_every_route_writes_the_same_bytes(kernel_device, route):
+    assert convert(jpeg(), "--device", kernel_device, "--route", route) == convert(jpeg())
 
 
 @pytest.mark.parametrize(
