@@ -435,7 +435,8 @@ typedef enum jp_filter {
     JP_FILTER_BILINEAR = 3,
     JP_FILTER_HAMMING = 4,
     JP_FILTER_BICUBIC = 5, /* Keys' kernel with a = -0.5 */
-    JP_FILTER_LANCZOS = 6  /* three lobes */
+    JP_FILTER_LANCZOS = 6, /* three lobes */
+    JP_FILTER_LAGRANGE = 7 /* NPP's cubic, through four samples; for warps and remaps */
 } jp_filter;
 
 /* ---- Resizing -------------------------------------------------------------------------------- */
@@ -481,7 +482,112 @@ JP_API jp_status jp_resize(jp_stream *stream, const jp_image *from, const jp_ima
 
 /* ---- Warping --------------------------------------------------------------------------------- */
 
+/* In this section the centre of the pixel in column i and row j is the point (i, j), so an image
+ * covers -0.5 up to width - 0.5. docs/operations.md has the formulas. */
+
+/* Sends (x, y) to (m[0] . p, m[1] . p) / (m[2] . p), where p is (x, y, 1).
+ * An affine matrix has the last row 0, 0, 1. */
+typedef struct jp_matrix {
+    double m[3][3];
+} jp_matrix;
+
+typedef struct jp_bounds {
+    double left, top, right, bottom;
+} jp_bounds;
+
+/* A turn about (0, 0), counter-clockwise on the screen, followed by a shift. Multiples of 90
+ * degrees are exact. */
+JP_API jp_matrix jp_rotation(double degrees, double shift_x, double shift_y);
+
+/* The smallest upright box that holds `area` once `matrix` has moved it. Fails if there is none,
+ * because the area crosses a perspective's horizon. */
+JP_API jp_status jp_warp_bounds(const jp_matrix *matrix, jp_bounds area, jp_bounds *bounds);
+
+/* Sets the width and height of `to` so that it holds all of `from` turned by `degrees`, and gives
+ * the rotation that puts centre on centre. Neither image needs memory. */
+JP_API jp_status jp_rotation_to_fit(double degrees, const jp_image *from, jp_image *to,
+                                    jp_matrix *matrix);
+
+/* What lies beyond the source. With the first two, a pixel whose position is on the source is made
+ * from the source alone, with its edge repeated for the filter. */
+typedef enum jp_border {
+    JP_BORDER_CONSTANT = 0,    /* other pixels get the border value */
+    JP_BORDER_UNTOUCHED = 1,   /* other pixels keep their value, though they may be rewritten */
+    JP_BORDER_REPLICATE = 2,   /* aaa|abcd|ddd */
+    JP_BORDER_REFLECT = 3,     /* cba|abcd|dcb */
+    JP_BORDER_REFLECT_101 = 4, /* dcb|abcd|cba */
+    JP_BORDER_BLEND = 5        /* vvv|abcd|vvv with the border value, which gives a smooth edge */
+} jp_border;
+
+typedef struct jp_warp_options {
+    size_t struct_size;
+    jp_filter filter; /* nearest, bilinear (the default), bicubic, Lagrange or Lanczos */
+    jp_border border;
+    float border_value[4]; /* in the samples' own units, for the channels in the format's order */
+    /* The point that the source's first pixel has, for a source that is a region of the image that
+     * the matrices or maps speak of. */
+    int32_t origin_x, origin_y;
+    bool inverse; /* the matrices send the destination to the source, as maps always do */
+    uint8_t reserved[7];
+} jp_warp_options;
+
+/* Moves from[i] by matrices[i] into to[i], which has the same format and any size. Samples are
+ * 8-bit, 16-bit or float, without subsampling, and a source's sides are at most 2^20. The filters
+ * do not antialias. 8-bit results are the same on every device.
+ *
+ * As in all operations from images to images, the images are in the memory of the stream's device,
+ * a destination overlaps no other image of the call, and the work is done in stream order. After
+ * JP_ERROR_ARGUMENT nothing has been written. */
+JP_API jp_status jp_warp(jp_stream *stream, const jp_image *from, const jp_image *to,
+                         const jp_matrix *matrices, size_t count, const jp_warp_options *options);
+
+/* As jp_warp, but each pixel of to[i] takes its position in from[i] from maps[2 * i] for x and
+ * maps[2 * i + 1] for y: grey float images of the destination's size, which images may share.
+ * Positions are clamped to +-2^30, and NaN counts as the lowest. */
+JP_API jp_status jp_remap(jp_stream *stream, const jp_image *from, const jp_image *to,
+                          const jp_image *maps, size_t count, const jp_warp_options *options);
+
 /* ---- Orienting, thresholding and converting -------------------------------------------------- */
+
+/* The numbers are EXIF's: jp_info.orientation names the step that makes a stored picture upright.
+ */
+typedef enum jp_orientation {
+    JP_ORIENT_COPY = 1,
+    JP_ORIENT_MIRROR_LEFT_RIGHT = 2,
+    JP_ORIENT_HALF_TURN = 3, /* both mirrors */
+    JP_ORIENT_MIRROR_TOP_BOTTOM = 4,
+    JP_ORIENT_TRANSPOSE = 5, /* this and the later ones swap width and height */
+    JP_ORIENT_CLOCKWISE = 6,
+    JP_ORIENT_TRANSVERSE = 7, /* a transpose about the other diagonal */
+    JP_ORIENT_COUNTER_CLOCKWISE = 8
+} jp_orientation;
+
+/* Mirrors, turns or transposes from[i] into to[i], of the same format: any but YUYV, and any sample
+ * type. For orientations 1 to 4, to[i] may be from[i] itself. */
+JP_API jp_status jp_orient(jp_stream *stream, const jp_image *from, const jp_image *to,
+                           const jp_orientation *orientations, size_t count);
+
+/* What a sample v becomes. NaN is neither less nor greater than anything. */
+typedef enum jp_threshold_kind {
+    JP_THRESHOLD_BINARY = 0,  /* v > high ? above : below */
+    JP_THRESHOLD_LESS = 1,    /* v < low ? below : v */
+    JP_THRESHOLD_GREATER = 2, /* v > high ? above : v */
+    JP_THRESHOLD_BOTH = 3     /* v < low ? below : v > high ? above : v */
+} jp_threshold_kind;
+
+/* In the samples' own units, for the channels in the format's order, alpha included. For integer
+ * samples, `below` and `above` are rounded and clamped to the samples' range. */
+typedef struct jp_threshold_options {
+    size_t struct_size;
+    jp_threshold_kind kind;
+    float low[4], high[4], below[4], above[4];
+    uint8_t reserved[4];
+} jp_threshold_options;
+
+/* Thresholds from[i] into to[i], of the same size and format, which may be from[i] itself. Samples
+ * are 8-bit, 16-bit or float, in any format but YUYV. */
+JP_API jp_status jp_threshold(jp_stream *stream, const jp_image *from, const jp_image *to,
+                              size_t count, const jp_threshold_options *options);
 
 /* ---- Loading batches for models -------------------------------------------------------------- */
 

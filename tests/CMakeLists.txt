@@ -26,6 +26,12 @@ foreach(name decode_depths decode_mutants decode_progressive decode_scaled)
   add_suite(${name} jetpeg)
 endforeach()
 
+foreach(name orient threshold warp)
+  add_suite(${name} "jetpeg;m")
+  target_sources(test_${name} PRIVATE support/operands.c)
+endforeach()
+target_sources(test_warp PRIVATE support/warp_reference.c)
+
 # This one reaches into the context, so it must run with the library that it was built against.
 add_suite(decode_tuning jetpeg_static)
 target_sources(test_decode_tuning PRIVATE support/internals.c)

@@ -2,8 +2,7 @@
 option(JETPEG_BENCH_NPP "Compare with NPP in the benchmark if it is found" ON)
 
 add_executable(jetpeg-bench-operations ../base.c main.c workload.c
-  resizing.c
-  pixels.c)
+  pixels.c resizing.c warp.c)
 target_include_directories(jetpeg-bench-operations PRIVATE ..)
 target_link_libraries(jetpeg-bench-operations PRIVATE jetpeg_static m)
 

@@ -7,7 +7,7 @@
 
 #include "workload.h"
 
-static const primitive *const TABLES[] = {resize_primitives, pixel_primitives};
+static const primitive *const TABLES[] = {resize_primitives, warp_primitives, pixel_primitives};
 
 static const char HELP[] =
     "usage: jetpeg-bench-operations [OPTION]... DEVICE...\n"

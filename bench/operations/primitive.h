@@ -44,6 +44,7 @@ struct primitive {
 /* Each ends with a row without a name. */
 extern const primitive resize_primitives[];
 extern const primitive pixel_primitives[];
+extern const primitive warp_primitives[];
 
 #define IMAGE(w, h, layout, type)                                                                  \
     { .width = (w), .height = (h), .format = JP_FORMAT_##layout, .sample = JP_SAMPLE_##type }

@@ -7,7 +7,7 @@
 #include "device/kernels.h"
 #include "jetpeg.h"
 
-enum { MAX_DEVICES = 64, MAX_KERNEL_BUFFERS = 4 }; /* of each back end; of each kernel */
+enum { MAX_DEVICES = 64, MAX_KERNEL_BUFFERS = 5 }; /* of each back end; of each kernel */
 
 /* Each back end's own struct starts with this. */
 struct device {

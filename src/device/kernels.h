@@ -4,9 +4,16 @@
 
 #include <stddef.h>
 
-#define EACH_PROGRAM(X) X(copy) X(decode) X(encode) X(resize)
+#define EACH_PROGRAM(X) X(copy) X(decode) X(encode) X(resize) X(pixels) X(warp)
 
 #define EACH_KERNEL(X)                                                                             \
+    X(pixels, orient_tiles)                                                                        \
+    X(pixels, threshold_units)                                                                     \
+    X(warp, warp_nearest)                                                                          \
+    X(warp, warp_linear)                                                                           \
+    X(warp, warp_cubic)                                                                            \
+    X(warp, warp_lanczos)                                                                          \
+    X(warp, warp_deep)                                                                             \
     X(copy, copy_rows)                                                                             \
     X(resize, resize_gray_tiles)                                                                   \
     X(resize, resize_color_tiles)                                                                  \

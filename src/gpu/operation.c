@@ -55,7 +55,7 @@ static jp_status launch_run(const struct jobs *jobs, const struct job_run *run, 
         run->launch.kernel,
         (uint32_t)run->launch.groups,
         jobs->threads,
-        {run->launch.source, run->launch.target, run->launch.other, table.buffer},
+        {run->launch.source, run->launch.target, run->launch.other, jobs->another, table.buffer},
         MAX_KERNEL_BUFFERS,
         &parameters,
         sizeof parameters.list + jobs->job_size};

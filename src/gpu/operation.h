@@ -22,6 +22,7 @@ struct jobs {
     size_t job_size; /* a multiple of 8 */
     uint32_t threads;
     bool next_waits; /* set it to make the next job, and all after it, wait for those before */
+    void *another;   /* one more buffer, or null; to be changed only while no job is waiting */
 
     size_t tables_launched; /* data from before this last changed is gone */
     size_t count, data_size, run_count;

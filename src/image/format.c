@@ -1,6 +1,9 @@
 #include "image/format.h"
 
+#include <math.h>
+
 #include "base/sizes.h"
+#include "kernels/samples.h"
 
 /* Small enough that no product of a side and a pitch overflows. */
 static const uint32_t MAX_SIDE = 1U << 24;
@@ -50,6 +53,17 @@ struct plane_shape plane_shape(const jp_image *image, unsigned plane) {
     shape.width = (image->width + shape.subsample_x - 1) / shape.subsample_x;
     shape.height = (image->height + shape.subsample_y - 1) / shape.subsample_y;
     return shape;
+}
+
+unsigned first_channel(const jp_image *image, unsigned plane) {
+    unsigned channel = 0;
+    for (unsigned i = 0; i < plane; i++) channel += FORMATS[image->format].planes[i].channels;
+    return channel;
+}
+
+uint32_t sample_of_value(const jp_image *image, float value) {
+    if (image->sample == JP_SAMPLE_F32) return bits_of_float(value);
+    return (uint32_t)lroundf(fminf(fmaxf(value, 0), (float)peak_level(image)));
 }
 
 jp_extent jp_image_extent(const jp_image *image, unsigned plane) {
@@ -146,6 +160,11 @@ jp_status check_image(const jp_image *image) {
         }
     }
     return JP_OK;
+}
+
+jp_status check_arithmetic_samples(const jp_image *image) {
+    if (image->sample <= JP_SAMPLE_F32) return JP_OK;
+    return FAIL(JP_ERROR_UNSUPPORTED, "the samples must be 8-bit, 16-bit or 32-bit floats");
 }
 
 jp_status check_same_size(const jp_image *a, const jp_image *b) {

@@ -31,6 +31,17 @@ unsigned plane_count(const jp_image *image);
 unsigned sample_bytes(const jp_image *image);
 unsigned bit_depth(const jp_image *image);
 
+/* The highest level of an integer sample. */
+static inline uint32_t peak_level(const jp_image *image) {
+    return (uint32_t)((1ULL << bit_depth(image)) - 1);
+}
+
+/* The index, among all of the image's channels, of the plane's first. */
+unsigned first_channel(const jp_image *image, unsigned plane);
+
+/* The bits of an 8-bit, 16-bit or float sample. Integers are rounded and clamped. */
+uint32_t sample_of_value(const jp_image *image, float value);
+
 /* From the plane's first byte to just past its last. */
 size_t plane_span(const jp_image *image, unsigned plane);
 
@@ -59,6 +70,9 @@ jp_status check_same_size(const jp_image *a, const jp_image *b);
 
 /* Compares the format, the sample type, the bit depth and the subsampling. */
 jp_status check_same_format(const jp_image *a, const jp_image *b);
+
+/* Refuses half and bfloat16, which operations write but do not compute with. */
+jp_status check_arithmetic_samples(const jp_image *image);
 
 jp_status check_reserved(const void *reserved, size_t size, const char *owner);
 

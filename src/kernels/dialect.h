@@ -39,14 +39,20 @@
 #endif
 
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
-#define UNROLL _Pragma("unroll")
-#define NO_UNROLL _Pragma("unroll 1")
 
 /* The array of `type` that starts `offset` bytes into `memory`. */
 #define AT(type, memory, offset) ((GLOBAL type *)((memory) + (offset)))
 
 /* Each intrinsic has a PTX form and a portable twin. The host also sets USE_PTX for OpenCL on
  * NVIDIA's GPUs. */
+
+/* Keeps the compiler from moving reads of local memory out of a loop, into more registers than
+ * there are. */
+FUNCTION void read_again(void) {
+#ifdef USE_PTX
+    asm volatile("" ::: "memory");
+#endif
+}
 
 /* The top 32 bits of high:low << (shift mod 32). */
 FUNCTION u32 funnel_left(u32 high, u32 low, u32 shift) {
@@ -118,6 +124,22 @@ FUNCTION u32 dot_bytes_halves(u32 bytes, u32 front, u32 back, u32 sum) {
 #else
     return sum + (bytes & 255) * (front & 0xffff) + (bytes >> 8 & 255) * (front >> 16) +
            (bytes >> 16 & 255) * (back & 0xffff) + (bytes >> 24) * (back >> 16);
+#endif
+}
+
+/* Adds to `sum` the products of two signed 16-bit weights and the two lowest bytes of `bytes`, or
+ * the two highest. */
+FUNCTION i32 weigh_byte_pair(u32 weights, u32 bytes, bool highest, i32 sum) {
+#ifdef USE_PTX
+    if (highest) {
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    } else {
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    }
+    return sum;
+#else
+    if (highest) bytes >>= 16;
+    return sum + (i16)weights * (i32)(bytes & 255) + ((i32)weights >> 16) * (i32)(bytes >> 8 & 255);
 #endif
 }
 

@@ -4,7 +4,7 @@
  *         u32 group;
  *         struct some_job job = THIS_JOB(struct some_job, &group);
  *
- * declares a kernel with the buffers `source`, `target`, `other` and `table`. */
+ * declares a kernel with the buffers `source`, `target`, `other`, `another` and `table`. */
 #ifndef JP_KERNELS_JOB_LIST_H
 #define JP_KERNELS_JOB_LIST_H
 
@@ -27,7 +27,7 @@ struct job_list {
     };                                                                                             \
     KERNEL(threads, resident)                                                                      \
     name(GLOBAL const u8 *source, GLOBAL u8 *target, GLOBAL const u8 *other,                       \
-         GLOBAL const u8 *table, struct name##_parameters parameters)
+         GLOBAL const u8 *another, GLOBAL const u8 *table, struct name##_parameters parameters)
 
 /* This group's job. `*group` gets its place among the job's groups. */
 #define THIS_JOB(job_type, group)                                                                  \
@@ -35,6 +35,23 @@ struct job_list {
          ? (*(group) = group_index(), parameters.first)                                            \
          : AT(const job_type, table,                                                               \
               parameters.list.jobs)[job_of_group(table, parameters.list, group)])
+
+/* As THIS_JOB, into a SHARED variable, for a job that is too large for registers or is indexed at
+ * run time. All threads must call it, and there must be one for each word of the job. */
+#define SHARE_THIS_JOB(job, group)                                                                 \
+    do {                                                                                           \
+        if (parameters.list.count == 1) {                                                          \
+            *(group) = group_index();                                                              \
+            if (thread_index() == 0) (job) = parameters.first;                                     \
+        } else {                                                                                   \
+            u64 at =                                                                               \
+                parameters.list.jobs + job_of_group(table, parameters.list, group) * sizeof(job);  \
+            if (thread_index() < sizeof(job) / 4) {                                                \
+                ((LOCAL u32 *)&(job))[thread_index()] = AT(const u32, table, at)[thread_index()];  \
+            }                                                                                      \
+        }                                                                                          \
+        group_barrier();                                                                           \
+    } while (0)
 
 /* The data that jobs_add_data placed at `offset`. */
 #define JOB_DATA(type, offset) AT(const type, table, parameters.list.data + (offset))

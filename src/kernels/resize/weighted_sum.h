@@ -2,7 +2,7 @@
 #ifndef JP_KERNELS_RESIZE_WEIGHTED_SUM_H
 #define JP_KERNELS_RESIZE_WEIGHTED_SUM_H
 
-#include "../portable.h"
+#include "../samples.h"
 
 /* Fractional bits of the weights for 8-bit and 16-bit samples. Floats have float weights. */
 enum { BYTE_WEIGHT_BITS = 22, WORD_WEIGHT_BITS = 30 };
@@ -16,22 +16,6 @@ struct weighted_sum {
     float of_floats;
     u32 first, differences; /* rounding must not disturb an area of one float value */
 };
-
-union float_bits {
-    float value;
-    u32 bits;
-};
-
-FUNCTION u32 bits_of_float(float value) {
-    union float_bits both = {value};
-    return both.bits;
-}
-
-FUNCTION float float_of_bits(u32 bits) {
-    union float_bits both;
-    both.bits = bits;
-    return both.value;
-}
 
 FUNCTION struct weighted_sum begin_sum(u32 first_sample) {
     struct weighted_sum sum = {HALF_LEVEL, 1 << (WORD_WEIGHT_BITS - 1), 0, first_sample, 0};
@@ -52,16 +36,6 @@ FUNCTION u32 end_sum(const struct weighted_sum *sum, u32 bytes, u32 maximum) {
     i32 value =
         bytes == 1 ? sum->of_bytes >> BYTE_WEIGHT_BITS : (i32)(sum->of_words >> WORD_WEIGHT_BITS);
     return value < 0 ? 0 : lesser((u32)value, maximum);
-}
-
-FUNCTION u32 load_sample(GLOBAL const u8 *at, u32 bytes) {
-    return bytes == 1 ? *at : bytes == 2 ? *(GLOBAL const u16 *)at : *(GLOBAL const u32 *)at;
-}
-
-FUNCTION void store_sample(GLOBAL u8 *at, u32 bytes, u32 sample) {
-    if (bytes == 1) *at = (u8)sample;
-    if (bytes == 2) *(GLOBAL u16 *)at = (u16)sample;
-    if (bytes == 4) *(GLOBAL u32 *)at = sample;
 }
 
 /* An 8-bit pixel is a word with alpha in its top byte. Colour * alpha / 255, rounded. */

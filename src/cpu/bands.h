@@ -1,0 +1,36 @@
+/* Shares the rows of a batch's images among the host threads. */
+#ifndef JP_CPU_BANDS_H
+#define JP_CPU_BANDS_H
+
+#include "base/threads.h"
+#include "jetpeg.h"
+
+/* For a loop that the compiler vectorises: the loader picks the build that the processor runs.
+ * GCC needs to be told to inline the loop's parts, and Clang refuses to be. */
+#if defined(__x86_64__) && defined(__clang__)
+#define ALSO_IN_AVX2 __attribute__((target_clones("avx2", "default")))
+#elif defined(__x86_64__)
+#define ALSO_IN_AVX2 __attribute__((flatten, target_clones("avx2", "default")))
+#else
+#define ALSO_IN_AVX2 __attribute__((flatten))
+#endif
+
+/* One of the equal parts of an image. */
+struct band {
+    size_t image;
+    uint32_t part, parts;
+};
+
+struct row_range {
+    uint32_t top, end;
+};
+
+static inline struct row_range rows_of_band(struct band band, uint32_t rows) {
+    return (struct row_range){(uint32_t)((uint64_t)rows * band.part / band.parts),
+                              (uint32_t)((uint64_t)rows * (band.part + 1) / band.parts)};
+}
+
+void run_bands(struct threads *threads, const jp_image *images, size_t count,
+               void (*run)(const void *call, struct band band), const void *call);
+
+#endif

@@ -1,0 +1,10 @@
+/* Warps and remaps on a device. */
+#ifndef JP_GPU_WARP_H
+#define JP_GPU_WARP_H
+
+#include "gpu/engine.h"
+#include "sampling/warp_plan.h"
+
+jp_status warp_on_device(const struct warp_call *call, struct engine *engine);
+
+#endif

@@ -1,0 +1,209 @@
+/* Warps and remaps. A thread gathers one pixel's taps at a time, straight from the source. 8-bit
+ * pixels are collected in local memory, since stores of single bytes would take longer than all
+ * the rest. */
+#include "job_list.h"
+#include "store_rows.h"
+#include "warp/sample.h"
+
+/* 32 neighbouring threads take a patch of this width. The squarer it is, the fewer rows of a turned
+ * source one load touches. */
+enum {
+    PATCH_WIDTH = 8,
+    ROWS_A_PASS = WARP_THREADS / WARP_TILE_WIDTH,
+    TILE_PITCH = WARP_TILE_WIDTH + 1
+};
+
+struct place {
+    u32 left, top;   /* of the tile */
+    u32 column, row; /* of the thread's first pixel in it */
+};
+
+FUNCTION struct place find_place(SHARED_JOB struct warp_job *job, u32 group) {
+    u32 patch = thread_index() / 32, lane = thread_index() % 32;
+    u32 patches_across = WARP_TILE_WIDTH / PATCH_WIDTH;
+    struct place place = {group % job->tiles_across * WARP_TILE_WIDTH,
+                          group / job->tiles_across * WARP_TILE_HEIGHT,
+                          patch % patches_across * PATCH_WIDTH + lane % PATCH_WIDTH,
+                          patch / patches_across * (32 / PATCH_WIDTH) + lane / PATCH_WIDTH};
+    return place;
+}
+
+/* The aligned words that hold a row of taps at any address. */
+FUNCTION u32 words_of_taps(u32 taps, u32 channels) {
+    return (taps * channels + 6) / 4;
+}
+
+/* Adds taps 2 * pair and the next to each channel's sum. `words` starts with the first tap. */
+FUNCTION void weigh_tap_pair(const u32 *words, u32 pair, u32 channels, u32 weights, i32 *sums) {
+    u32 first = 2 * pair * channels, low = words[first / 4], high = words[first / 4 + 1];
+    if (channels == 1) {
+        sums[0] = weigh_byte_pair(weights, low, first % 4, sums[0]);
+        return;
+    }
+    UNROLL for (u32 c = 0; c < channels; c += 2) {
+        u32 order = (first % 4 + c) * 0x1111 + channels * 0x1010 + 0x1100;
+        u32 bytes = pick_bytes(low, high, order & 0x7777);
+        sums[c] = weigh_byte_pair(weights, bytes, false, sums[c]);
+        if (c + 1 < channels) sums[c + 1] = weigh_byte_pair(weights, bytes, true, sums[c + 1]);
+    }
+}
+
+/* What sum_within gives, from loads of whole words. */
+FUNCTION void sum_words(SHARED_JOB struct warp_job *job, GLOBAL const u8 *source, u32 taps,
+                        u32 channels, struct window *window) {
+    u64 at = job->from + (u64)(u32)window->top * job->from_pitch + (u32)window->left * channels;
+    UNROLL for (u32 j = 0; j < taps; j++, at += job->from_pitch) {
+        GLOBAL const u32 *aligned = AT(const u32, source, at & ~(u64)3);
+        u32 words[MAX_TAPS + 2], count = words_of_taps(taps, channels);
+        UNROLL for (u32 i = 0; i < MAX_TAPS + 2; i++) words[i] = i < count ? aligned[i] : 0;
+        UNROLL for (u32 i = 0; i <= MAX_TAPS; i++) {
+            if (i < count) words[i] = funnel_right(words[i + 1], words[i], (u32)at * 8);
+        }
+        i32 sums[4];
+        UNROLL for (u32 c = 0; c < 4; c++) sums[c] = 1 << (ROW_SHIFT - 1);
+        UNROLL for (u32 pair = 0; pair < taps / 2; pair++) {
+            u32 weights = pick_bytes((u32)window->across[2 * pair],
+                                     (u32)window->across[2 * pair + 1], 0x5410);
+            weigh_tap_pair(words, pair, channels, weights, sums);
+        }
+        UNROLL for (u32 c = 0; c < channels; c++) {
+            window->totals[c] += window->down[j] * (sums[c] >> ROW_SHIFT);
+        }
+    }
+}
+
+struct buffers {
+    GLOBAL const u8 *source, *x_map, *y_map;
+    GLOBAL u8 *target;
+};
+
+FUNCTION struct map_entry map_entry_at(SHARED_JOB struct warp_job *job, struct buffers in, u32 x,
+                                       u32 y) {
+    return read_maps(job, in.x_map + job->x_map, in.y_map + job->y_map, x, y);
+}
+
+FUNCTION struct position position_at(SHARED_JOB struct warp_job *job, struct buffers in, u32 x,
+                                     u32 y) {
+    if (job->mapping == MAPPING_MAPS) return mapped_position(job, map_entry_at(job, in, x, y));
+    return matrix_position(job, x, y);
+}
+
+/* Just past the last row that the thread has a pixel in. */
+FUNCTION u32 column_end(SHARED_JOB struct warp_job *job, struct place place) {
+    return place.left + place.column < job->width
+               ? lesser(place.top + WARP_TILE_HEIGHT, job->height)
+               : 0;
+}
+
+FUNCTION LOCAL u8 *tile_pixel(LOCAL u32 *tile, u32 x, u32 y, u32 channels) {
+    return (LOCAL u8 *)(tile + y % WARP_TILE_HEIGHT * TILE_PITCH) + x % WARP_TILE_WIDTH * channels;
+}
+
+/* False if the window, with the spare bytes of its words, lies across the source's edge. */
+FUNCTION bool warp_plain_pixel(SHARED_JOB struct warp_job *job, struct buffers in,
+                               struct position at, u32 x, u32 y, u32 taps, u32 channels,
+                               LOCAL u8 *pixel) {
+    u32 reach = taps == 1 ? 1 : divide_up(4 * words_of_taps(taps, channels), channels);
+    if (all_within(first_tap(at.x, taps), reach, job->from_width) &
+        all_within(first_tap(at.y, taps), taps, job->from_height)) {
+        struct window window;
+        open_window(job, at, taps, &window);
+        if (taps == 1) sum_within(job, in.source + job->from, taps, channels, &window);
+        if (taps > 1) sum_words(job, in.source, taps, channels, &window);
+        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] = (u8)window_level(job, &window, c);
+        return true;
+    }
+    if (!is_off_source(job, at)) return false;
+    if (job->border == BORDER_UNTOUCHED) {
+        GLOBAL const u8 *old = in.target + job->to + (u64)y * job->to_pitch + x * channels;
+        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] = old[c];
+    } else {
+        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] = (u8)job->border_value[c];
+    }
+    return true;
+}
+
+/* Returns a bit for each pass whose pixel is still to be made. The next map entry is on its way
+ * while a pixel is made. */
+FUNCTION u32 warp_plain_pixels(SHARED_JOB struct warp_job *job, struct buffers in,
+                               struct place place, u32 taps, u32 channels, LOCAL u32 *tile) {
+    u32 x = place.left + place.column, y = place.top + place.row, end = column_end(job, place);
+    u32 left_over = 0;
+    LOCAL u8 *pixel = tile_pixel(tile, x, y, channels);
+    struct map_entry entry = {0, 0};
+    bool mapped = job->mapping == MAPPING_MAPS;
+    if (mapped && y < end) entry = map_entry_at(job, in, x, y);
+    NO_UNROLL for (; y < end; y += ROWS_A_PASS, pixel += ROWS_A_PASS * TILE_PITCH * 4) {
+        read_again();
+        struct position at = mapped ? mapped_position(job, entry) : matrix_position(job, x, y);
+        if (mapped && y + ROWS_A_PASS < end) entry = map_entry_at(job, in, x, y + ROWS_A_PASS);
+        if (!warp_plain_pixel(job, in, at, x, y, taps, channels, pixel)) {
+            left_over |= 1 << y % WARP_TILE_HEIGHT / ROWS_A_PASS;
+        }
+    }
+    return left_over;
+}
+
+/* These have a loop of their own, so that the other one needs fewer registers. */
+FUNCTION void warp_border_pixels(SHARED_JOB struct warp_job *job, struct buffers in,
+                                 struct place place, u32 passes, u32 taps, LOCAL u32 *tile) {
+    NO_UNROLL for (; passes; passes &= passes - 1) {
+        read_again();
+        u32 x = place.left + place.column,
+            y = place.top + place.row + lowest_bit_index(passes) * ROWS_A_PASS;
+        struct window window;
+        open_window(job, position_at(job, in, x, y), taps, &window);
+        sum_at_border(job, in.source + job->from, taps, &window);
+        LOCAL u8 *pixel = tile_pixel(tile, x, y, job->channels);
+        UNROLL for (u32 c = 0; c < 4; c++) {
+            if (c < job->channels) pixel[c] = (u8)window_level(job, &window, c);
+        }
+    }
+}
+
+FUNCTION void warp_tile(SHARED_JOB struct warp_job *job, struct buffers in, u32 group, u32 taps,
+                        LOCAL u32 *tile) {
+    struct place place = find_place(job, group);
+    u32 left_over = job->channels == 1   ? warp_plain_pixels(job, in, place, taps, 1, tile)
+                    : job->channels == 3 ? warp_plain_pixels(job, in, place, taps, 3, tile)
+                                         : warp_plain_pixels(job, in, place, taps, 4, tile);
+    warp_border_pixels(job, in, place, left_over, taps, tile);
+    group_barrier();
+    u32 rows = lesser(WARP_TILE_HEIGHT, job->height - place.top);
+    u32 size = lesser(WARP_TILE_WIDTH, job->width - place.left) * job->channels;
+    NO_UNROLL for (u32 row = thread_index() / ROW_THREADS; row < rows;
+                   row += WARP_THREADS / ROW_THREADS) {
+        u64 to = job->to + (u64)(place.top + row) * job->to_pitch + place.left * job->channels;
+        store_row(in.target, to, tile, row * TILE_PITCH * 4, size);
+    }
+}
+
+#define WARP_KERNEL(name, resident, taps)                                                          \
+    JOB_KERNEL(name, WARP_THREADS, resident, struct warp_job) {                                    \
+        SHARED struct warp_job job ALIGNED(16);                                                    \
+        SHARED u32 tile[WARP_TILE_HEIGHT * TILE_PITCH];                                            \
+        u32 group;                                                                                 \
+        SHARE_THIS_JOB(job, &group);                                                               \
+        struct buffers in = {source, other, another, target};                                      \
+        warp_tile(&job, in, group, taps, tile);                                                    \
+    }
+
+WARP_KERNEL(warp_nearest, 5, 1)
+WARP_KERNEL(warp_linear, 4, 2)
+WARP_KERNEL(warp_cubic, 4, 4)
+WARP_KERNEL(warp_lanczos, 3, 6)
+
+JOB_KERNEL(warp_deep, WARP_THREADS, 2, struct warp_job) {
+    SHARED struct warp_job job ALIGNED(16);
+    u32 group;
+    SHARE_THIS_JOB(job, &group);
+    struct place place = find_place(&job, group);
+    struct buffers in = {source, other, another, target};
+    u32 x = place.left + place.column, end = column_end(&job, place);
+    NO_UNROLL for (u32 y = place.top + place.row; y < end; y += ROWS_A_PASS) {
+        struct position at = position_at(&job, in, x, y);
+        warp_deep_pixel(&job, source + job.from, at,
+                        target + job.to + (u64)y * job.to_pitch +
+                            x * job.channels * job.sample_bytes);
+    }
+}
