@@ -591,6 +591,49 @@ JP_API jp_status jp_threshold(jp_stream *stream, const jp_image *from, const jp_
 
 /* ---- Loading batches for models -------------------------------------------------------------- */
 
+/* Images of one size in device memory, one after the other, without any padding. */
+typedef struct jp_tensor {
+    void *data; /* as in a jp_plane */
+    size_t offset;
+    uint32_t width, height; /* up to 16,384 */
+    jp_format format;       /* RGB or BGR for NHWC, their planar forms for NCHW, or GRAY */
+    jp_sample sample;       /* U8, F16, BF16 or F32 */
+    uint64_t reserved[4];
+} jp_tensor;
+
+/* The last two keep the aspect ratio. What is then too large for the tensor is cropped around its
+ * centre, and what is too small is padded. */
+typedef enum jp_fit {
+    JP_FIT_STRETCH = 0,      /* resize to the tensor's size */
+    JP_FIT_SHORTER_SIDE = 1, /* make the shorter side `side`; default: the tensor's longer one */
+    JP_FIT_LONGER_SIDE = 2   /* make the longer side `side`; default: the tensor's shorter one */
+} jp_fit;
+
+typedef struct jp_load_options {
+    size_t struct_size;
+    jp_fit fit;
+    uint32_t side;
+    jp_filter filter; /* default: bilinear */
+    jp_pass_order pass_order;
+    jp_route route;
+    /* Floating-point tensors get (level / 255 - mean) / deviation; a deviation of 0 stands for 1.
+     * These and `padding` are in the order of the tensor's channels. */
+    float mean[3], deviation[3];
+    uint8_t padding[3]; /* 8-bit levels, normalised like the picture's */
+    bool no_antialias, ignore_orientation, strict;
+    uint8_t reserved[6];
+} jp_load_options;
+
+/* Fills slot i of the tensor from sources[i]: decodes, orients, crops, resizes, centres, mirrors
+ * left to right if flips[i], and normalises. `flips` may be null. The result is that of the same
+ * steps in Pillow and NumPy.
+ *
+ * Results, stream order and the return value are as for jp_decode. An image that fails leaves its
+ * slot zeroed. If the tensor or the options are bad, nothing is written. */
+JP_API jp_status jp_load(jp_stream *stream, const jp_source *sources, const bool *flips,
+                         const jp_tensor *tensor, jp_result *results, size_t count,
+                         const jp_load_options *options);
+
 #ifdef __cplusplus
 }
 #endif

@@ -45,6 +45,7 @@ add_suite(encode_metadata jetpeg)
 add_suite(resize jetpeg_static)
 target_sources(test_resize PRIVATE support/internals.c)
 target_include_directories(test_resize PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_suite(load jetpeg)
 add_executable(resize_pipe resize_pipe.c)
 target_link_libraries(resize_pipe PRIVATE test_support jetpeg)
 

@@ -76,6 +76,47 @@ static void resize(jp_stream *stream, size_t count) {
     }
 }
 
+static jp_source receive_source(void) {
+    jp_source source = {.scale = receive_number()};
+    receive(&source.crop, sizeof source.crop);
+    source.size = receive_number();
+    void *data = allocate(source.size);
+    receive(data, source.size);
+    source.data = data;
+    return source;
+}
+
+/* The tensor is one long guarded row. Sends each image's status and route, then the tensor. */
+static void load(jp_stream *stream, size_t count) {
+    static jp_source sources[MAX_IMAGES];
+    static jp_result results[MAX_IMAGES];
+    static bool flips[MAX_IMAGES];
+    jp_load_options options;
+    receive(&options, sizeof options);
+    jp_image slot = receive_shape();
+    for (size_t i = 0; i < count; i++) sources[i] = receive_source();
+    receive(flips, count);
+    jp_image row = {.width =
+                        slot.width * slot.height * (slot.format == JP_FORMAT_GRAY ? 1 : 3) * count,
+                    .height = 1,
+                    .format = JP_FORMAT_GRAY,
+                    .sample = slot.sample};
+    guarded output = guarded_create(stream, &row);
+    jp_tensor tensor = {.data = output.image.planes[0].data,
+                        .offset = output.image.planes[0].offset,
+                        .width = slot.width,
+                        .height = slot.height,
+                        .format = slot.format,
+                        .sample = slot.sample};
+    jp_load(stream, sources, flips, &tensor, results, count, &options);
+    for (size_t i = 0; i < count; i++) {
+        int32_t fields[] = {results[i].status, results[i].route};
+        fwrite(fields, sizeof fields, 1, stdout);
+        free((void *)sources[i].data);
+    }
+    send_and_free(stream, &output);
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) return EXIT_FAILURE;
     /* Outside a test, cmocka prints why an assertion failed only if it is to abort. */
@@ -84,10 +125,10 @@ int main(int argc, char **argv) {
     snprintf(info.id, sizeof info.id, "%s", argv[1]);
     device dev = device_open(&info, (jp_context_options){0});
     random_seed("resize_pipe", 0);
-    while (getchar() != EOF) {
+    for (int call; (call = getchar()) != EOF;) {
         uint32_t count = receive_number();
         assert_in_range(count, 1, MAX_IMAGES);
-        resize(dev.stream, count);
+        (call == 'l' ? load : resize)(dev.stream, count);
     }
     assert_true(!jp_context_native(dev.context) || jp_context_stats(dev.context).launches);
     device_close(&dev);

@@ -25,6 +25,13 @@ struct jp_context {
     struct pinned_block *pinned_blocks; /* of jp_pinned_alloc */
 };
 
+/* What jp_load keeps from call to call. */
+struct loader {
+    struct array sources, images, plans;
+    jp_image swatch; /* the three bytes of `color`, and a zero */
+    uint8_t color[3];
+};
+
 struct jp_stream {
     jp_context *context;
     jp_stream *next;
@@ -33,6 +40,7 @@ struct jp_stream {
     struct gpu_decoder decoder;
     struct weight_cache weights;
     struct array resize_tasks;
+    struct loader loader;
     struct pool pools[JP_MEMORY_PINNED + 1];
     struct array requests, left_over, footprints;
     struct array orders, chosen_orders, encoding_parts;

@@ -122,7 +122,7 @@ static bool plan_task(const struct resize_call *call, size_t index, struct resiz
     if (!task->x.count || !task->y.count) return false;
     task->to =
         image_part(to, (jp_rect){task->x.first, task->y.first, task->x.count, task->y.count});
-    task_narrow_source(task);
+    task->from = image_part(from, narrow_source(&task->x, &task->y));
     return true;
 }
 

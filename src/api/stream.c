@@ -92,6 +92,9 @@ void jp_stream_destroy(jp_stream *stream) {
     context->stream_count--;
     weight_cache_free(&stream->weights);
     free(stream->resize_tasks.items);
+    free(stream->loader.sources.items);
+    free(stream->loader.images.items);
+    free(stream->loader.plans.items);
     free(stream->requests.items);
     free(stream->left_over.items);
     free(stream->orders.items);

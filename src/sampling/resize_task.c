@@ -28,12 +28,10 @@ uint32_t sample_maximum(const jp_image *image) {
     return (uint32_t)((1ULL << bit_depth(image)) - 1);
 }
 
-jp_rect task_narrow_source(struct resize_task *task) {
-    struct span x = axis_source_span(&task->x), y = axis_source_span(&task->y);
-    jp_rect rect = {x.first, y.first, x.count, y.count};
-    task->x.origin = x.first, task->y.origin = y.first;
-    task->from = image_part(&task->from, rect);
-    return rect;
+jp_rect narrow_source(struct axis *x, struct axis *y) {
+    struct span across = axis_source_span(x), down = axis_source_span(y);
+    x->origin = across.first, y->origin = down.first;
+    return (jp_rect){across.first, down.first, across.count, down.count};
 }
 
 jp_status weigh_next_round(struct resize_batch *batch, layout_choice *layout,

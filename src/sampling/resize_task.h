@@ -27,8 +27,8 @@ struct resize_batch {
 bool goes_vertical_first(jp_pass_order order, uint32_t from_width, uint32_t from_height,
                          uint32_t to_width, uint32_t to_height);
 
-/* Cuts `from` down to the rectangle that the wanted outputs take, which it returns. */
-jp_rect task_narrow_source(struct resize_task *task);
+/* Returns the rectangle that the wanted outputs take, and moves the origins to its corner. */
+jp_rect narrow_source(struct axis *x, struct axis *y);
 
 /* How a back end wants the weights of a task's first or second pass. */
 typedef enum table_layout layout_choice(const struct resize_task *task, bool first_pass);

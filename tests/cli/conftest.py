@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -12,6 +13,13 @@ from harness import devices  # noqa: E402
 @pytest.fixture(autouse=True)
 def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=range(int(os.environ.get("JETPEG_TEST_ROUNDS", "1"))))
+def rng(request):
+    """Random numbers that depend on the test's name, and not on the device."""
+    seed = int(os.environ.get("JETPEG_TEST_SEED", "0"))
+    return np.random.default_rng([seed, request.param, *request.node.originalname.encode()])
 
 
 def pytest_generate_tests(metafunc):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from harness import needs_new_pillow
 from PIL import Image
-from pipe import FILTERS, ROUNDS, SEED, UNTOUCHED, Resize, pillow_filter, resize
+from pipe import FILTERS, UNTOUCHED, Resize, pillow_filter, resize
 
 SHAPES = {
     "box": lambda x: 1.0 * ((x > -0.5) & (x <= 0.5)),
@@ -16,11 +16,6 @@ SHAPES = {
     ),
     "lanczos": lambda x: np.sinc(x) * np.sinc(x / 3) * (abs(x) < 3),
 }
-
-
-@pytest.fixture(params=range(ROUNDS))
-def rng(request):
-    return np.random.default_rng([SEED, request.param, *request.node.originalname.encode()])
 
 
 def random_side(rng, most):
