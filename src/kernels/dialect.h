@@ -143,6 +143,13 @@ FUNCTION i32 weigh_byte_pair(u32 weights, u32 bytes, bool highest, i32 sum) {
 #endif
 }
 
+/* A hint that this memory is about to be read. */
+FUNCTION void prefetch_to_cache(GLOBAL const u8 *at) {
+#ifdef USE_PTX
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(at));
+#endif
+}
+
 FUNCTION u32 lowest_bit_index(u32 mask) {
     return popcount((mask - 1) & ~mask);
 }

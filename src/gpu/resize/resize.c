@@ -78,12 +78,12 @@ static jp_status place_weights(struct resizer *resizer, uint32_t index, u32 *at)
 /* Placing one piece can launch the table that holds another. The next try starts on an empty one.
  */
 static jp_status add_job(struct resizer *resizer, struct resize_job *job, struct job_launch launch,
-                         uint32_t first_table, uint32_t second_table) {
+                         uint32_t x_table, uint32_t y_table) {
     size_t launched;
     do {
         launched = resizer->jobs.tables_launched;
-        TRY(place_weights(resizer, first_table, &job->table_at));
-        TRY(place_weights(resizer, second_table, &job->second_table_at));
+        TRY(place_weights(resizer, x_table, &job->x_table_at));
+        TRY(place_weights(resizer, y_table, &job->y_table_at));
         if (job->to.sample_bytes > job->from.sample_bytes) {
             TRY(place(resizer, &resizer->values, resizer->round.values,
                       job->channels * sizeof(uint32_t[LEVEL_COUNT])));
@@ -101,11 +101,10 @@ static jp_status add_tiles(struct resizer *resizer, const struct resize_task *ta
         job_between(resizer, &task->from, &task->to, tiling_of(task, resizer->round.count));
     job.vertical = task->vertical_first;
     job.premultiply = job.unpremultiply = task->premultiply;
-    job.last_row = task->from.height - 1;
     job.from_end = (u32)(job.from.at[0] % 4 + plane_span(&task->from, 0));
-    return add_job(
-        resizer, &job, launch_of(resizer, &job, &task->from, &task->to, BY_CHANNELS[job.channels]),
-        job.vertical ? task->y_table : task->x_table, job.vertical ? task->x_table : task->y_table);
+    return add_job(resizer, &job,
+                   launch_of(resizer, &job, &task->from, &task->to, BY_CHANNELS[job.channels]),
+                   task->x_table, task->y_table);
 }
 
 /* What the first pass gives. */

@@ -3,8 +3,9 @@
 #include "image/format.h"
 #include "kernels/resize/jobs.h"
 
-/* A tile has `lines` outputs of its first pass, a power of two, by `length` of its second. */
-enum { FEWEST_LINES = 4, USUAL_LINES = 64, LONGEST = 256 };
+/* A tile has `lines` outputs of its first pass, a power of two, by `length` of its second. The
+ * usual number across was the best for 1080p RGB on an H100. */
+enum { FEWEST_LINES = 4, USUAL_LINES_ACROSS = 128, USUAL_LINES_DOWN = 16, LONGEST = 256 };
 
 /* Fewer groups leave much of a large GPU idle. */
 enum { ENOUGH_GROUPS = 1024 };
@@ -30,8 +31,9 @@ static uint32_t longest_length(const struct resize_task *task, uint32_t lines) {
 bool fits_tiles(const struct resize_task *task) {
     const jp_image *from = &task->from;
     return from->sample == JP_SAMPLE_U8 && bit_depth(from) == 8 && plane_count(from) == 1 &&
-           plane_span(from, 0) <= INT32_MAX && axis_max_taps(&task->x) <= MAX_QUAD_TAPS &&
-           axis_max_taps(&task->y) <= MAX_QUAD_TAPS && longest_length(task, FEWEST_LINES) > 0;
+           (from->height + 4) * from->planes[0].pitch <= INT32_MAX &&
+           axis_max_taps(&task->x) <= MAX_QUAD_TAPS && axis_max_taps(&task->y) <= MAX_QUAD_TAPS &&
+           longest_length(task, FEWEST_LINES) > 0;
 }
 
 /* Neighbouring tiles both filter the lines where their taps overlap, so a tile must be much longer
@@ -48,7 +50,7 @@ static bool wastes_lines(uint32_t outputs, uint32_t lines) {
 struct tiling tiling_of(const struct resize_task *task, size_t batch_size) {
     uint32_t across = first_axis(task)->count, along = second_axis(task)->count;
     uint32_t good = shortest_good_length(second_axis(task));
-    uint32_t lines = task->vertical_first ? USUAL_LINES / 4 : USUAL_LINES;
+    uint32_t lines = task->vertical_first ? USUAL_LINES_DOWN : USUAL_LINES_ACROSS;
     if (channel_count(&task->from) == 1) lines *= 2;
     while (lines > FEWEST_LINES &&
            (longest_length(task, lines) < good || wastes_lines(across, lines))) {

@@ -9,7 +9,6 @@
 struct assignment {
     GLOBAL const u8 *memory;
     GLOBAL const struct resize_job *job;
-    GLOBAL const u32 *values;
     u32 group; /* within the job */
 };
 
@@ -20,8 +19,15 @@ FUNCTION struct assignment find_assignment(GLOBAL const u8 *table, struct job_li
     work.job =
         AT(const struct resize_job, table, list.jobs) + job_of_group(table, list, &work.group);
     work.memory = table + list.data;
-    work.values = AT(const u32, work.memory, work.job->values_at);
     return work;
+}
+
+FUNCTION GLOBAL const u32 *values_of(const struct assignment *work) {
+    return AT(const u32, work->memory, work->job->values_at);
+}
+
+FUNCTION bool is_interleaved(GLOBAL const struct surface *surface, u32 channels) {
+    return surface->step == channels * surface->sample_bytes;
 }
 
 FUNCTION u64 sample_place(GLOBAL const struct surface *surface, u32 channel, u32 x, u32 y) {
@@ -32,7 +38,7 @@ FUNCTION void put_sample(const struct assignment *work, GLOBAL u8 *target, u32 c
                          u32 y, u32 sample) {
     GLOBAL const struct surface *to = &work->job->to;
     if (to->sample_bytes > work->job->from.sample_bytes) {
-        sample = work->values[channel * 256 + sample];
+        sample = values_of(work)[channel * 256 + sample];
     }
     store_sample(target + sample_place(to, channel, x, y), to->sample_bytes, sample);
 }

@@ -38,15 +38,13 @@ struct resize_job {
     u32 channels;
     u32 vertical; /* the pass is, or the first of the two */
     u32 premultiply, unpremultiply;
-    u32 table_at;  /* the weights of that pass */
+    u32 x_table_at, y_table_at; /* the weights; a lone pass has its own in both */
     u32 values_at; /* 256 samples for each channel, if the output's are wider than the source's */
 
     /* One pass only. */
     u32 table_stride, maximum;
 
     /* Both passes only. */
-    u32 second_table_at;
-    u32 last_row;
     u32 from_end; /* just past the source's last byte, from the aligned word of its first */
 };
 

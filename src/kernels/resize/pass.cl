@@ -4,7 +4,7 @@
 FUNCTION void filter_pixel(const struct assignment *work, GLOBAL const u8 *source,
                            GLOBAL u8 *target, u32 bytes, u32 x, u32 y) {
     GLOBAL const struct resize_job *job = work->job;
-    GLOBAL const i32 *entry = AT(const i32, work->memory, job->table_at) +
+    GLOBAL const i32 *entry = AT(const i32, work->memory, job->x_table_at) +
                               (u64)(job->vertical ? y : x) * job->table_stride;
     u32 first = entry[ENTRY_FIRST], count = entry[ENTRY_COUNT], pixel = 0;
     u32 from_x = job->vertical ? x : first, from_y = job->vertical ? first : y;

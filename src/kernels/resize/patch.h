@@ -8,7 +8,7 @@
 struct byte_source {
     GLOBAL const u8 *bytes; /* aligned to four */
     u32 lead;               /* bytes before the first pixel */
-    u32 pitch, last_row, end;
+    u32 pitch, end;
     bool premultiply;
 };
 
@@ -17,43 +17,34 @@ struct patch {
     u32 rows[4][4];
 };
 
-/* For the image's last bytes: nothing beyond them may be touched. */
-FUNCTION void load_last_words(const struct byte_source *source, const u32 *starts, u32 channels,
-                              u32 words[4][5]) {
-    u32 whole = source->end & ~3u, rest = 0;
-    NO_UNROLL for (u32 at = whole; at < source->end; at++) {
-        rest |= (u32)source->bytes[at] << 8 * (at - whole);
-    }
-    UNROLL for (u32 r = 0; r < 4; r++) {
-        UNROLL for (u32 i = 0; i <= channels; i++) {
-            u32 at = (starts[r] & ~3u) + 4 * i;
-            words[r][i] = at < whole ? *AT(const u32, source->bytes, at) : rest;
-        }
-    }
+FUNCTION u32 pixel_place(const struct byte_source *source, u32 channels, u32 x, u32 y) {
+    return source->lead + x * channels + y * source->pitch;
 }
 
-/* Pixels beyond the image's right and bottom edges hold anything: their weights are zero. */
-FUNCTION struct patch load_patch(const struct byte_source *source, u32 channels, u32 x, u32 y) {
-    u32 starts[4], words[4][5];
-    UNROLL for (u32 r = 0; r < 4; r++) {
-        starts[r] = source->lead + x * channels + lesser(y + r, source->last_row) * source->pitch;
-    }
-    if (starts[3] + 4 * channels + 4 <= source->end) {
-        UNROLL for (u32 r = 0; r < 4; r++) {
-            GLOBAL const u32 *row = AT(const u32, source->bytes, starts[r] & ~3u);
-            UNROLL for (u32 i = 0; i <= channels; i++) words[r][i] = row[i];
-        }
-    } else {
-        load_last_words(source, starts, channels, words);
-    }
+/* A patch is loaded as whole words, one more in each row than its bytes would fill. */
+FUNCTION bool can_load_patch(const struct byte_source *source, u32 channels, u32 x, u32 y) {
+    return pixel_place(source, channels, x + 4, y + 3) + 4 <= source->end;
+}
+
+/* Pixels beyond the image's right edge hold anything: their weights are zero. */
+FUNCTION struct patch load_patch(const struct byte_source *source, u32 channels, u32 at) {
     struct patch patch;
-    UNROLL for (u32 r = 0; r < 4; r++) {
+    UNROLL for (u32 r = 0; r < 4; r++, at += source->pitch) {
+        GLOBAL const u32 *row = (GLOBAL const u32 *)source->bytes + at / 4;
         UNROLL for (u32 i = 0; i < channels; i++) {
-            u32 word = funnel_right(words[r][i + 1], words[r][i], starts[r] * 8);
+            u32 word = funnel_right(row[i + 1], row[i], at * 8);
             patch.rows[r][i] = channels == 4 && source->premultiply ? premultiplied(word) : word;
         }
     }
     return patch;
+}
+
+/* For the image's end, beyond which nothing may be touched. */
+FUNCTION u32 load_pixel(const struct byte_source *source, u32 channels, u32 at) {
+    u32 pixel = 0;
+    GLOBAL const u8 *bytes = source->bytes + lesser(at, source->end - channels);
+    UNROLL for (u32 c = 0; c < channels; c++) pixel |= (u32)bytes[c] << 8 * c;
+    return channels == 4 && source->premultiply ? premultiplied(pixel) : pixel;
 }
 
 FUNCTION void transpose_bytes(u32 a, u32 b, u32 c, u32 d, u32 *out) {

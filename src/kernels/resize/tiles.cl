@@ -4,15 +4,32 @@
  * channel's four results in one word of local memory. Such a word is four taps of the second pass,
  * which therefore needs no shuffling. A "band" is four such lines, starting on a multiple of four.
  */
-#include "patch.h"
+#include "band.h"
 
+/* It holds little, since all of it takes registers throughout the first pass. */
 struct tile {
     struct assignment work;
     LOCAL u32 *words;
-    u32 x, y, width, height;
+    u32 x, y;
     u32 first_band, bands;
-    GLOBAL const struct quad *first_quads, *second_quads; /* of the tile's first outputs */
 };
+
+FUNCTION u32 width_of(const struct tile *tile) {
+    return lesser(tile->work.job->tile_width, tile->work.job->width - tile->x);
+}
+
+FUNCTION u32 height_of(const struct tile *tile) {
+    return lesser(tile->work.job->tile_height, tile->work.job->height - tile->y);
+}
+
+/* The quads of the tile's first column, or of its first row. */
+FUNCTION GLOBAL const struct quad *quads_across(const struct tile *tile) {
+    return AT(const struct quad, tile->work.memory, tile->work.job->x_table_at) + tile->x;
+}
+
+FUNCTION GLOBAL const struct quad *quads_down(const struct tile *tile) {
+    return AT(const struct quad, tile->work.memory, tile->work.job->y_table_at) + tile->y;
+}
 
 FUNCTION struct tile find_tile(struct assignment work, LOCAL u32 *words) {
     GLOBAL const struct resize_job *job = work.job;
@@ -21,15 +38,9 @@ FUNCTION struct tile find_tile(struct assignment work, LOCAL u32 *words) {
     tile.work = work, tile.words = words;
     tile.x = (work.group - row * job->tiles_across) * job->tile_width;
     tile.y = row * job->tile_height;
-    tile.width = lesser(job->tile_width, job->width - tile.x);
-    tile.height = lesser(job->tile_height, job->height - tile.y);
-    tile.first_quads =
-        AT(const struct quad, work.memory, job->table_at) + (job->vertical ? tile.y : tile.x);
-    tile.second_quads = AT(const struct quad, work.memory, job->second_table_at) +
-                        (job->vertical ? tile.x : tile.y);
+    GLOBAL const struct quad *second = job->vertical ? quads_across(&tile) : quads_down(&tile);
     /* A flip makes the last output the one with the earliest taps. */
-    struct quad a = tile.second_quads[0];
-    struct quad b = tile.second_quads[(job->vertical ? tile.width : tile.height) - 1];
+    struct quad a = second[0], b = second[(job->vertical ? width_of(&tile) : height_of(&tile)) - 1];
     tile.first_band = lesser(first_tap(a), first_tap(b)) / 4;
     tile.bands = greater(first_tap(a) / 4 + quad_count(a), first_tap(b) / 4 + quad_count(b)) -
                  tile.first_band;
@@ -39,39 +50,10 @@ FUNCTION struct tile find_tile(struct assignment work, LOCAL u32 *words) {
 FUNCTION struct byte_source source_of(GLOBAL const struct resize_job *job,
                                       GLOBAL const u8 *source) {
     u32 lead = (u32)job->from.at[0] % 4;
-    struct byte_source bytes = {source + (job->from.at[0] - lead),
-                                lead,
-                                job->from.pitch[0],
-                                job->last_row,
-                                job->from_end,
-                                job->premultiply != 0};
+    struct byte_source bytes = {source + (job->from.at[0] - lead), lead, job->from.pitch[0],
+
+                                job->from_end, job->premultiply != 0};
     return bytes;
-}
-
-/* One output of the first pass, on the four lines from `line` on. Gives a word for each channel. */
-FUNCTION void filter_band(const struct byte_source *source, u32 channels, bool vertical,
-                          GLOBAL const struct quad *quads, u32 outputs, struct quad quad, u32 line,
-                          u32 *words) {
-    u32 sums[16], tap = first_tap(quad);
-    UNROLL for (u32 i = 0; i < 4 * channels; i++) sums[i] = HALF_LEVEL;
-    NO_UNROLL for (u32 left = quad_count(quad);; tap += 4) {
-        u32 lines[16];
-        struct patch patch =
-            load_patch(source, channels, vertical ? line : tap, vertical ? tap : line);
-        if (vertical) split_columns(&patch, channels, lines);
-        if (!vertical) split_rows(&patch, channels, lines);
-        UNROLL for (u32 i = 0; i < 4 * channels; i++) sums[i] = add_quad(sums[i], lines[i], quad);
-        if (--left == 0) break;
-        quad = *(quads += outputs);
-    }
-    UNROLL for (u32 c = 0; c < channels; c++) {
-        words[c] =
-            pack_sums(sums[c], sums[channels + c], sums[2 * channels + c], sums[3 * channels + c]);
-    }
-}
-
-FUNCTION bool is_interleaved(GLOBAL const struct surface *surface) {
-    return surface->step > surface->sample_bytes;
 }
 
 /* Leaves each band's words in the order of the output's samples: by pixel, or by plane. */
@@ -79,16 +61,15 @@ FUNCTION void first_pass_across(const struct tile *tile, const struct byte_sourc
                                 u32 channels) {
     GLOBAL const struct resize_job *job = tile->work.job;
     u32 side = job->tile_width, shift = popcount(side - 1), x = thread_index() & (side - 1);
-    if (x >= tile->width) return;
-    bool interleaved = is_interleaved(&job->to);
+    if (x >= width_of(tile)) return;
+    bool interleaved = is_interleaved(&job->to, channels);
     LOCAL u32 *out = tile->words + (interleaved ? x * channels : x);
-    u32 channel_step = interleaved ? 1 : side, outputs = job->width;
-    struct quad quad = tile->first_quads[x];
+    u32 channel_step = interleaved ? 1 : side;
+    struct taps taps = {quads_across(tile)[x], quads_across(tile) + x, job->width};
     NO_UNROLL for (u32 band = thread_index() >> shift; band < tile->bands;
                    band += RESIZE_THREADS >> shift) {
         u32 words[4];
-        filter_band(source, channels, false, tile->first_quads + x, outputs, quad,
-                    (tile->first_band + band) * 4, words);
+        filter_band(source, channels, false, taps, (tile->first_band + band) * 4, words);
         UNROLL for (u32 c = 0; c < channels; c++) {
             out[band * side * channels + c * channel_step] = words[c];
         }
@@ -126,74 +107,105 @@ FUNCTION void put_bytes(GLOBAL u8 *out, u32 samples, u32 count) {
     }
 }
 
-/* One output row of the second pass, in `channels` runs of four samples, `side` words apart. */
-FUNCTION void filter_runs(LOCAL const u32 *words, u32 side, u32 channels,
-                          GLOBAL const struct quad *quads, u32 outputs, u32 first_band, u32 *runs) {
-    struct quad quad = *quads;
+/* One output row of the second pass, in `count` runs of four samples, `side` words apart. */
+FUNCTION void filter_runs(const struct tile *tile, LOCAL const u32 *words, u32 side, u32 channels,
+                          struct taps taps, u32 count, u32 *runs) {
     u32 sums[16];
-    UNROLL for (u32 i = 0; i < 4 * channels; i++) sums[i] = HALF_LEVEL;
-    words += (first_tap(quad) / 4 - first_band) * side * channels;
-    NO_UNROLL for (u32 left = quad_count(quad);; words += side * channels) {
-        UNROLL for (u32 c = 0; c < channels; c++) {
-            uint4 taps = *(LOCAL const uint4 *)(words + c * side);
+    UNROLL for (u32 i = 0; i < 4 * count; i++) sums[i] = HALF_LEVEL;
+    words += (first_tap(taps.quad) / 4 - tile->first_band) * side * channels;
+    NO_UNROLL for (u32 left = quad_count(taps.quad);; words += side * channels) {
+        UNROLL for (u32 c = 0; c < count; c++) {
+            uint4 four = *(LOCAL const uint4 *)(words + c * side);
             u32 *sum = sums + 4 * c;
-            sum[0] = add_quad(sum[0], taps.x, quad), sum[1] = add_quad(sum[1], taps.y, quad);
-            sum[2] = add_quad(sum[2], taps.z, quad), sum[3] = add_quad(sum[3], taps.w, quad);
+            sum[0] = add_quad(sum[0], four.x, taps.quad),
+            sum[1] = add_quad(sum[1], four.y, taps.quad);
+            sum[2] = add_quad(sum[2], four.z, taps.quad),
+            sum[3] = add_quad(sum[3], four.w, taps.quad);
         }
         if (--left == 0) break;
-        quad = *(quads += outputs);
+        taps.quad = *(taps.quads += taps.stride);
     }
-    UNROLL for (u32 c = 0; c < channels; c++) {
+    UNROLL for (u32 c = 0; c < count; c++) {
         runs[c] = pack_sums(sums[4 * c], sums[4 * c + 1], sums[4 * c + 2], sums[4 * c + 3]);
+        if (channels == 4 && tile->work.job->unpremultiply) runs[c] = unpremultiplied(runs[c]);
     }
 }
 
-/* A thread's runs are a tile's side apart, so that neighbouring threads store neighbouring words,
- * and so that in a planar output each run is of another plane. */
-FUNCTION void second_pass_down(const struct tile *tile, GLOBAL u8 *target, u32 channels) {
-    GLOBAL const struct resize_job *job = tile->work.job;
-    u32 side = job->tile_width, shift = popcount(side - 1) - 2;
-    u32 first = thread_index() * 4 & (side - 1), bytes = job->to.sample_bytes;
-    bool interleaved = is_interleaved(&job->to), unpremultiply = job->unpremultiply;
-    u32 length = interleaved ? tile->width * channels : tile->width, rise = interleaved ? side : 0;
-    u32 pitch = job->to.pitch[0], outputs = job->height;
-    u64 run_step = interleaved ? side * bytes : job->to.at[1] - job->to.at[0];
-    GLOBAL u8 *corner = target + sample_place(&job->to, 0, tile->x, tile->y) + first * bytes;
-    bool plain = bytes == 1 && first + (channels - 1) * rise + 4 <= length &&
-                 ((u32)(size_t)corner | pitch | (u32)run_step) % 4 == 0;
-    if (first >= length) return;
-    NO_UNROLL for (u32 y = thread_index() >> shift; y < tile->height;
-                   y += RESIZE_THREADS >> shift) {
+/* A thread's share of the second pass: a run of four samples for each channel, in every `y_step`th
+ * row. Its runs are a tile's side apart, so that neighbouring threads store neighbouring words, and
+ * so that in a planar output each run is of another plane. */
+struct share {
+    u32 side, first, length; /* in samples */
+    u32 y, y_step, height;
+    bool interleaved;
+};
+
+/* The usual case: interleaved bytes, in whole and aligned words. */
+FUNCTION void put_words_down(const struct tile *tile, struct share share, GLOBAL u8 *corner,
+                             u32 channels) {
+    u32 pitch = tile->work.job->to.pitch[0], outputs = tile->work.job->height;
+    GLOBAL const struct quad *quads = quads_down(tile);
+    NO_UNROLL for (u32 y = share.y; y < share.height; y += share.y_step) {
         u32 runs[4];
-        filter_runs(tile->words + first, side, channels, tile->second_quads + y, outputs,
-                    tile->first_band, runs);
-        GLOBAL u8 *out = corner + (u64)y * pitch;
+        struct taps taps = {quads[y], quads + y, outputs};
+        filter_runs(tile, tile->words + share.first, share.side, channels, taps, channels, runs);
         UNROLL for (u32 c = 0; c < channels; c++) {
-            if (channels == 4 && unpremultiply) runs[c] = unpremultiplied(runs[c]);
-        }
-        if (plain) {
-            UNROLL for (u32 c = 0; c < channels; c++) * AT(u32, out, c * run_step) = runs[c];
-            continue;
-        }
-        UNROLL for (u32 c = 0; c < channels; c++) {
-            u32 at = first + c * rise;
-            if (at < length && bytes == 1) put_bytes(out + c * run_step, runs[c], length - at);
-            if (at < length && bytes > 1) {
-                put_wide_samples(out + c * run_step, bytes, tile->work.values, channels,
-                                 interleaved ? at : c, interleaved, runs[c], length - at);
-            }
+            if (share.first + c * share.side < share.length)
+                *AT(u32, corner, (u64)y * pitch + c * share.side) = runs[c];
         }
     }
+}
+
+FUNCTION void put_run_down(const struct tile *tile, struct share share, GLOBAL u8 *target,
+                           u32 channels, u32 run) {
+    GLOBAL const struct resize_job *job = tile->work.job;
+    u32 at = share.first + (share.interleaved ? run * share.side : 0), bytes = job->to.sample_bytes;
+    u32 plane = share.interleaved ? 0 : run, pitch = job->to.pitch[plane], outputs = job->height;
+    GLOBAL u8 *corner = target + sample_place(&job->to, plane, tile->x, tile->y) + at * bytes;
+    GLOBAL const struct quad *quads = quads_down(tile);
+    GLOBAL const u32 *values = values_of(&tile->work);
+    NO_UNROLL for (u32 y = share.y; y < share.height && at < share.length; y += share.y_step) {
+        u32 samples;
+        struct taps taps = {quads[y], quads + y, outputs};
+        filter_runs(tile, tile->words + share.first + run * share.side, share.side, channels, taps,
+                    1, &samples);
+        GLOBAL u8 *out = corner + (u64)y * pitch;
+        if (bytes == 1) put_bytes(out, samples, share.length - at);
+        if (bytes > 1 && channels < 4) {
+            put_wide_samples(out, bytes, values, channels, share.interleaved ? at : run,
+                             share.interleaved, samples, share.length - at);
+        }
+    }
+}
+
+FUNCTION void second_pass_down(const struct tile *tile, GLOBAL u8 *target, u32 channels) {
+    GLOBAL const struct resize_job *job = tile->work.job;
+    struct share share;
+    u32 shift = popcount(job->tile_width - 1) - 2;
+    share.interleaved = is_interleaved(&job->to, channels);
+    share.side = job->tile_width, share.first = thread_index() * 4 & (share.side - 1);
+    share.length = width_of(tile) * (share.interleaved ? channels : 1);
+    share.y = thread_index() >> shift, share.y_step = RESIZE_THREADS >> shift;
+    share.height = height_of(tile);
+    u64 corner = sample_place(&job->to, 0, tile->x, tile->y) + share.first;
+    if (job->to.sample_bytes == 1 && share.interleaved &&
+        ((u32)corner | job->to.pitch[0] | share.length) % 4 == 0) {
+        put_words_down(tile, share, target + corner, channels);
+        return;
+    }
+    NO_UNROLL for (u32 run = 0; run < channels; run++)
+        put_run_down(tile, share, target, channels, run);
 }
 
 /* Leaves the words by row, then channel, then band. */
 FUNCTION void first_pass_down(const struct tile *tile, const struct byte_source *source,
                               u32 channels) {
-    u32 outputs = tile->work.job->height;
-    NO_UNROLL for (u32 i = thread_index(); i < tile->height * tile->bands; i += RESIZE_THREADS) {
+    u32 outputs = tile->work.job->height, height = height_of(tile);
+    GLOBAL const struct quad *quads = quads_down(tile);
+    NO_UNROLL for (u32 i = thread_index(); i < height * tile->bands; i += RESIZE_THREADS) {
         u32 y = i / tile->bands, band = i - y * tile->bands, words[4];
-        filter_band(source, channels, true, tile->first_quads + y, outputs, tile->first_quads[y],
-                    (tile->first_band + band) * 4, words);
+        struct taps taps = {quads[y], quads + y, outputs};
+        filter_band(source, channels, true, taps, (tile->first_band + band) * 4, words);
         UNROLL for (u32 c = 0; c < channels; c++) {
             tile->words[(y * channels + c) * tile->bands + band] = words[c];
         }
@@ -201,10 +213,10 @@ FUNCTION void first_pass_down(const struct tile *tile, const struct byte_source 
 }
 
 FUNCTION void second_pass_across(const struct tile *tile, GLOBAL u8 *target, u32 channels) {
-    u32 outputs = tile->work.job->width;
-    NO_UNROLL for (u32 i = thread_index(); i < tile->height * tile->width; i += RESIZE_THREADS) {
-        u32 y = i / tile->width, x = i - y * tile->width;
-        GLOBAL const struct quad *quads = tile->second_quads + x;
+    u32 outputs = tile->work.job->width, width = width_of(tile), height = height_of(tile);
+    NO_UNROLL for (u32 i = thread_index(); i < height * width; i += RESIZE_THREADS) {
+        u32 y = i / width, x = i - y * width;
+        GLOBAL const struct quad *quads = quads_across(tile) + x;
         struct quad quad = *quads;
         LOCAL const u32 *words =
             tile->words + y * channels * tile->bands + (first_tap(quad) / 4 - tile->first_band);
@@ -221,11 +233,28 @@ FUNCTION void second_pass_across(const struct tile *tile, GLOBAL u8 *target, u32
     }
 }
 
+/* Asks for the tile's whole source at once, two threads to a row. The first pass alone has too few
+ * loads under way to keep memory busy. */
+FUNCTION void prefetch_rows(const struct tile *tile, const struct byte_source *source,
+                            u32 channels) {
+    enum { SECTOR = 64 };
+    u32 a = first_tap(quads_across(tile)[0]), b = first_tap(quads_across(tile)[width_of(tile) - 1]);
+    u32 size = (greater(a, b) - lesser(a, b) + 4) * channels;
+    for (u32 row = thread_index() / 2; row < 4 * tile->bands; row += RESIZE_THREADS / 2) {
+        u32 at = pixel_place(source, channels, lesser(a, b), 4 * tile->first_band + row);
+        u32 end = lesser(at + size, source->end);
+        NO_UNROLL for (at += thread_index() % 2 * SECTOR; at < end; at += 2 * SECTOR) {
+            prefetch_to_cache(source->bytes + at);
+        }
+    }
+}
+
 FUNCTION void resize_tile(struct assignment work, GLOBAL const u8 *source, GLOBAL u8 *target,
                           LOCAL u32 *words, u32 channels) {
     struct tile tile = find_tile(work, words);
     struct byte_source bytes = source_of(tile.work.job, source);
     bool vertical = tile.work.job->vertical;
+    if (!vertical) prefetch_rows(&tile, &bytes, channels);
     if (vertical) first_pass_down(&tile, &bytes, channels);
     if (!vertical) first_pass_across(&tile, &bytes, channels);
     group_barrier();
@@ -239,6 +268,6 @@ FUNCTION void resize_tile(struct assignment work, GLOBAL const u8 *source, GLOBA
         resize_tile(find_assignment(table, parameters.list), source, target, words, channels);     \
     }
 
-TILE_KERNEL(resize_gray_tiles, 1, 4)
-TILE_KERNEL(resize_color_tiles, 3, 2)
-TILE_KERNEL(resize_alpha_tiles, 4, 2)
+TILE_KERNEL(resize_gray_tiles, 1, 5)
+TILE_KERNEL(resize_color_tiles, 3, 4)
+TILE_KERNEL(resize_alpha_tiles, 4, 3)
