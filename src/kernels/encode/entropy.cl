@@ -25,7 +25,7 @@ KERNEL(TILE_BLOCKS, 6) measure_blocks(GLOBAL u8 *workspace, struct encode_part l
     struct tile tile = this_tile(workspace, layout);
     u32 block = tile.index * TILE_BLOCKS + thread_index(), total;
     load_codes(codes, tile);
-    struct coder coder = {codes, 0, 0, 0};
+    struct coder coder = {codes, 0, 0, 0, 0};
     if (block < tile.job->blocks) put_block(&coder, MEASURE_SYMBOLS, tile, block);
     clear_stream(tile);
     u32 offset = group_sum_before(&space, coder.bits, &total);
@@ -70,11 +70,10 @@ KERNEL(GROUP_SIZE, 4) place_blocks(GLOBAL u8 *workspace, struct encode_part layo
 
 /* Pads with ones, and writes a marker that stuffing will leave alone. */
 FUNCTION void end_interval(struct coder *coder, struct tile tile, u32 marker) {
-    GLOBAL u32 *stream = AT(u32, tile.part, tile.job->stream_at);
     u32 padding = (0 - coder->bits) % 8;
     put_bits(coder, (1 << padding) - 1, padding);
-    u32 byte = (u32)(coder->word - stream) * 4 + coder->bits / 8;
-    atomic_or(stream + tile.job->stream_room / 4 + byte / 32, 1u << byte % 32);
+    u32 byte = coder->word * 4 + coder->bits / 8;
+    atomic_or(coder->stream + tile.job->stream_room / 4 + byte / 32, 1u << byte % 32);
     put_bits(coder, marker, MARKER_BITS);
 }
 
@@ -88,11 +87,11 @@ KERNEL(TILE_BLOCKS, 5) write_blocks(GLOBAL u8 *workspace, struct encode_part lay
     u32 interval = block / job->interval_blocks;
     u32 bit =
         bits_before(tile.part, job, block) + AT(const u32, tile.part, job->shifts_at)[interval];
-    struct coder coder = {codes, bit % 32, 0, AT(u32, tile.part, job->stream_at) + bit / 32};
+    struct coder coder = {codes, bit % 32, 0, AT(u32, tile.part, job->stream_at), bit / 32};
     put_block(&coder, WRITE_SYMBOLS, tile, block);
     bool is_last = block + 1 == job->blocks;
     if (is_last || block + 1 == (interval + 1) * job->interval_blocks) {
         end_interval(&coder, tile, is_last ? END_OF_IMAGE : FIRST_RESTART + interval % 8);
     }
-    if (coder.bits) atomic_or(coder.word, (u32)coder.pending << (32 - coder.bits));
+    if (coder.bits) atomic_or(coder.stream + coder.word, (u32)coder.pending << (32 - coder.bits));
 }

@@ -7,7 +7,7 @@ KERNEL(TILE_BLOCKS, 6) count_symbols(GLOBAL u8 *workspace, struct encode_part la
     u32 thread = thread_index(), block = tile.index * TILE_BLOCKS + thread;
     for (u32 i = thread; i < 2 * SLOT_SYMBOLS; i += TILE_BLOCKS) counts[i] = 0;
     group_barrier();
-    struct coder coder = {counts, 0, 0, 0};
+    struct coder coder = {counts, 0, 0, 0, 0};
     if (tile.job->counts_at && block < tile.job->blocks) {
         put_block(&coder, COUNT_SYMBOLS, tile, block);
     }

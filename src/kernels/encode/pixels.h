@@ -3,7 +3,6 @@
 #ifndef JP_KERNELS_ENCODE_PIXELS_H
 #define JP_KERNELS_ENCODE_PIXELS_H
 
-#include "../color.h"
 #include "../dialect.h"
 #include "jobs.h"
 
@@ -12,35 +11,46 @@ struct patch_samples {
     u32 words[16][PATCH_THREADS + 1];
 };
 
-/* From any address. Reads up to three bytes on either side. */
-FUNCTION void load_words(u32 *words, u32 count, GLOBAL const u8 *source, u64 at) {
+/* The aligned words around `count` words at any address: up to three bytes more on either side. */
+FUNCTION void load_around(u32 *words, u32 count, GLOBAL const u8 *source, u64 at) {
     GLOBAL const u32 *aligned = AT(const u32, source, at - at % 4);
-    u32 loaded[9];
-    UNROLL for (u32 i = 0; i < count; i++) loaded[i] = aligned[i];
-    loaded[count] = at % 4 ? aligned[count] : 0;
+    UNROLL for (u32 i = 0; i < count; i++) words[i] = aligned[i];
+    words[count] = at % 4 ? aligned[count] : 0;
+}
+
+FUNCTION void realign(u32 *words, u32 count, u64 at) {
     UNROLL for (u32 i = 0; i < count; i++) {
-        words[i] = funnel_right(loaded[i + 1], loaded[i], (u32)at * 8);
+        words[i] = funnel_right(words[i + 1], words[i], (u32)at * 8);
     }
 }
 
-FUNCTION void load_interleaved(u32 *pixels, GLOBAL const u8 *source,
-                               GLOBAL const struct encode_job *job, u32 x, u32 y, u32 step) {
-    u32 words[9], order = job->blue_first ? 0x012 : 0x210;
-    u64 green = job->channels[1].origin + (u64)y * job->channels[1].pitch + x * step;
-    load_words(words, 2 * step, source, green - 1);
-    words[2 * step] = 0;
-    UNROLL for (u32 i = 0; i < 8; i++) {
-        u32 at = i * step;
-        pixels[i] = pick_bytes(words[at / 4], words[at / 4 + 1], order + at % 4 * 0x111);
+/* Asks for both rows before it looks at either, so that their waits overlap. */
+FUNCTION void load_interleaved(u32 pixels[2][8], GLOBAL const u8 *source,
+                               GLOBAL const struct encode_job *job, u32 x, const u32 *ys,
+                               u32 step) {
+    u32 words[2][9], order = job->blue_first ? 0x012 : 0x210;
+    u64 at[2];
+    UNROLL for (u32 row = 0; row < 2; row++) {
+        at[row] = job->channels[1].origin - 1 + (u64)ys[row] * job->channels[1].pitch + x * step;
+        load_around(words[row], 2 * step, source, at[row]);
+    }
+    UNROLL for (u32 row = 0; row < 2; row++) {
+        realign(words[row], 2 * step, at[row]);
+        UNROLL for (u32 i = 0; i < 8; i++) {
+            u32 word = i * step / 4, byte = i * step % 4;
+            pixels[row][i] =
+                pick_bytes(words[row][word], words[row][word + 1], order + byte * 0x111);
+        }
     }
 }
 
 FUNCTION void load_planar(u32 *pixels, GLOBAL const u8 *source, GLOBAL const struct encode_job *job,
                           u32 x, u32 y) {
-    u32 words[3][2];
+    u32 words[3][3];
     UNROLL for (u32 c = 0; c < 3; c++) {
-        u64 row = job->channels[c].origin + (u64)y * job->channels[c].pitch;
-        load_words(words[c], 2, source, row + x);
+        u64 at = job->channels[c].origin + (u64)y * job->channels[c].pitch + x;
+        load_around(words[c], 2, source, at);
+        realign(words[c], 2, at);
     }
     UNROLL for (u32 i = 0; i < 8; i++) {
         u32 two = pick_bytes(words[0][i / 4], words[1][i / 4], 0x40 + i % 4 * 0x11);
@@ -66,42 +76,46 @@ FUNCTION void load_bytewise(u32 *pixels, GLOBAL const u8 *source,
     }
 }
 
-/* Eight pixels, each with its three channels from the lowest byte up. */
-FUNCTION void load_pixels(u32 *pixels, GLOBAL const u8 *source, GLOBAL const struct encode_job *job,
-                          u32 x, u32 y) {
+/* Eight pixels of each of the rows `ys`, with their three channels from the lowest byte up. The
+ * second row is only needed if `down` is 2. */
+FUNCTION void load_pixels(u32 pixels[2][8], GLOBAL const u8 *source,
+                          GLOBAL const struct encode_job *job, u32 x, const u32 *ys, u32 down) {
     /* Whole words must not reach past the image's last byte. */
-    u32 reach = y + 1 < job->height ? 8 : 11;
+    u32 reach = ys[1] + 1 < job->height ? 8 : 11;
     u32 layout = x + reach <= job->width ? job->layout : OTHER_PIXELS;
     if (layout == THREE_BYTE_PIXELS) {
-        load_interleaved(pixels, source, job, x, y, 3);
+        load_interleaved(pixels, source, job, x, ys, 3);
     } else if (layout == FOUR_BYTE_PIXELS) {
-        load_interleaved(pixels, source, job, x, y, 4);
+        load_interleaved(pixels, source, job, x, ys, 4);
     } else if (layout == FULL_PLANES) {
-        load_planar(pixels, source, job, x, y);
+        load_planar(pixels[0], source, job, x, ys[0]);
+        if (down == 2) load_planar(pixels[1], source, job, x, ys[1]);
     } else {
-        load_bytewise(pixels, source, job, x, y);
+        load_bytewise(pixels[0], source, job, x, ys[0]);
+        if (down == 2) load_bytewise(pixels[1], source, job, x, ys[1]);
     }
 }
 
-/* Gives two words of luma, and adds each pixel's Cb and Cr to the halves of a word of `chroma`. */
+/* Gives two words of luma, and adds each pixel's Cb and Cr to the halves of a word of `chroma`.
+ * The weights are color.h's. A negative one is applied, positive, to the inverted channel. */
 FUNCTION void convert_pixels(const u32 *pixels, bool is_rgb, u32 *luma, u32 *chroma) {
-    u32 y[8];
+    u32 y[8]; /* in the third byte */
     if (is_rgb) {
         UNROLL for (u32 i = 0; i < 8; i++) {
-            u32 red = pixels[i] & 255, green = pick_bytes(pixels[i], 0, 0x4441);
-            u32 blue = pick_bytes(pixels[i], 0, 0x4442);
-            y[i] = luma_of(red, green, blue);
-            chroma[i] += blue_chroma_of(red, green, blue) | red_chroma_of(red, green, blue) << 16;
+            u32 cb = dot_bytes_halves(pixels[i] ^ 0x00ffff, 21709 << 16 | 11059, 32768, 65535);
+            u32 cr = dot_bytes_halves(pixels[i] ^ 0xffff00, 27439 << 16 | 32768, 5329, 65535);
+            y[i] = dot_bytes_halves(pixels[i], 38470u << 16 | 19595, 7471, 32768);
+            chroma[i] += pick_bytes(cb, cr, 0x7632);
         }
     } else {
         UNROLL for (u32 i = 0; i < 8; i++) {
-            y[i] = pixels[i];
+            y[i] = pixels[i] << 16;
             chroma[i] += pick_bytes(pixels[i], 0, 0x4241);
         }
     }
     UNROLL for (u32 i = 0; i < 2; i++) {
-        luma[i] = pick_bytes(pick_bytes(y[4 * i], y[4 * i + 1], 0x40),
-                             pick_bytes(y[4 * i + 2], y[4 * i + 3], 0x40), 0x5410);
+        luma[i] = pick_bytes(pick_bytes(y[4 * i], y[4 * i + 1], 0x62),
+                             pick_bytes(y[4 * i + 2], y[4 * i + 3], 0x62), 0x5410);
     }
 }
 
@@ -149,8 +163,8 @@ FUNCTION void sample_strip(LOCAL struct patch_samples *samples, GLOBAL const u8 
     /* Below the picture, chroma repeats its last downsampled row, and luma its last row. */
     u32 last = job->height - 1, y = lesser(top + row * down, last & ~(down - 1));
     u32 pixels[2][8], luma[2][2], chroma[8] = {0};
-    load_pixels(pixels[0], source, job, x, y);
-    if (down == 2) load_pixels(pixels[1], source, job, x, lesser(y + 1, last));
+    u32 ys[2] = {y, lesser(y + down - 1, last)};
+    load_pixels(pixels, source, job, x, ys, down);
     convert_pixels(pixels[0], job->is_rgb, luma[0], chroma);
     if (down == 2) {
         convert_pixels(pixels[1], job->is_rgb, luma[1], chroma);

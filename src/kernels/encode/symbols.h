@@ -15,7 +15,8 @@ struct coder {
     LOCAL u32 *table; /* counts or codes */
     u32 bits;         /* when writing: those of `pending` that are not yet stored */
     u64 pending;
-    GLOBAL u32 *word;
+    GLOBAL u32 *stream;
+    u32 word; /* of the stream, that `pending` belongs in */
 };
 
 /* A group's tile. */
@@ -42,7 +43,7 @@ FUNCTION void put_bits(struct coder *coder, u32 bits, u32 count) {
     coder->bits += count;
     if (coder->bits < 32) return;
     coder->bits -= 32;
-    atomic_or(coder->word++, (u32)(coder->pending >> coder->bits));
+    atomic_or(coder->stream + coder->word++, (u32)(coder->pending >> coder->bits));
 }
 
 FUNCTION void put_symbol(struct coder *coder, enum symbol_use use, u32 symbol, u32 value_bits) {
@@ -61,18 +62,30 @@ FUNCTION void put_value(struct coder *coder, enum symbol_use use, u32 first, i32
     put_symbol(coder, use, first + size, (u32)(value + (value >> 31)) & ~(~0u << size));
 }
 
-/* `next` is the position after the last coefficient that was coded. */
+FUNCTION i32 value_in(uint4 values, u32 i) {
+    u32 pair = i < 2 ? values.x : i < 4 ? values.y : i < 6 ? values.z : values.w;
+    return i % 2 ? (i32)pair >> 16 : (i16)pair;
+}
+
+/* `next` is the position after the last coefficient that was coded. Only an octet's first value can
+ * have sixteen zeros before it. */
 FUNCTION void put_octet(struct coder *coder, enum symbol_use use, uint4 values, u32 octet,
                         u32 *next) {
-    u32 pairs[4] = {values.x, values.y, values.z, values.w};
-    UNROLL for (u32 i = 0; i < 8; i++) {
-        i32 value = i % 2 ? (i32)pairs[i / 2] >> 16 : (i16)pairs[i / 2];
-        if (!value) continue;
-        u32 run = 8 * octet + i - *next;
-        NO_UNROLL for (; run >= 16; run -= 16) put_symbol(coder, use, SIXTEEN_ZEROS, 0);
-        put_value(coder, use, 16 * run, value);
-        *next = 8 * octet + i + 1;
+    u32 start = 8 * octet;
+    if (start + 7 >= *next + 16) {
+        u32 first = 7;
+        UNROLL for (u32 i = 7; i-- > 0;) first = value_in(values, i) ? i : first;
+        NO_UNROLL for (; start + first >= *next + 16; *next += 16) {
+            put_symbol(coder, use, SIXTEEN_ZEROS, 0);
+        }
     }
+    u32 run = 16 * (start - *next); /* as in a symbol, for a value at the octet's start */
+    UNROLL for (u32 i = 0; i < 8; i++) {
+        if (!value_in(values, i)) continue;
+        put_value(coder, use, run + 16 * i, value_in(values, i));
+        run = 0 - 16 * (i + 1);
+    }
+    *next = start - (u32)((i32)run / 16);
 }
 
 /* `coder->table` comes in as luma's. */

@@ -84,7 +84,7 @@ FUNCTION void transform_block(GLOBAL u8 *part, GLOBAL const struct encode_job *j
     part[job->octets_at + block] = (u8)octets;
 }
 
-KERNEL(PATCH_THREADS, 4)
+KERNEL(PATCH_THREADS, 5)
 transform_patches(GLOBAL u8 *workspace, GLOBAL const u8 *source, struct encode_part layout) {
     SHARED struct patch_samples samples;
     SHARED i32 reciprocals[QUANTIZER_TABLES][64] ALIGNED(16);
