@@ -59,7 +59,7 @@ static settings parse_settings(int argc, char **argv) {
 }
 
 /* All threads together go through the set a whole number of times, or nearly so. */
-static measurement time_config(const encoding_job *job, size_t threads, size_t batch,
+static measurement time_config(encoding_job *job, size_t threads, size_t batch,
                                const settings *chosen) {
     const config setup = {threads, batch, round_up(divide_up(job->set->count, threads), batch),
                           false};
@@ -68,7 +68,10 @@ static measurement time_config(const encoding_job *job, size_t threads, size_t b
                            .seconds = chosen->seconds,
                            .repeats = REPEATS,
                            .check = true};
-    const measurement timed = measure(&encoding_task, job, setup, plan);
+    measurement timed = {0};
+    if (job->encoder->open && !job->encoder->open(job, &timed.verdict)) return timed;
+    timed = measure(&encoding_task, job, setup, plan);
+    if (job->encoder->close) job->encoder->close(job);
     if (chosen->verbose) {
         fprintf(stderr, "    %s, %zu x %zu: %.0f, in %.1f s\n", job->encoder->name, threads, batch,
                 timed.rate, timed.wall_seconds);
@@ -84,10 +87,9 @@ static standing find_best(encoding_job *job, const settings *chosen) {
     const encoder *side = job->encoder;
     const bool is_gpu = jp_context_device(job->context)->is_gpu;
     const size_t cores = smaller(machine_cores(), MAX_THREADS);
-    const size_t most_threads = !side->batches ? cores : is_gpu ? smaller(cores, 4) : 1;
+    const size_t most_threads = !side->batches ? cores : is_gpu ? smaller(cores, 2) : 1;
     const size_t full = larger(smaller(BATCH_PIXELS / job->set->summary.mean_pixels, MAX_BATCH), 1);
     standing found = {0};
-    if (side->open && !side->open(job, &found.best.verdict)) return found;
     found.best = found.alone = time_config(job, 1, 1, chosen);
     for (size_t threads = side->batches ? 1 : 2;
          threads <= most_threads && found.best.verdict.outcome == OUTCOME_OK; threads *= 2) {
@@ -95,7 +97,6 @@ static standing find_best(encoding_job *job, const settings *chosen) {
         const measurement timed = time_config(job, threads, batch, chosen);
         if (timed.verdict.outcome != OUTCOME_OK || timed.rate > found.best.rate) found.best = timed;
     }
-    if (side->close) side->close(job);
     return found;
 }
 

@@ -32,8 +32,7 @@ static void close_handle(encoding_job *job) {
 static bool start(encoding_worker *self, verdict *result) {
     session *own = self->state = allocate(1, sizeof *own);
     nvjpegHandle_t handle = self->job->shared;
-    own->stream = jp_stream_native(self->stream);
-    return CALL(cudaSetDevice, 0) &&
+    return CALL(cudaStreamCreateWithFlags, &own->stream, cudaStreamNonBlocking) &&
            CALL(nvjpegEncoderStateCreate, handle, &own->state, own->stream) &&
            CALL(nvjpegEncoderParamsCreate, handle, &own->params, own->stream) &&
            CALL(nvjpegEncoderParamsSetQuality, own->params, QUALITY, own->stream) &&
@@ -46,6 +45,7 @@ static void stop(encoding_worker *self) {
     session *own = self->state;
     if (own->params) nvjpegEncoderParamsDestroy(own->params);
     if (own->state) nvjpegEncoderStateDestroy(own->state);
+    if (own->stream) cudaStreamDestroy(own->stream);
     free(own);
 }
 

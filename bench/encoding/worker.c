@@ -1,4 +1,5 @@
 /* Gives a thread its images and files, and checks the files afterwards. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,9 @@
 
 /* nvJPEG's files are not libjpeg-turbo's. This mean error only catches a wrong picture. */
 enum { TOLERANCE = 16, HEADER_ROOM = 4096 };
+
+/* Threads set up and tear down by turns. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 jp_file room_for(const photo *picture) {
     const size_t capacity = rgb_size(picture) + HEADER_ROOM;
@@ -38,10 +42,12 @@ static void *start(const void *argument, const config *setup, size_t thread, ver
                               .first_photo = thread * setup->slots,
                               .images = allocate(setup->slots, sizeof(jp_image)),
                               .files = allocate(setup->slots, sizeof(jp_file))};
+    pthread_mutex_lock(&turn);
     bool going = jetpeg_ok(jp_stream_create(job->context, &self->stream), result);
     for (size_t slot = 0; going && slot < setup->slots; slot++)
         going = fill_slot(self, slot, result);
     if (going && job->encoder->start) job->encoder->start(self, result);
+    pthread_mutex_unlock(&turn);
     return self;
 }
 
@@ -93,8 +99,10 @@ static bool check(void *state, findings *found, verdict *result) {
 
 static void stop(void *state) {
     encoding_worker *self = state;
+    pthread_mutex_lock(&turn);
     if (self->state) self->job->encoder->stop(self);
     jp_stream_destroy(self->stream);
+    pthread_mutex_unlock(&turn);
     for (size_t slot = 0; slot < self->setup.slots; slot++) free(self->files[slot].data);
     free(self->files);
     free(self->images);

@@ -14,3 +14,9 @@ add_test(NAME bench_report COMMAND ${CMAKE_COMMAND}
   -DWRITE_SAMPLE=$<TARGET_FILE:bench-write-sample>
   -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch
   -P ${CMAKE_CURRENT_SOURCE_DIR}/report.cmake)
+
+add_test(NAME bench_encoding COMMAND ${CMAKE_COMMAND}
+  -DBENCH=$<TARGET_FILE:jetpeg-bench-encoding>
+  -DWRITE_SAMPLE=$<TARGET_FILE:bench-write-sample>
+  -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/encoding-scratch
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/encoding.cmake)

@@ -74,9 +74,8 @@ FUNCTION void limit_lengths(LOCAL u32 *codes_of_length) {
     codes_of_length[longest]--;
 }
 
-/* Symbols are listed by their depth before limiting, then by value. */
-FUNCTION void assign_code(LOCAL const struct tree *tree, u32 symbol, GLOBAL u8 *table,
-                          GLOBAL u32 *codes) {
+/* Symbols are listed by their depth before limiting, then by value. Returns the entry. */
+FUNCTION u32 assign_code(LOCAL const struct tree *tree, u32 symbol, GLOBAL u8 *table) {
     u32 place = 0, depth = tree->depths[symbol], code = 0, length = 1;
     for (u32 other = 0; other < GROUP_SIZE; other++) {
         u32 its = tree->depths[other];
@@ -87,7 +86,7 @@ FUNCTION void assign_code(LOCAL const struct tree *tree, u32 symbol, GLOBAL u8 *
         place -= tree->codes_of_length[length];
         code = (code + tree->codes_of_length[length]) << 1;
     }
-    codes[symbol] = code_entry(symbol, code + place, length);
+    return code_entry(symbol, code + place, length);
 }
 
 /* A group for each of a job's four tables, and a thread for each symbol. */
@@ -129,5 +128,6 @@ KERNEL(GROUP_SIZE, 4) build_tables(GLOBAL u8 *workspace, struct encode_part layo
 
     GLOBAL u8 *table = part + job->tables_at + which * TABLE_BYTES;
     if (exists && symbol < LONGEST_CODE) table[symbol] = (u8)tree.codes_of_length[symbol + 1];
-    if (count) assign_code(&tree, symbol, table, AT(u32, part, job->codes_at) + first);
+    u32 entry = count ? assign_code(&tree, symbol, table) : 0;
+    if (exists) AT(u32, part, job->codes_at)[first + symbol] = entry;
 }
