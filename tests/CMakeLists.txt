@@ -5,7 +5,7 @@ add_library(test_support STATIC
   support/batch.c support/bytes.c support/expected.c support/guarded.c support/native.c
   support/native_cuda.c support/native_opencl.c support/pixels.c support/random.c
   support/recipe.c support/reference.c support/suite.c
-  support/kinds.c support/script.c)
+  support/kinds.c support/script.c support/workload.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_link_libraries(test_support
@@ -22,7 +22,7 @@ foreach(name allocators arguments contexts decode_damage decode_entropy decode_o
   add_suite(${name} jetpeg)
 endforeach()
 
-foreach(name decode_depths decode_mutants decode_progressive decode_scaled)
+foreach(name decode_depths decode_mutants decode_progressive decode_scaled threads)
   add_suite(${name} jetpeg)
 endforeach()
 
@@ -31,6 +31,10 @@ foreach(name orient threshold warp)
   target_sources(test_${name} PRIVATE support/operands.c)
 endforeach()
 target_sources(test_warp PRIVATE support/warp_reference.c)
+add_suite(host_memory jetpeg_static)
+foreach(function malloc calloc realloc reallocarray aligned_alloc posix_memalign free)
+  target_link_options(test_host_memory PRIVATE LINKER:--wrap=${function})
+endforeach()
 
 # This one reaches into the context, so it must run with the library that it was built against.
 add_suite(decode_tuning jetpeg_static)

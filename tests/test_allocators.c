@@ -1,6 +1,7 @@
 /* The caller's hooks for device and pinned memory. */
 #include "support/batch.h"
 #include "support/native.h"
+#include "support/workload.h"
 
 /* What a pair of hooks has seen. Tests here call the library from one thread. */
 typedef struct ledger {
@@ -110,6 +111,26 @@ static void any_allocation_may_fail_and_the_next_call_works(device *dev) {
     close_with_nothing_owed(&hooked, &book);
 }
 
+static void any_allocation_of_any_route_and_operation_may_fail(device *dev) {
+    workload load = workload_create();
+    ledger book = {.host = dev};
+    device hooked = open_with_hooks(&book);
+    uint64_t failing = 0;
+    for (bool reached = true; reached;) {
+        device cold = device_with_new_stream(&hooked);
+        book.failing_call = book.calls + ++failing;
+        jp_status status = workload_run(&load, cold.context, cold.stream);
+        reached = book.calls >= book.failing_call;
+        book.failing_call = 0;
+        assert_status(status, reached ? JP_ERROR_MEMORY : JP_OK);
+        assert_ok(workload_run(&load, cold.context, cold.stream));
+        jp_stream_destroy(cold.stream);
+    }
+    assert_true(failing > 5);
+    close_with_nothing_owed(&hooked, &book);
+    workload_free(&load);
+}
+
 static void a_failing_hook_fails_image_and_pinned_allocation(device *dev) {
     ledger book = {.host = dev};
     device hooked = open_with_hooks(&book);
@@ -127,6 +148,7 @@ int main(void) {
     static const test tests[] = {
         TEST(workspaces_and_images_come_from_the_hooks_and_go_back, ON_KERNEL_DEVICES),
         TEST(any_allocation_may_fail_and_the_next_call_works, ON_KERNEL_DEVICES),
+        TEST(any_allocation_of_any_route_and_operation_may_fail, ON_KERNEL_DEVICES),
         TEST(a_failing_hook_fails_image_and_pinned_allocation, ON_KERNEL_DEVICES),
     };
     return run_suite(tests, COUNT(tests));

@@ -1,6 +1,4 @@
-/* Order on the caller's stream, and several threads on one context. */
-#include <pthread.h>
-
+/* Order on the caller's stream. */
 #include "support/kinds.h"
 #include "support/native.h"
 
@@ -191,57 +189,6 @@ static void the_callers_own_device_memory_can_be_an_output(device *dev) {
     caller_close(&app);
 }
 
-enum { THREADS = 4, CALLS_PER_THREAD = 6 };
-
-typedef struct worker {
-    pthread_t thread;
-    pthread_barrier_t *start;
-    device device;
-    batch calls[CALLS_PER_THREAD];
-} worker;
-
-/* cmocka cannot fail a test from another thread, so results are checked after the join. */
-static void *decode_calls(void *argument) {
-    worker *self = argument;
-    pthread_barrier_wait(self->start);
-    for (int i = 0; i < CALLS_PER_THREAD; i++) batch_decode(&self->calls[i]);
-    return NULL;
-}
-
-static void prepare_worker(worker *self, const device *dev) {
-    self->device = device_with_new_stream(dev);
-    for (int i = 0; i < CALLS_PER_THREAD; i++) {
-        batch *work = &self->calls[i];
-        *work = batch_on_route(&self->device, i % 3 == 2 ? JP_ROUTE_CPU : dev->route);
-        for (int file = 0; file < 10; file++) batch_add_varied(work, random_recipe(120));
-        batch_prepare(work);
-    }
-}
-
-static void check_worker(worker *self) {
-    for (int i = 0; i < CALLS_PER_THREAD; i++) {
-        batch *work = &self->calls[i];
-        for (size_t file = 0; file < work->count; file++)
-            assert_job_exact(work, file, work->options.route);
-        batch_free(work);
-    }
-    jp_stream_destroy(self->device.stream);
-}
-
-static void several_threads_decode_at_once_on_one_context(device *dev) {
-    worker workers[THREADS];
-    pthread_barrier_t start;
-    pthread_barrier_init(&start, NULL, THREADS);
-    for (int i = 0; i < THREADS; i++) prepare_worker(&workers[i], dev);
-    for (int i = 0; i < THREADS; i++) {
-        workers[i].start = &start;
-        assert_int_equal(pthread_create(&workers[i].thread, NULL, decode_calls, &workers[i]), 0);
-    }
-    for (int i = 0; i < THREADS; i++) pthread_join(workers[i].thread, NULL);
-    for (int i = 0; i < THREADS; i++) check_worker(&workers[i]);
-    pthread_barrier_destroy(&start);
-}
-
 static void the_number_of_host_threads_changes_no_pixel(device *dev) {
     const uint32_t counts[] = {1, 9};
     for (size_t i = 0; i < COUNT(counts); i++) {
@@ -262,7 +209,6 @@ int main(void) {
         TEST(the_default_stream_can_be_wrapped, ON_CUDA),
         TEST(the_callers_opencl_context_can_be_adopted, ON_OPENCL),
         TEST(the_callers_own_device_memory_can_be_an_output, ON_KERNEL_DEVICES),
-        TEST(several_threads_decode_at_once_on_one_context, ON_EVERY_DEVICE),
         TEST(the_number_of_host_threads_changes_no_pixel, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));

@@ -1,0 +1,124 @@
+#include "workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "recipe.h"
+#include "reference.h"
+
+/* The files from here on are not for the gpu route. */
+enum { KERNEL_FILES = 3 };
+
+typedef struct run {
+    jp_context *context;
+    jp_stream *stream;
+    void *pinned;
+    jp_source sources[WORKLOAD_FILES];
+    jp_image decoded[WORKLOAD_FILES], resized;
+    jp_file encoded[WORKLOAD_FILES];
+    jp_result results[WORKLOAD_FILES];
+} run;
+
+static jp_status pin_first_file(run *state) {
+    jp_source *source = &state->sources[0];
+    jp_status status = jp_pinned_alloc(state->context, source->size, &state->pinned);
+    if (status == JP_OK) source->data = memcpy(state->pinned, source->data, source->size);
+    return status;
+}
+
+static jp_status decode_on_any_route(run *state) {
+    return jp_decode(state->stream, state->sources, state->decoded, state->results, WORKLOAD_FILES,
+                     NULL);
+}
+
+/* `auto` gives a lone progressive file to the host. */
+static jp_status decode_with_kernels(run *state) {
+    if (jp_context_device(state->context)->backend == JP_BACKEND_CPU) return JP_OK;
+    const jp_decode_options options = {sizeof options, .route = JP_ROUTE_GPU};
+    return jp_decode(state->stream, state->sources, state->decoded, state->results, KERNEL_FILES,
+                     &options);
+}
+
+static jp_status resize_first_image(run *state) {
+    jp_status status = jp_image_alloc(state->stream, &state->resized);
+    return status < 0 ? status
+                      : jp_resize(state->stream, state->decoded, &state->resized, NULL, 1, NULL);
+}
+
+static jp_status encode(run *state) {
+    jp_image images[WORKLOAD_FILES];
+    jp_encoding encodings[WORKLOAD_FILES];
+    for (size_t i = 0; i < WORKLOAD_FILES; i++) {
+        images[i] = i ? state->decoded[i] : state->resized;
+        encodings[i] = (jp_encoding){.optimize = i % 3 == 1,
+                                     .progressive = i % 3 == 2,
+                                     .source = state->sources[i].data,
+                                     .source_size = state->sources[i].size};
+    }
+    return jp_encode(state->stream, images, state->encoded, encodings, state->results,
+                     WORKLOAD_FILES, NULL);
+}
+
+/* FNV-1a. */
+static uint64_t digest_of(const jp_file *files) {
+    uint64_t digest = 0xcbf29ce484222325;
+    for (size_t i = 0; i < WORKLOAD_FILES; i++)
+        for (size_t at = 0; at < files[i].size; at++)
+            digest = (digest ^ ((const uint8_t *)files[i].data)[at]) * 0x100000001b3;
+    return digest;
+}
+
+static jp_status run_steps(const workload *load, run *state, uint64_t *digest) {
+    static jp_status (*const steps[])(run *) = {pin_first_file, decode_on_any_route,
+                                                decode_with_kernels, resize_first_image, encode};
+    state->resized = (jp_image){.width = 31, .height = 23};
+    for (size_t i = 0; i < WORKLOAD_FILES; i++) {
+        state->sources[i] = (jp_source){.data = load->files[i].data, .size = load->files[i].size};
+        state->decoded[i].memory = i < KERNEL_FILES ? (jp_memory)i : JP_MEMORY_DEVICE;
+        state->encoded[i].memory = i % 2 ? JP_MEMORY_HOST : JP_MEMORY_PINNED;
+    }
+    jp_status status = JP_OK;
+    for (size_t i = 0; i < COUNT(steps) && status == JP_OK; i++) status = steps[i](state);
+    if (status == JP_OK) *digest = digest_of(state->encoded);
+    jp_status waited = jp_stream_wait(state->stream);
+    for (size_t i = 0; i < WORKLOAD_FILES; i++) {
+        jp_image_free(&state->decoded[i]);
+        jp_file_free(&state->encoded[i]);
+    }
+    jp_image_free(&state->resized);
+    jp_pinned_free(state->context, state->pinned);
+    return waited < 0 ? waited : status;
+}
+
+jp_status workload_run(const workload *load, jp_context *context, jp_stream *stream) {
+    uint64_t digest = 0;
+    jp_status status = run_steps(load, &(run){.context = context, .stream = stream}, &digest);
+    return status == JP_OK && digest != load->digest ? JP_WARNING : status;
+}
+
+workload workload_create(void) {
+    const recipe plans[WORKLOAD_FILES] = {{.sampling = SAMPLING_420},
+                                          {.progressive = true},
+                                          {.precision = ORACLE_IS_DEEP ? 12 : 8, .restart_mcus = 3},
+                                          {.arithmetic = true},
+                                          {.predictor = ORACLE_IS_DEEP, .color = JP_COLOR_RGB},
+                                          {.quality = 95}};
+    workload load;
+    for (size_t i = 0; i < WORKLOAD_FILES; i++) {
+        recipe plan = plans[i];
+        plan.width = 50, plan.height = 40;
+        load.files[i] = make_jpeg(plan);
+    }
+    insert_exif_orientation(&load.files[1], 6, true);
+    bytes *damaged = &load.files[WORKLOAD_FILES - 1];
+    bytes_truncate(damaged, damaged->size * 3 / 4);
+
+    device cpu = device_open(&(jp_device_info){.id = "cpu"}, (jp_context_options){0});
+    assert_ok(run_steps(&load, &(run){.context = cpu.context, .stream = cpu.stream}, &load.digest));
+    device_close(&cpu);
+    return load;
+}
+
+void workload_free(workload *load) {
+    for (size_t i = 0; i < WORKLOAD_FILES; i++) free(load->files[i].data);
+}
