@@ -30,6 +30,7 @@ add_executable(jetpeg-bench)
 target_link_libraries(jetpeg-bench PRIVATE bench_objects)
 
 add_subdirectory(encoding)
+add_subdirectory(growth)
 add_subdirectory(operations)
 
 if(BUILD_TESTING)
