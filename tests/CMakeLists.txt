@@ -31,6 +31,7 @@ foreach(name orient threshold warp)
   target_sources(test_${name} PRIVATE support/operands.c)
 endforeach()
 target_sources(test_warp PRIVATE support/warp_reference.c)
+
 add_suite(host_memory jetpeg_static)
 foreach(function malloc calloc realloc reallocarray aligned_alloc posix_memalign free)
   target_link_options(test_host_memory PRIVATE LINKER:--wrap=${function})

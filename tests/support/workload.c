@@ -14,7 +14,7 @@ typedef struct run {
     jp_stream *stream;
     void *pinned;
     jp_source sources[WORKLOAD_FILES];
-    jp_image decoded[WORKLOAD_FILES], resized;
+    jp_image decoded[WORKLOAD_FILES], resized, warped;
     jp_file encoded[WORKLOAD_FILES];
     jp_result results[WORKLOAD_FILES];
 } run;
@@ -45,11 +45,23 @@ static jp_status resize_first_image(run *state) {
                       : jp_resize(state->stream, state->decoded, &state->resized, NULL, 1, NULL);
 }
 
+static jp_status warp_resized_image(run *state) {
+    const jp_matrix matrix = jp_rotation(10, 0, 5);
+    jp_status status = jp_image_alloc(state->stream, &state->warped);
+    return status < 0 ? status
+                      : jp_warp(state->stream, &state->resized, &state->warped, &matrix, 1, NULL);
+}
+
+static jp_status mirror_warped_image(run *state) {
+    const jp_orientation mirror = JP_ORIENT_MIRROR_LEFT_RIGHT;
+    return jp_orient(state->stream, &state->warped, &state->warped, &mirror, 1);
+}
+
 static jp_status encode(run *state) {
     jp_image images[WORKLOAD_FILES];
     jp_encoding encodings[WORKLOAD_FILES];
     for (size_t i = 0; i < WORKLOAD_FILES; i++) {
-        images[i] = i ? state->decoded[i] : state->resized;
+        images[i] = i ? state->decoded[i] : state->warped;
         encodings[i] = (jp_encoding){.optimize = i % 3 == 1,
                                      .progressive = i % 3 == 2,
                                      .source = state->sources[i].data,
@@ -69,9 +81,14 @@ static uint64_t digest_of(const jp_file *files) {
 }
 
 static jp_status run_steps(const workload *load, run *state, uint64_t *digest) {
-    static jp_status (*const steps[])(run *) = {pin_first_file, decode_on_any_route,
-                                                decode_with_kernels, resize_first_image, encode};
-    state->resized = (jp_image){.width = 31, .height = 23};
+    static jp_status (*const steps[])(run *) = {pin_first_file,
+                                                decode_on_any_route,
+                                                decode_with_kernels,
+                                                resize_first_image,
+                                                warp_resized_image,
+                                                mirror_warped_image,
+                                                encode};
+    state->resized = state->warped = (jp_image){.width = 31, .height = 23};
     for (size_t i = 0; i < WORKLOAD_FILES; i++) {
         state->sources[i] = (jp_source){.data = load->files[i].data, .size = load->files[i].size};
         state->decoded[i].memory = i < KERNEL_FILES ? (jp_memory)i : JP_MEMORY_DEVICE;
@@ -86,6 +103,7 @@ static jp_status run_steps(const workload *load, run *state, uint64_t *digest) {
         jp_file_free(&state->encoded[i]);
     }
     jp_image_free(&state->resized);
+    jp_image_free(&state->warped);
     jp_pinned_free(state->context, state->pinned);
     return waited < 0 ? waited : status;
 }

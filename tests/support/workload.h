@@ -1,5 +1,5 @@
 /* A little of everything that the library does: files of every kind are decoded on each route,
- * resized and encoded again. */
+ * transformed and encoded again. */
 #ifndef TESTS_WORKLOAD_H
 #define TESTS_WORKLOAD_H
 
