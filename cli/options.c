@@ -3,6 +3,7 @@
 #include "support.h"
 #include "values.h"
 
+#include <float.h>
 #include <getopt.h>
 #include <limits.h>
 #include <sched.h>
@@ -26,18 +27,21 @@ enum {
     OPTION_MAX_PIXELS,
     OPTION_MAX_SCANS,
     OPTION_MEMORY,
+    OPTION_MIRROR,
     OPTION_NO_ANTIALIAS,
     OPTION_NO_ORIENT,
     OPTION_OVERWRITE,
     OPTION_RAW_SIZE,
     OPTION_REPORT,
     OPTION_RESIZE,
+    OPTION_ROTATE,
     OPTION_ROUTE,
     OPTION_SCALE,
     OPTION_SECONDS,
     OPTION_STRICT,
-    OPTION_THREADS,
     OPTION_STRIP,
+    OPTION_THREADS,
+    OPTION_THRESHOLD,
     OPTION_VERSION,
     /* From here on, only JPEG output takes them. */
     OPTION_OPTIMIZE,
@@ -74,6 +78,7 @@ static const option_rule rules[] = {
     {"max-pixels", OPTION_MAX_PIXELS, DECODING, "a whole number above 0"},
     {"max-scans", OPTION_MAX_SCANS, DECODING, "a whole number above 0"},
     {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
+    {"mirror", OPTION_MIRROR, COMMAND_CONVERT, "left-right, top-bottom or both"},
     {"no-antialias", OPTION_NO_ANTIALIAS, COMMAND_CONVERT, NULL},
     {"no-orient", OPTION_NO_ORIENT, DECODING, NULL},
     {"optimize", OPTION_OPTIMIZE, COMMAND_CONVERT, NULL},
@@ -86,6 +91,7 @@ static const option_rule rules[] = {
     {"report", OPTION_REPORT, REPORTING, "a file or -"},
     {"resize", OPTION_RESIZE, COMMAND_CONVERT, "WxH, such as 1280x720"},
     {"restart", OPTION_RESTART, COMMAND_CONVERT, "a number from 0 to 65535"},
+    {"rotate", OPTION_ROTATE, COMMAND_CONVERT, "a number of degrees, such as 90 or -2.5"},
     {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
     {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
     {"seconds", OPTION_SECONDS, COMMAND_BENCH, "a number from 0 to 86400"},
@@ -93,6 +99,8 @@ static const option_rule rules[] = {
     {"strip", OPTION_STRIP, COMMAND_CONVERT, NULL},
     {"subsampling", OPTION_SUBSAMPLING, COMMAND_CONVERT, "444, 422, 420, 440, 411, 410 or gray"},
     {"threads", OPTION_THREADS, DECODING, "a number from 1 to 1024"},
+    {"threshold", OPTION_THRESHOLD, COMMAND_CONVERT,
+     "LEVEL, lt:LEVEL[:VALUE], gt:LEVEL[:VALUE] or lt:...,gt:..., from 0 to 255"},
     {"version", OPTION_VERSION, EVERY_COMMAND, NULL},
 };
 
@@ -106,15 +114,18 @@ static bool apply_value(int code, const char *value, options *parsed) {
     case OPTION_MAX_PIXELS: return parse_count(value, UINT64_MAX, &parsed->context.max_pixels);
     case OPTION_MAX_SCANS: return parse_small_count(value, UINT32_MAX, &parsed->context.max_scans);
     case OPTION_MEMORY: return parse_size(value, &parsed->context.memory_cap);
+    case OPTION_MIRROR: return parse_mirror(value, &parsed->mirror);
     case OPTION_QUALITY: return parse_small_count(value, 100, &parsed->encoding.quality);
     case OPTION_RAW_SIZE: return parse_dimensions(value, &parsed->raw_size);
     case OPTION_RESIZE: return parse_dimensions(value, &parsed->resize);
     case OPTION_RESTART: return parse_restart(value, &parsed->encoding.restart_interval);
+    case OPTION_ROTATE: return parse_real(value, -DBL_MAX, DBL_MAX, &parsed->degrees);
     case OPTION_ROUTE: return parse_route(value, &parsed->decode.route);
     case OPTION_SCALE: return parse_scale(value, &parsed->scale);
     case OPTION_SECONDS: return parse_real(value, 0, MAX_SECONDS, &parsed->seconds);
     case OPTION_SUBSAMPLING: return parse_subsampling(value, &parsed->encoding.subsampling);
     case OPTION_THREADS: return parse_small_count(value, MAX_THREADS, &parsed->context.threads);
+    case OPTION_THRESHOLD: return parse_threshold(value, &parsed->threshold);
     case OPTION_FORMAT: parsed->format = format_named(value); return parsed->format != NULL;
     case OPTION_DEVICE: parsed->context.device = value; break;
     case OPTION_OUTPUT: parsed->output = value; break;

@@ -33,6 +33,9 @@ typedef struct options {
     const char *jpeg_option; /* the name of one that only JPEG output takes; else null */
     dimensions raw_size, resize, fit;
     jp_filter filter;
+    double degrees;
+    jp_orientation mirror;          /* 0 when not given */
+    jp_threshold_options threshold; /* struct_size is 0 when not given */
     jp_rect crop;
     uint32_t scale; /* the divisor */
     uint32_t batch; /* 0 when not given */

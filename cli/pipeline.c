@@ -88,6 +88,13 @@ static void retire_oldest(pipeline *line) {
     picture_free(&oldest->item);
 }
 
+/* Small outputs would otherwise wait for the end, and the report and the progress bar with them. */
+static void retire_written(pipeline *line, size_t end) {
+    while (line->writers && line->retired < end &&
+           workers_finished(line->writers, &slot_of(line, line->retired)->writing))
+        retire_oldest(line);
+}
+
 /* Sets where a load that starts at next->first ends, and returns its size. */
 static size_t measure_load(const pipeline *line, load *next) {
     size_t bytes = 0, limit = MIN(line->inputs->count, next->first + LOAD_FILES);
@@ -173,6 +180,7 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
         if (line->writers && item->status >= 0)
             workers_submit(line->writers, &slot_of(line, first + i)->writing, item);
     }
+    retire_written(line, first);
     return first + count;
 }
 

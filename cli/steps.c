@@ -50,7 +50,8 @@ static jp_status run_download(const step_batch *work) {
 
 static const step start_step = {shape_start, run_start};
 static const step download_step = {shape_download, run_download};
-static const step *const steps[] = {&start_step, &resize_step, &download_step};
+static const step *const steps[] = {&start_step,  &resize_step,    &quarter_turn_step, &rotate_step,
+                                    &mirror_step, &threshold_step, &download_step};
 
 static jp_image shape_of(const jp_image *image) {
     return (jp_image){.width = image->width,

@@ -3,9 +3,11 @@
 #include "support.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 bool has_transforms(const options *call) {
-    return call->resize.width || call->fit.width;
+    return call->resize.width || call->fit.width || call->degrees != 0 || call->mirror ||
+           call->threshold.struct_size;
 }
 
 /* Of the two nearest sizes, the one whose shape is nearer the picture's: Pillow's `thumbnail`. */
@@ -38,3 +40,99 @@ static jp_status run_resize(const step_batch *work) {
 }
 
 const step resize_step = {shape_resize, run_resize};
+
+static jp_status orient_all(const step_batch *work, jp_orientation orientation) {
+    jp_orientation *each = must_have(calloc(work->count, sizeof *each));
+    for (size_t i = 0; i < work->count; i++) each[i] = orientation;
+    jp_status status = jp_orient(work->stream, work->from, work->to, each, work->count);
+    free(each);
+    return status;
+}
+
+/* 0 if the angle is no multiple of 90 degrees. */
+static jp_orientation quarter_turn(double degrees) {
+    static const jp_orientation turns[] = {JP_ORIENT_COPY, JP_ORIENT_COUNTER_CLOCKWISE,
+                                           JP_ORIENT_HALF_TURN, JP_ORIENT_CLOCKWISE};
+    return fmod(degrees, 90) == 0 ? turns[(int)((fmod(degrees, 360) + 360) / 90) % 4] : 0;
+}
+
+static bool shape_quarter_turn(const step_batch *work, const picture *item, jp_image *to) {
+    jp_orientation turn = quarter_turn(work->call->degrees);
+    if (turn >= JP_ORIENT_TRANSPOSE) to->width = item->image.height, to->height = item->image.width;
+    return turn > JP_ORIENT_COPY;
+}
+
+static jp_status run_quarter_turn(const step_batch *work) {
+    return orient_all(work, quarter_turn(work->call->degrees));
+}
+
+const step quarter_turn_step = {shape_quarter_turn, run_quarter_turn};
+
+static bool shape_rotate(const step_batch *work, const picture *item, jp_image *to) {
+    jp_matrix unused;
+    if (quarter_turn(work->call->degrees)) return false;
+    jp_rotation_to_fit(work->call->degrees, &item->image, to, &unused); /* run_rotate checks it */
+    return true;
+}
+
+/* Box and Hamming filters exist only for resizing. */
+static jp_filter rotation_filter(jp_filter filter) {
+    if (filter == JP_FILTER_BOX || filter == JP_FILTER_HAMMING) return JP_FILTER_BILINEAR;
+    return filter == JP_FILTER_DEFAULT ? JP_FILTER_BICUBIC : filter;
+}
+
+static jp_status run_rotate(const step_batch *work) {
+    jp_warp_options chosen = {.struct_size = sizeof chosen,
+                              .filter = rotation_filter(work->call->filter)};
+    jp_matrix *matrices = must_have(calloc(work->count, sizeof *matrices));
+    jp_status status = JP_OK;
+    for (size_t i = 0; status >= 0 && i < work->count; i++)
+        status =
+            jp_rotation_to_fit(work->call->degrees, &work->from[i], &work->to[i], &matrices[i]);
+    if (status >= 0)
+        status = jp_warp(work->stream, work->from, work->to, matrices, work->count, &chosen);
+    free(matrices);
+    return status;
+}
+
+const step rotate_step = {shape_rotate, run_rotate};
+
+static bool shape_mirror(const step_batch *work, const picture *item, jp_image *to) {
+    (void)item, (void)to;
+    return work->call->mirror;
+}
+
+static jp_status run_mirror(const step_batch *work) {
+    return orient_all(work, work->call->mirror);
+}
+
+const step mirror_step = {shape_mirror, run_mirror};
+
+static bool shape_threshold(const step_batch *work, const picture *item, jp_image *to) {
+    (void)item, (void)to;
+    return work->call->threshold.struct_size;
+}
+
+/* The user's levels run from 0 to 255, whatever the picture's precision. */
+static jp_threshold_options at_depth(jp_threshold_options levels, uint32_t bit_depth) {
+    double top = (1U << bit_depth) - 1;
+    float *lists[] = {levels.low, levels.high, levels.below, levels.above};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (size_t channel = 0; channel < COUNT_OF(levels.low); channel++)
+            lists[i][channel] = (float)(lists[i][channel] * top / UINT8_MAX);
+    return levels;
+}
+
+static jp_status run_threshold(const step_batch *work) {
+    jp_status status = JP_OK;
+    for (size_t first = 0, end = 0; status >= 0 && first < work->count; first = end) {
+        uint32_t depth = work->from[first].bit_depth;
+        while (end < work->count && work->from[end].bit_depth == depth) end++;
+        jp_threshold_options levels = at_depth(work->call->threshold, depth);
+        status =
+            jp_threshold(work->stream, work->from + first, work->to + first, end - first, &levels);
+    }
+    return status;
+}
+
+const step threshold_step = {shape_threshold, run_threshold};

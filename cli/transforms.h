@@ -21,7 +21,7 @@ typedef struct step {
     jp_status (*run)(const step_batch *work);
 } step;
 
-extern const step resize_step;
+extern const step resize_step, rotate_step, quarter_turn_step, mirror_step, threshold_step;
 
 bool has_transforms(const options *call);
 

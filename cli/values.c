@@ -9,6 +9,8 @@
 #include <strings.h>
 #include <sys/param.h>
 
+enum { COLORS = 3 };
+
 /* Reads decimal digits and moves `text` past them. strtoull alone would take signs and spaces. */
 static bool take_number(const char **text, uint64_t most, uint64_t *number) {
     if (!isdigit((unsigned char)**text)) return false;
@@ -101,4 +103,58 @@ bool parse_filter(const char *text, jp_filter *filter) {
                                         "bicubic", "lanczos", NULL};
     *filter = (jp_filter)find_word(text, names);
     return *filter != JP_FILTER_DEFAULT;
+}
+
+bool parse_mirror(const char *text, jp_orientation *mirror) {
+    static const char *const names[] = {"left-right", "both", "top-bottom", NULL};
+    *mirror = (jp_orientation)(JP_ORIENT_COPY + find_word(text, names));
+    return *mirror != JP_ORIENT_COPY;
+}
+
+static bool take_word(const char **text, const char *word) {
+    if (strncmp(*text, word, strlen(word)) != 0) return false;
+    *text += strlen(word);
+    return true;
+}
+
+/* N, or R/G/B. */
+static bool take_levels(const char **text, float levels[COLORS]) {
+    size_t count = 0;
+    do {
+        uint64_t number;
+        if (count == COLORS || !take_number(text, UINT8_MAX, &number)) return false;
+        levels[count++] = (float)number;
+    } while (take_word(text, "/"));
+    if (count == 1) levels[1] = levels[2] = levels[0];
+    return count != 2;
+}
+
+/* LEVEL[:VALUE]. Without a value, samples are clamped to the level. */
+static bool take_rule(const char **text, float levels[COLORS], float values[COLORS]) {
+    if (!take_levels(text, levels)) return false;
+    memcpy(values, levels, COLORS * sizeof *values);
+    return !take_word(text, ":") || take_levels(text, values);
+}
+
+bool parse_threshold(const char *text, jp_threshold_options *levels) {
+    /* As they start, the bounds change nothing, and alpha's stay so. */
+    *levels = (jp_threshold_options){.struct_size = sizeof *levels,
+                                     .kind = JP_THRESHOLD_BOTH,
+                                     .high = {UINT8_MAX, UINT8_MAX, UINT8_MAX, UINT8_MAX},
+                                     .above = {UINT8_MAX, UINT8_MAX, UINT8_MAX, UINT8_MAX}};
+    if (take_word(&text, "binary:") || isdigit((unsigned char)*text)) {
+        levels->kind = JP_THRESHOLD_BINARY;
+        levels->high[COLORS] = UINT8_MAX / 2.0F;
+        return take_levels(&text, levels->high) && *text == '\0';
+    }
+    bool has_less = false, has_greater = false;
+    do {
+        bool taken = false;
+        if (!has_less && take_word(&text, "lt:"))
+            taken = has_less = take_rule(&text, levels->low, levels->below);
+        else if (!has_greater && take_word(&text, "gt:"))
+            taken = has_greater = take_rule(&text, levels->high, levels->above);
+        if (!taken) return false;
+    } while (take_word(&text, ","));
+    return *text == '\0';
 }

@@ -15,5 +15,7 @@ bool parse_real(const char *text, double least, double most, double *number);
 bool parse_restart(const char *text, uint16_t *interval);
 bool parse_subsampling(const char *text, jp_subsampling *subsampling);
 bool parse_filter(const char *text, jp_filter *filter);
+bool parse_mirror(const char *text, jp_orientation *mirror);
+bool parse_threshold(const char *text, jp_threshold_options *levels);
 
 #endif

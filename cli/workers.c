@@ -72,6 +72,13 @@ void workers_wait(workers *pool, const task *work) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+bool workers_finished(workers *pool, const task *work) {
+    pthread_mutex_lock(&pool->lock);
+    bool finished = !work->pending;
+    pthread_mutex_unlock(&pool->lock);
+    return finished;
+}
+
 void workers_stop(workers *pool) {
     if (!pool) return;
     pthread_mutex_lock(&pool->lock);

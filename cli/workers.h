@@ -16,6 +16,7 @@ typedef struct workers workers;
 workers *workers_start(unsigned threads, void (*run)(void *shared, void *argument), void *shared);
 void workers_submit(workers *pool, task *work, void *argument);
 void workers_wait(workers *pool, const task *work);
+bool workers_finished(workers *pool, const task *work);
 
 /* Finishes the submitted tasks first. Null is allowed. */
 void workers_stop(workers *pool);

@@ -98,6 +98,23 @@ def test_the_examples_in_help_work():
         ("convert a.jpg -o b.jpg --fit 0x8", "WxH"),
         ("convert a.jpg -o b.jpg --resize 8x4294967297", "WxH"),
         ("convert a.jpg -o b.jpg --filter sharp", "lanczos"),
+        ("convert a.jpg -o b.jpg --rotate nan", "degrees"),
+        ("convert a.jpg -o b.jpg --rotate 1e999", "degrees"),
+        ("convert a.jpg -o b.jpg --mirror up", "left-right"),
+        *(
+            (f"convert a.jpg -o b.jpg --threshold {spec}", "lt:LEVEL")
+            for spec in [
+                "256",
+                "1/2",
+                "1/2/3/4",
+                "5:0",
+                "lt:",
+                "lt:1:",
+                "lt:1,",
+                "lt:1,lt:2",
+                "eq:1",
+            ]
+        ),
         ("convert a.jpg -o b.jpg --raw-size 8", "WxH"),
         ("convert a.jpg -o b.jpg --raw-size 8x0", "WxH"),
         ("convert . -o a.jpg --format png", "not a folder"),

@@ -98,6 +98,73 @@ def test_ringing_stays_within_the_files_precision(device, top, stored):
     assert (len(samples), samples.min(), samples.max()) == (16, 0, top)
 
 
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270, -90, 720])
+def test_quarter_turns_are_exact_and_counter_clockwise(degrees):
+    assert_converts_as(f"--rotate {degrees}", lambda image: np.rot90(image, degrees // 90))
+
+
+@pytest.mark.parametrize(("name", "axes"), [("left-right", 1), ("top-bottom", 0), ("both", (0, 1))])
+def test_mirrors(name, axes):
+    assert_converts_as(f"--mirror {name}", lambda image: np.flip(image, axes))
+
+
+@pytest.mark.parametrize("filter_name", ["bicubic", "box"])
+def test_any_angle_keeps_the_whole_picture_as_pillow_does(device, filter_name):
+    image = picture(120, 80, "RGBA")
+    image.putalpha(255)
+    flags = ("--rotate", "30", "--filter", filter_name, "--device", device)
+    jetpeg("convert", "-", "-o", "a.png", *flags, input=encode(image, "PNG"))
+    turned = np.array(Image.open("a.png")).astype(int)
+    assert turned.shape == (130, 144, 4)
+    expected = np.array(image.rotate(30, Image.Resampling.BICUBIC, expand=True))
+    on_both = (turned[..., 3] == 255) & (expected[..., 3] == 255)
+    assert on_both.sum() == pytest.approx(120 * 80, rel=0.01)
+    assert np.abs(turned - expected)[on_both].mean() < 1
+    assert turned[0, 0].tolist() == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("spec", "rule"),
+    [
+        ("100", lambda v: np.where(v > 100, 255, 0)),
+        ("binary:10/100/200", lambda v: np.where(v > [10, 100, 200], 255, 0)),
+        ("lt:90:7", lambda v: np.where(v < 90, 7, v)),
+        ("gt:90:1/2/3", lambda v: np.where(v > 90, [1, 2, 3], v)),
+        ("gt:200,lt:50", lambda v: v.clip(50, 200)),
+    ],
+)
+def test_thresholds(spec, rule):
+    for before, after in converted(f"--threshold {spec}"):
+        expected = rule(np.array(before.convert("RGB")))
+        assert np.array_equal(after.convert("RGB"), expected) or np.array_equal(
+            after, expected[..., 0]
+        )
+        if before.mode == "RGBA" and "t:" in spec:
+            assert after.getchannel("A") == before.getchannel("A")
+
+
+def test_levels_are_stretched_to_each_pictures_precision(device):
+    write("in/a.pgm", b"P2 2 1 65535 25700 25701")
+    write("in/b.pgm", b"P2 2 1 255 100 101")
+    jetpeg(
+        "convert", "in", "-o", "out", "--format", "pnm", "--threshold", "100", "--device", device
+    )
+    assert read("out/a.pnm") == b"P5\n2 1\n65535\n\0\0\xff\xff"
+    assert read("out/b.pnm") == b"P5\n2 1\n255\n\0\xff"
+
+
+def test_the_order_of_the_steps_is_fixed(device):
+    def expect(image):
+        resized = image.crop((1, 2, 31, 22)).resize((25, 11))
+        samples = np.fliplr(np.rot90(resized)).copy()
+        colors = samples[..., :3] if samples.ndim == 3 else samples
+        colors[colors < 99] = 5
+        return samples
+
+    flags = "--threshold lt:99:5 --mirror left-right --rotate 90 --resize 25x11 --crop 30x20+1+2"
+    assert_converts_as(flags, expect, device)
+
+
 def test_a_result_over_the_limit_is_refused():
     write("a.jpg", FILES["color"])
     done = jetpeg("convert", "a.jpg", "-o", "a.png", "--resize", "2000000000x99999", status=1)
