@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* About what one core decodes of photographs in the half second that a GPU takes to start. */
-#define SMALL_JOB_BYTES_PER_THREAD (32 * MEBIBYTE)
+/* About what one core decodes of photographs in the half second that a GPU takes to start.
+ * Measured with 4k files on an H100 host. */
+#define SMALL_JOB_BYTES_PER_THREAD (16 * MEBIBYTE)
 
 static jp_status create_context(const options *call, const char *name, jp_context **context) {
     jp_context_options chosen = call->context;
