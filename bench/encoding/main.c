@@ -17,27 +17,31 @@ static const char HELP[] =
     "best median rate over thread counts and batch sizes, and its rate on one image at a time.\n"
     "The timed files are checked; a wrong one gives exit status 1.\n"
     "\n"
-    "  --device ID    such as cuda, opencl or cpu; may be repeated (default auto). nvJPEG is "
-    "timed\n"
-    "                 beside cuda:0 if the build has it, and libjpeg-turbo beside cpu\n"
-    "  --no-peers     only jetpeg\n"
-    "  --seconds S    least duration of each of three repeats (default 0.1)\n"
-    "  --verbose      every configuration's rate, on stderr\n";
+    "  --device ID         such as cuda, opencl or cpu; may be repeated (default auto). nvJPEG is\n"
+    "                      timed beside cuda:0 if the build has it, and libjpeg-turbo beside cpu\n"
+    "  --no-peers          only jetpeg\n"
+    "  --nvjpeg-threads N  the most to try, up to 16 (default 4: with 8 or more, nvJPEG 13.0's\n"
+    "                      encoder has deadlocked in the driver)\n"
+    "  --seconds S         least duration of each of three repeats (default 0.1)\n"
+    "  --verbose           every configuration's rate, on stderr\n";
 
-static const struct option FLAGS[] = {
-    {"device", required_argument, NULL, 'd'},  {"no-peers", no_argument, NULL, 'n'},
-    {"seconds", required_argument, NULL, 's'}, {"verbose", no_argument, NULL, 'v'},
-    {"help", no_argument, NULL, 'h'},          {0}};
+static const struct option FLAGS[] = {{"device", required_argument, NULL, 'd'},
+                                      {"no-peers", no_argument, NULL, 'n'},
+                                      {"seconds", required_argument, NULL, 's'},
+                                      {"verbose", no_argument, NULL, 'v'},
+                                      {"help", no_argument, NULL, 'h'},
+                                      {"nvjpeg-threads", required_argument, NULL, 't'},
+                                      {0}};
 
 typedef struct {
     const char *devices[MAX_DEVICES];
-    size_t device_count;
+    size_t device_count, nvjpeg_threads;
     bool no_peers, verbose;
     double seconds;
 } settings;
 
 static settings parse_settings(int argc, char **argv) {
-    settings chosen = {.seconds = 0.1};
+    settings chosen = {.nvjpeg_threads = 4, .seconds = 0.1};
     char *end = "";
     for (int code; (code = getopt_long(argc, argv, "h", FLAGS, NULL)) != -1;) {
         if (code == 'd' && chosen.device_count == MAX_DEVICES) die(EXIT_USAGE, "too many devices");
@@ -45,6 +49,7 @@ static settings parse_settings(int argc, char **argv) {
         case 'd': chosen.devices[chosen.device_count++] = optarg; break;
         case 'n': chosen.no_peers = true; break;
         case 's': chosen.seconds = strtod(optarg, &end); break;
+        case 't': chosen.nvjpeg_threads = strtoul(optarg, NULL, 10); break;
         case 'v': chosen.verbose = true; break;
         case 'h': fputs(HELP, stdout); exit(EXIT_SUCCESS);
         default: die(EXIT_USAGE, "see --help");
@@ -52,6 +57,9 @@ static settings parse_settings(int argc, char **argv) {
     }
     if (*end || !(chosen.seconds > 0 && chosen.seconds <= 3600)) {
         die(EXIT_USAGE, "--seconds takes a positive number, up to 3600");
+    }
+    if (chosen.nvjpeg_threads < 1 || chosen.nvjpeg_threads > MAX_THREADS) {
+        die(EXIT_USAGE, "--nvjpeg-threads takes a number from 1 to %d", MAX_THREADS);
     }
     if (optind == argc) die(EXIT_USAGE, "name at least one folder; see --help");
     if (!chosen.device_count) chosen.devices[chosen.device_count++] = "auto";
@@ -87,7 +95,8 @@ static standing find_best(encoding_job *job, const settings *chosen) {
     const encoder *side = job->encoder;
     const bool is_gpu = jp_context_device(job->context)->is_gpu;
     const size_t cores = smaller(machine_cores(), MAX_THREADS);
-    const size_t most_threads = !side->batches ? cores : is_gpu ? smaller(cores, 2) : 1;
+    const size_t peer_threads = is_gpu ? smaller(cores, chosen->nvjpeg_threads) : cores;
+    const size_t most_threads = !side->batches ? peer_threads : is_gpu ? smaller(cores, 2) : 1;
     const size_t full = larger(smaller(BATCH_PIXELS / job->set->summary.mean_pixels, MAX_BATCH), 1);
     standing found = {0};
     found.best = found.alone = time_config(job, 1, 1, chosen);
