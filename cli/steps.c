@@ -74,6 +74,15 @@ void steps_measure(picture *item, const options *call, const output_format *form
     }
 }
 
+/* The library refuses a whole call for one image, which must not cost the others. */
+static void run_each_alone(const step *next, const step_batch *work) {
+    for (size_t i = 0; i < work->count; i++) {
+        step_batch one = *work;
+        one.items += i, one.from += i, one.to += i, one.count = 1;
+        picture_check(work->items[i], next->run(&one));
+    }
+}
+
 static void run_step(const step *next, step_batch *work, picture *const *items, size_t count) {
     work->count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -84,9 +93,8 @@ static void run_step(const step *next, step_batch *work, picture *const *items, 
         work->from[work->count] = items[i]->image;
         work->to[work->count++] = to;
     }
-    jp_status status = work->count ? next->run(work) : JP_OK;
+    if (work->count && next->run(work) < 0) run_each_alone(next, work);
     for (size_t i = 0; i < work->count; i++) {
-        picture_check(work->items[i], status);
         jp_image_free(&work->from[i]);
         work->items[i]->image = work->to[i];
     }

@@ -1,6 +1,8 @@
 """Files and pipes of raw frames."""
 
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +36,19 @@ def test_a_pipe_is_converted_before_it_ends():
         assert process.stdout.read(film[0].size) == film[0].tobytes()
         process.stdin.close()
         assert process.wait(TIMEOUT_SECONDS) == 0
+
+
+def test_an_interrupted_pipe_leaves_no_file():
+    call = [BINARY, "convert", "-", "-o", "out.rgb", "--memory", "1", *SIZE]
+    with subprocess.Popen(call, stdin=subprocess.PIPE) as process:
+        process.stdin.write(frames(4).tobytes())
+        process.stdin.flush()
+        while not files_in("."):
+            assert process.poll() is None
+            time.sleep(0.001)
+        process.terminate()
+        assert process.wait(TIMEOUT_SECONDS) == -signal.SIGTERM
+    assert files_in(".") == []
 
 
 def test_frames_that_look_like_a_jpeg_are_still_frames():

@@ -172,6 +172,14 @@ def test_a_result_over_the_limit_is_refused():
     assert files_in(".") == ["a.jpg"]
 
 
+def test_a_picture_that_an_operation_refuses_costs_only_itself():
+    write("in/long.png", encode(Image.new("L", ((1 << 20) + 1, 1)), "PNG"))
+    write("in/short.png", FILES["alpha"])
+    done = jetpeg("convert", "in", "-o", "out", "--format", "png", "--rotate", "1e-5", status=1)
+    assert done.stderr.startswith(b"in/long.png: error: ")
+    assert files_in("out") == ["short.png"]
+
+
 def test_the_whole_command_benchmark_runs_and_notices_wrong_thumbnails():
     write("set/a.jpg", encode(picture(2400, 320)))
     script = Path(__file__).parents[2] / "bench" / "whole_command.py"
