@@ -321,7 +321,8 @@ typedef struct jp_decode_options {
     jp_route route;
     bool ignore_orientation; /* give the pixels as stored, whatever EXIF says */
     bool strict;             /* turn JP_WARNING into JP_ERROR_DAMAGED */
-    uint8_t reserved[2];
+    bool packed_rows;        /* images that are allocated here get no padding after their rows */
+    uint8_t reserved[1];
 } jp_decode_options;
 
 /* Sets the width and height that decoding `source` gives. For JP_FORMAT_YUV, planes whose
@@ -425,6 +426,16 @@ JP_API jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encod
 /* Returns the size of a JPEG file's ICC profile, or 0 if it has none that is whole. Copies it to
  * `profile` if `capacity` is enough. */
 JP_API size_t jp_read_icc_profile(const void *data, size_t size, void *profile, size_t capacity);
+
+/* ---- Reading files --------------------------------------------------------------------------- */
+
+/* Reads the regular files at paths[i], on the context's threads, into pinned memory from which they
+ * are decoded without a copy. The caller frees each with jp_file_free. One that cannot be read
+ * (JP_ERROR_ARGUMENT) or is above 2 GiB (JP_ERROR_LIMIT) is left zeroed.
+ *
+ * Returns JP_OK if every file was read, else the status of the first that was not. */
+JP_API jp_status jp_read_files(jp_stream *stream, const char *const *paths, jp_file *files,
+                               jp_result *results, size_t count);
 
 /* ---- Filters --------------------------------------------------------------------------------- */
 

@@ -56,6 +56,8 @@ target_link_libraries(resize_pipe PRIVATE test_support jetpeg)
 
 add_subdirectory(fuzz)
 
+add_suite(files jetpeg)
+
 add_executable(racy_kernel racy_kernel.c)
 target_link_libraries(racy_kernel PRIVATE test_support jetpeg)
 

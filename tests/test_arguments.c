@@ -83,7 +83,7 @@ static void wrong_decode_options_are_refused(device *dev) {
     const size_t size = sizeof(jp_decode_options);
     assert_options_refused(dev, (jp_decode_options){.struct_size = 1});
     assert_options_refused(dev, (jp_decode_options){.struct_size = size, .route = (jp_route)99});
-    assert_options_refused(dev, (jp_decode_options){.struct_size = size, .reserved = {0, 1}});
+    assert_options_refused(dev, (jp_decode_options){.struct_size = size, .reserved = {1}});
 }
 
 static void options_from_a_later_release_pass_only_while_their_new_fields_are_zero(device *dev) {

@@ -78,6 +78,10 @@ static jp_status check_request(const struct batch *batch, size_t index) {
                         request->image->width, request->image->height, shaped.width, shaped.height);
         }
         TRY(check_image(&shaped));
+    } else if (batch->options.packed_rows) {
+        for (unsigned i = 0; i < plane_count(&shaped); i++) {
+            shaped.planes[i].pitch = jp_image_extent(&shaped, i).row_bytes;
+        }
     }
     *request->image = shaped;
     return JP_OK;

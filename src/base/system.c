@@ -1,9 +1,12 @@
 #include "base/system.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,6 +40,27 @@ double monotonic_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+const char *measure_file(const char *path, size_t *size) {
+    struct stat facts;
+    if (stat(path, &facts)) return strerror(errno);
+    *size = (size_t)facts.st_size;
+    return S_ISREG(facts.st_mode) ? NULL : "it is not a regular file";
+}
+
+const char *read_file_start(const char *path, void *data, size_t *size) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return strerror(errno);
+    const char *reason = NULL;
+    for (size_t done = 0; done < *size && !reason;) {
+        ssize_t got = read(file, (char *)data + done, *size - done);
+        if (got > 0) done += (size_t)got;
+        if (got == 0) *size = done;
+        if (got < 0 && errno != EINTR) reason = strerror(errno);
+    }
+    close(file);
+    return reason;
 }
 
 bool load_library(const char *file, const struct symbol *symbols, size_t count) {

@@ -29,6 +29,11 @@ unsigned core_count(void);
 uint64_t host_memory_size(void);
 double monotonic_seconds(void);
 
+/* These return null, or the reason why they could not. */
+const char *measure_file(const char *path, size_t *size);
+/* `size` comes back smaller if the file has shrunk. */
+const char *read_file_start(const char *path, void *data, size_t *size);
+
 struct symbol {
     const char *name;
     void *pointer; /* the address of the function pointer to fill */
