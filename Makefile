@@ -3,7 +3,7 @@ PRESET ?= default
 BUILD := $(patsubst build-default,build,build-$(PRESET))
 VENV := .deps/venv
 
-.PHONY: all run test lint clean configure
+.PHONY: all run test test-extras lint clean configure
 
 all: configure
 	cmake --build $(BUILD)
@@ -27,6 +27,10 @@ test: all $(VENV)/installed
 	ctest --test-dir $(BUILD) --parallel $(shell nproc) --output-on-failure --no-tests=error
 	@sed -n '/^skipped /p' $(BUILD)/Testing/Temporary/LastTest.log
 	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest
+	if [ -d $(BUILD)/python/jetpeg ]; then PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/pytest tests/python; fi
+
+test-extras: all
+	scripts/test-extras.sh $(BUILD)
 
 lint: configure $(VENV)/installed
 	scripts/lint.sh $(BUILD)

@@ -1,0 +1,308 @@
+"""jetpeg.Array, and how it corresponds to the shapes and strides of other libraries."""
+
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _cuda, _native
+from ._devices import Stream, context_for
+from ._foreign import DLPACK_CPU, DLPACK_CUDA, DLPACK_OPENCL, DLPACK_TYPES, Memory
+from ._names import (
+    CHANNELS,
+    FORMAT_NAMES,
+    HOST_MEMORY,
+    SAMPLE_BYTES,
+    SAMPLES,
+    choose_format,
+)
+
+HWC, CHW, HW = range(3)  # an image's axes
+LAYOUTS = ("hwc", "chw")
+NO_BATCH = -1
+_DEFAULT_FORMATS = {1: "gray", 3: "rgb", 4: "rgba"}
+_NO_ORDERING = -1
+_PICTURES_SHOWN = 8
+
+
+class StrideError(ValueError):
+    """The memory cannot be described by planes and pitches."""
+
+
+class Fields(NamedTuple):
+    """A jp_image, or `batch` of them that lie `step` bytes apart."""
+
+    width: int
+    height: int
+    format: int
+    sample: int
+    memory: int = HOST_MEMORY
+    batch: int = NO_BATCH
+    step: int = 0
+    plane_step: int = 0
+    pitch: int = 0
+    data: int = 0
+    offset: int = 0
+
+    def packed(self) -> "Fields":
+        name, planar = FORMAT_NAMES[self.format]
+        planes, pixel = (CHANNELS[name], 1) if planar else (1, CHANNELS[name])
+        pitch = self.width * pixel * SAMPLE_BYTES[self.sample]
+        plane = pitch * self.height
+        return self._replace(step=plane * planes, plane_step=plane, pitch=pitch, data=0, offset=0)
+
+    def shape_and_strides(self, axes: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        name, planar = FORMAT_NAMES[self.format]
+        channels, size = CHANNELS[name], SAMPLE_BYTES[self.sample]
+        y, x = (self.height, self.pitch), (self.width, size if planar else size * channels)
+        c = (channels, self.plane_step if planar or (channels == 1 and axes == CHW) else size)
+        n = [] if self.batch == NO_BATCH else [(self.batch, self.step)]
+        shape, strides = zip(*n, *([y, x, c], [c, y, x], [y, x])[axes], strict=True)
+        return shape, strides
+
+
+def _choose_axes(shape: tuple[int, ...], axes: int | None) -> int:
+    if len(shape) == 2:
+        return HW
+    if len(shape) in (3, 4):
+        if axes != CHW and shape[-1] in _DEFAULT_FORMATS:
+            return HWC
+        if axes != HWC and shape[-3] in _DEFAULT_FORMATS:
+            return CHW
+    raise ValueError(
+        f"an array of shape {shape} is not an image here: that has the axes "
+        f"{'HW, HWC or CHW' if axes in (None, HW) else LAYOUTS[axes].upper()}, "
+        "with 1, 3 or 4 channels and perhaps a batch axis in front"
+    )
+
+
+def view_of(
+    memory: Memory, kind: int, stream: Stream | None, name: str | None, axes: int | None
+) -> "Array":
+    """Describes foreign memory. The format's `name` and the `axes` default to what fits."""
+    axes = _choose_axes(memory.shape, axes)
+    size = SAMPLE_BYTES[memory.sample]
+    sides = list(zip(memory.shape, memory.strides, strict=True))
+    batch, step = sides.pop(0) if len(sides) == 4 else (NO_BATCH, 0)
+    channels, across = (1, size) if axes == HW else sides.pop(0 if axes == CHW else 2)
+    (height, pitch), (width, along) = sides
+    name = name or _DEFAULT_FORMATS[channels]
+    if CHANNELS.get(name, channels) != channels:
+        raise ValueError(f"an array of shape {memory.shape} cannot hold the format {name!r}")
+    if max(width, height) > 1 << 24 or not width * height:
+        raise ValueError(f"an image's sides run from 1 to 2**24, but the shape is {memory.shape}")
+
+    # The stride of an axis of length one means nothing, and libraries fill in anything.
+    planar = channels > 1 and (across != size or (axes == CHW and width * height == 1))
+    pixel = size if planar else size * channels
+    pitch = pitch if height > 1 else width * pixel
+    backwards = (planar and across < 0) or (batch > 1 and step < 0)
+    if backwards or pitch < width * pixel or (width > 1 and along != pixel):
+        raise StrideError(
+            f"the strides {memory.strides} do not give whole rows: make it contiguous"
+        )
+    number = choose_format(name, planar)
+    fields = (
+        width,
+        height,
+        number,
+        memory.sample,
+        kind,
+        batch,
+        step,
+        across,
+        pitch,
+        memory.address,
+        0,
+    )
+    return Array(stream, memory, axes, fields)
+
+
+class Array(_native.Array):
+    """An image, or a batch of images of one size, on some device.
+
+    `torch.from_dlpack`, `cupy.from_dlpack`, `jax.dlpack.from_dlpack` and, on the CPU,
+    `numpy.asarray` share its memory. `numpy()` works on any device.
+    """
+
+    __slots__ = ()
+    __module__ = "jetpeg"
+
+    @property
+    def _layout(self) -> Fields:
+        return Fields(*self._fields)
+
+    @property
+    def _root(self) -> "Array":
+        """The array that this one is a part of."""
+        return self._base if isinstance(self._base, Array) else self
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._layout.shape_and_strides(self._axes)[0]
+
+    @property
+    def dtype(self) -> np.dtype[Any] | str:
+        """NumPy's type, or the name "bfloat16", for which NumPy has none."""
+        name = SAMPLES[self._layout.sample]
+        return name if name == "bfloat16" else np.dtype(name)
+
+    @property
+    def format(self) -> str:
+        """The channels: "rgb", "bgr", "rgba", "bgra" or "gray"."""
+        return FORMAT_NAMES[self._layout.format][0]
+
+    @property
+    def device(self) -> str:
+        return self._stream.context.device if self._stream else "cpu"
+
+    def __repr__(self) -> str:
+        return f"jetpeg.Array(shape={self.shape}, {self.dtype}, {self.format}, on {self.device})"
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: int) -> "Array":
+        """Gives one image of a batch, in the same memory."""
+        fields = self._layout
+        if fields.batch == NO_BATCH:
+            raise TypeError("only a batch can be indexed: for pixels, use numpy() or DLPack")
+        offset = fields.offset + range(fields.batch)[operator.index(index)] * fields.step
+        part = fields._replace(batch=NO_BATCH, offset=offset)
+        return Array(self._stream, self._root, self._axes, part)
+
+    def __iter__(self) -> Iterator["Array"]:
+        return (self[index] for index in range(len(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a jetpeg.Array cannot be pickled or copied: use its numpy()")
+
+    def _lend(self, consumer: int | None) -> None:
+        """Makes the pixels safe to use on another CUDA stream; None is one that orders itself."""
+        stream = self._stream
+        if stream and consumer != stream.native:
+            self._root._lent = True
+            if consumer is not None:
+                _cuda.order_after(stream.context.native, consumer, stream.native)
+
+    def to(self, device: object) -> "Array":
+        """Gives the array on a device: itself if it is there, else a copy."""
+        target = context_for(device)
+        return self if target.device == self.device else self._copy_to(target.device)
+
+    def _copy_to(self, device: str) -> "Array":
+        if "cpu" not in (self.device, device) and self.device != device:
+            return self._copy_to("cpu")._copy_to(device)
+        target = context_for(device)
+        mover = self._stream.context if self._stream and self.device != "cpu" else target
+        stream = mover.take(self._stream.native if self._stream else 0, self._stream)
+        pool = stream if mover.device == device else target.take(0, None)
+        try:
+            copy = Array(
+                pool, None, self._axes, self._layout.packed()._replace(memory=target.memory)
+            )
+            _native.copy(stream, [self], [copy], ())
+            if not mover.is_cuda:
+                _native.wait(stream)
+            return copy
+        finally:
+            mover.give_back(stream)
+            if pool is not stream:
+                target.give_back(pool)
+
+    def _interface(self, typestr: str) -> dict[str, Any]:
+        fields = self._layout
+        shape, strides = fields.shape_and_strides(self._axes)
+        data = (fields.data + fields.offset, self._read_only)
+        return {"version": 3, "typestr": typestr, "data": data, "shape": shape, "strides": strides}
+
+    @property
+    def _read_only(self) -> bool:
+        base = self._root._base
+        return isinstance(base, Memory) and base.read_only
+
+    def numpy(self) -> NDArray[Any]:
+        """Gives the pixels to NumPy, without a copy on the CPU. bfloat16 becomes float32."""
+        host = self.to("cpu")
+        if isinstance(self.dtype, np.dtype):
+            return np.asarray(_HostView(host, self.dtype.str))
+        bits = np.asarray(_HostView(host, np.dtype("uint16").str))
+        return np.asarray(bits.astype(np.uint32) << 16).view(np.float32)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False and (self.device != "cpu" or isinstance(self.dtype, str)):
+            raise ValueError(f"NumPy can have {self!r} only as a copy")
+        return np.array(self.numpy(), dtype, copy=True) if copy else np.asarray(self.numpy(), dtype)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        stream, dtype = self._stream, self.dtype
+        if not stream or not self.device.startswith("cuda") or isinstance(dtype, str):
+            raise AttributeError(f"{self!r} has no __cuda_array_interface__")
+        self._lend(None)
+        return self._interface(dtype.str) | {"stream": stream.native or _cuda.LEGACY_STREAM}
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, _, number = self.device.partition(":")
+        return {"cpu": DLPACK_CPU, "cuda": DLPACK_CUDA, "opencl": DLPACK_OPENCL}[kind], int(
+            number or 0
+        )
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        device = self.__dlpack_device__()
+        moves = dl_device is not None and tuple(dl_device) != device
+        if moves and (copy is False or dl_device != (DLPACK_CPU, 0)):
+            raise BufferError(f"{self!r} can go only to the CPU, as a copy")
+        if moves or copy:
+            made = self._copy_to("cpu" if moves else self.device)
+            return made.__dlpack__(stream=stream, max_version=max_version)
+        if device[0] == DLPACK_OPENCL:
+            raise BufferError("an OpenCL buffer cannot be shared: use to('cpu') or numpy()")
+        if self._read_only:
+            raise BufferError("the array is a view of read-only memory: share the original")
+        if device[0] == DLPACK_CUDA:
+            self._lend(None if stream == _NO_ORDERING else _cuda.stream_handle(stream or 0))
+        fields = self._layout
+        shape, strides = fields.shape_and_strides(self._axes)
+        unused = (0,) * (4 - len(shape))
+        return _native.pack_dlpack(
+            self,
+            fields.data + fields.offset,
+            device,
+            DLPACK_TYPES[fields.sample],
+            len(shape),
+            shape + unused,
+            tuple(stride // SAMPLE_BYTES[fields.sample] for stride in strides) + unused,
+            max_version is not None and max_version[0] >= 1,
+        )
+
+    def _repr_jpeg_(self) -> bytes | None:
+        """Shows in a notebook: a batch's first images in a row, deep samples stretched to fit."""
+        from ._codec import encode
+
+        images = [self] if self._layout.batch == NO_BATCH else list(self)[:_PICTURES_SHOWN]
+        if not images:
+            return None
+        pixels = [np.moveaxis(i.numpy(), 0, -1) if self._axes == CHW else i.numpy() for i in images]
+        row = np.concatenate(pixels, axis=1)
+        if row.dtype != np.uint8:
+            row = np.nan_to_num(row.astype("float32"), posinf=0, neginf=0)
+            row = ((row - row.min()) * (255 / (np.ptp(row) or 1))).round().astype("uint8")
+        file: bytes = encode(
+            row[..., 2::-1] if "bgr" in self.format else row, quality=95, subsampling="444"
+        )
+        return file
+
+
+class _HostView:
+    def __init__(self, array: Array, typestr: str) -> None:
+        self.array, self.__array_interface__ = array, array._interface(typestr)

@@ -1,0 +1,237 @@
+"""What every call does with its device, its stream, the arrays it is given and those it makes."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, overload
+
+import numpy as np
+
+from . import _cuda, _foreign, _native
+from ._array import LAYOUTS, Array, Fields, StrideError, view_of
+from ._devices import context_for
+from ._foreign import Memory
+from ._names import (
+    CHANNELS,
+    DEVICE_MEMORY,
+    FORMAT_NAMES,
+    HOST_MEMORY,
+    SAMPLES,
+    Format,
+    Layout,
+    choose,
+    choose_format,
+)
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...  # noqa: ANN401
+
+
+class SupportsInterface(Protocol):
+    @property
+    def __array_interface__(self) -> Any: ...  # noqa: ANN401
+
+
+class SupportsCudaInterface(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...  # noqa: ANN401
+
+
+Pixels = SupportsDLPack | SupportsInterface | SupportsCudaInterface
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | np.ndarray[Any, Any]
+
+
+class Framework(Protocol):
+    """A library on whose behalf calls are made: results are its arrays, made on its stream."""
+
+    def device(self, asked: object) -> object: ...
+    def current_stream(self, device: str) -> object: ...
+    def empty(self, device: str, fields: Fields, axes: int) -> Memory: ...
+
+
+framework: ContextVar[Framework | None] = ContextVar("framework", default=None)
+
+
+def device_of(array: object) -> str:
+    return array.device if isinstance(array, Array) else _foreign.device_of(array)
+
+
+def device_for(arrays: Iterable[object]) -> str:
+    """The device of the first array that is on one."""
+    return next((name for name in map(device_of, arrays) if name != "cpu"), "cpu")
+
+
+class Call:
+    """Holds a stream for the length of a `with` block."""
+
+    def __init__(self, device: object, stream: object) -> None:
+        self.framework = framework.get()
+        self.context = context_for(self.framework.device(device) if self.framework else device)
+        if stream is not None and not self.context.is_cuda:
+            raise ValueError(f"stream= is for CUDA, but the device is {self.context.device}")
+        if stream is None and self.framework and self.context.is_cuda:
+            stream = self.framework.current_stream(self.context.device)
+        self._given_stream = stream
+        native = _cuda.DEFAULT_STREAM if stream is None else _cuda.stream_handle(stream)
+        if native == _cuda.PER_THREAD_STREAM:
+            raise ValueError("CUDA's per-thread default stream is not supported")
+        # Each OpenCL stream has a queue of its own, and any of them may get the results next.
+        self._waits = self.context.device.startswith("opencl")
+        self._others: set[int] = set()  # the CUDA streams that this call's arrays belong to
+        self.stream = self.context.take(native, stream)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            for other in self._others:
+                _cuda.order_after(self.context.native, other, self.stream.native)
+            if self._waits:
+                _native.wait(self.stream)
+        finally:
+            self.context.give_back(self.stream)
+
+    def take(
+        self, given: object, name: str | None = None, axes: int | None = None, written: bool = False
+    ) -> Array:
+        """Gives an Array that this call's stream may use, in the memory of `given` if possible."""
+        device = device_of(given)
+        if device not in ("cpu", self.context.device, self.context.device.partition(":")[0]):
+            raise ValueError(f"an array is on {device}, but the call is on {self.context.device}")
+        array = (
+            given if isinstance(given, Array) else self._view(given, device, name, axes, written)
+        )
+        if written and array._read_only:
+            raise ValueError("out= is read-only")
+        if (
+            device.startswith("opencl")
+            and array._stream
+            and array._stream.context is not self.context
+        ):
+            raise ValueError("an OpenCL array from before configure() must pass through the CPU")
+        if device.startswith("cuda") and array._stream:
+            if (other := array._stream.native) != self.stream.native:
+                if other not in self._others:
+                    _cuda.order_after(self.context.native, self.stream.native, other)
+                self._others.add(other)
+            # Its library knows nothing of this stream, and could read or reuse the memory too soon.
+            self._waits |= self._given_stream is None and array._root._base is not None
+        return array
+
+    def _view(
+        self, given: object, device: str, name: str | None, axes: int | None, written: bool
+    ) -> Array:
+        if device != "cpu":
+            memory = _foreign.memory_of(given, self.stream)
+            return view_of(memory, DEVICE_MEMORY, self.stream, name, axes)
+        try:
+            return view_of(_foreign.memory_of(given, None), HOST_MEMORY, None, name, axes)
+        except StrideError:
+            if written:
+                raise
+            return self._view(np.ascontiguousarray(given), device, name, axes, written)
+
+    def take_output(self, given: object, like: Fields, axes: int, any_size: bool = False) -> Array:
+        """As `take`, for an `out=` that must have the shape and type of `like`."""
+        name = FORMAT_NAMES[like.format][0]
+        array = self.take(given, name, axes, written=True)
+        if any_size:
+            like = like._replace(height=array._layout.height, width=array._layout.width)
+        shape = like.shape_and_strides(axes)[0]
+        if (array.shape, array._layout.sample, array.format) != (shape, like.sample, name):
+            raise ValueError(
+                f"out= is {array.shape} {array.dtype} {array.format}, "
+                f"but the result is {shape} {SAMPLES[like.sample]} {name}"
+            )
+        return array
+
+    def make(self, like: Fields, axes: int) -> Array:
+        """Allocates a contiguous result on the call's device."""
+        fields = like.packed()._replace(memory=self.context.memory)
+        if not self.framework:
+            return Array(self.stream, None, axes, fields)
+        memory = self.framework.empty(self.context.device, fields, axes)
+        return Array(self.stream, memory, axes, fields._replace(data=memory.address))
+
+    def result(self, made: Array) -> Array:
+        """What the caller gets for an array from `make`."""
+        return cast(Array, cast(Memory, made._base).keeper) if self.framework else made
+
+
+def asarray(array: Pixels, *, format: Format | None = None, layout: Layout | None = None) -> Array:
+    """Views another library's array, saying what it holds where its shape does not.
+
+    Calls otherwise take 3 channels as RGB and 4 as RGBA, and take the last axis as the channels if
+    its length is 1, 3 or 4.
+    """
+    axes = None if layout is None else choose("layout", layout, LAYOUTS)
+    if isinstance(array, Array) and (format or layout):
+        fields = array._layout
+        name = format or array.format
+        if CHANNELS.get(name) != CHANNELS[array.format] or axes not in (None, array._axes):
+            raise ValueError(f"{array!r} is not of that format and layout")
+        number = choose_format(name, FORMAT_NAMES[fields.format][1])
+        return Array(array._stream, array._root, array._axes, fields._replace(format=number))
+    with Call(device_of(array), None) as call:
+        return call.take(array, format, axes)
+
+
+def is_one(items: object) -> bool:
+    """Tells one source or array from a list, a generator or an array of paths."""
+    if isinstance(items, np.ndarray):
+        return items.dtype.kind not in "OSU"
+    if isinstance(items, list | tuple):
+        return False
+    marks = ("__dlpack__", "__cuda_array_interface__", "__array_interface__")
+    if not isinstance(items, Iterable) or any(hasattr(type(items), mark) for mark in marks):
+        return True
+    try:
+        memoryview(items).release()  # type: ignore[arg-type]
+    except TypeError:
+        return isinstance(items, str)
+    return True
+
+
+def as_tuple(items: Any) -> tuple[Any, ...]:  # noqa: ANN401
+    return (items,) if is_one(items) else tuple(items)
+
+
+def one_each(what: str, given: object, count: int) -> Sequence[Any]:
+    items = as_tuple(given)
+    if len(items) != count:
+        raise ValueError(f"{what} has {len(items)} entries for {count} images")
+    return items
+
+
+Item = TypeVar("Item")
+Item_contra = TypeVar("Item_contra", contravariant=True)
+Result = TypeVar("Result")
+Options = ParamSpec("Options")
+
+
+class OneOrMany(Protocol[Item_contra, Options, Result]):
+    @overload
+    def __call__(
+        self, item: Item_contra, /, *args: Options.args, **kwargs: Options.kwargs
+    ) -> Result: ...
+    @overload
+    def __call__(
+        self, items: Iterable[Item_contra], /, *args: Options.args, **kwargs: Options.kwargs
+    ) -> list[Result]: ...
+
+
+def one_or_many(
+    function: Callable[Concatenate[tuple[Item, ...], Options], list[Result]],
+) -> OneOrMany[Item, Options, Result]:
+    """Lets a function of several items take any iterable, or give one result for one item."""
+
+    @functools.wraps(function)
+    def either(items: Any, /, *args: Options.args, **kwargs: Options.kwargs) -> Any:  # noqa: ANN401
+        if is_one(items):
+            return function((items,), *args, **kwargs)[0]
+        return function(tuple(items), *args, **kwargs)
+
+    return cast(OneOrMany[Item, Options, Result], either)

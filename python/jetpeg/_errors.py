@@ -1,0 +1,72 @@
+"""What a bad file becomes: an exception, a warning, or an entry among the results."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from typing import get_args
+
+from ._names import Errors, choose
+from ._native import DeviceError
+
+Problem = tuple[int, int, str]  # index, jp_status, message
+
+_WARNING, _MEMORY, _DEVICE = 1, -6, -7
+_KINDS = {
+    1: "damaged",
+    -1: "argument",
+    -2: "not-jpeg",
+    -3: "damaged",
+    -4: "unsupported",
+    -5: "limit",
+}
+
+
+class _AboutImage(Exception):  # noqa: N818
+    def __init__(self, index: int, name: str | None, reason: str, kind: str) -> None:
+        super().__init__(index, name, reason, kind)
+        self.index, self.name, self.reason, self.kind = index, name, reason, kind
+
+    def __str__(self) -> str:
+        name = "" if self.name is None else f" ({self.name!r})"
+        return f"image {self.index}{name}: {self.reason}"
+
+
+class ImageError(_AboutImage, ValueError):
+    """One image of a batch has no result.
+
+    It has that image's `index`, its path as `name` (else None), the `reason`, and a `kind`:
+    "argument", "not-jpeg", "damaged", "unsupported" or "limit".
+    """
+
+    __module__ = "jetpeg"
+
+
+class ImageWarning(_AboutImage, UserWarning):
+    """A file gave a picture, but is damaged or irregular. It has ImageError's attributes."""
+
+    __module__ = "jetpeg"
+
+
+def report(
+    problems: list[Problem],
+    items: Sequence[object],
+    errors: Errors,
+    first_index: int = 0,
+    stack_level: int = 4,
+) -> list[ImageError]:
+    """Warns and raises as `errors` asks, and returns the errors that were not raised."""
+    choose("errors", errors, get_args(Errors))
+    failed = []
+    for index, status, reason in problems:
+        if status in (_MEMORY, _DEVICE):
+            raise (MemoryError if status == _MEMORY else DeviceError)(reason)
+        item = items[index] if items else None
+        name = os.fsdecode(item) if isinstance(item, str | os.PathLike) else None
+        facts = (first_index + index, name, reason, _KINDS[status])
+        if status == _WARNING:
+            warnings.warn(ImageWarning(*facts), stacklevel=stack_level)
+        else:
+            failed.append(ImageError(*facts))
+    if failed and errors == "raise":
+        raise failed.pop(0)  # left in the list, it would form a cycle with its traceback
+    return failed

@@ -1,0 +1,206 @@
+"""Batches for training, made ahead of their use on a few threads."""
+
+import itertools
+import os
+import warnings
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Unpack, cast
+
+import numpy as np
+import torch
+
+from . import _native
+from ._call import Call, Source
+from ._codec import measure
+from ._errors import ImageError, ImageWarning, Problem, report
+from ._load import Recipe, Sides, Steps
+from ._names import choose, height_and_width, whole
+from ._random_crop import random_regions
+from ._tensors import making_tensors, torch_device
+
+# torchvision's, so that indices agree with its, and a file of another kind is reported, not unseen.
+_EXTENSIONS = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
+
+
+class HasSamples(Protocol):
+    @property
+    def samples(self) -> Sequence[tuple[Source, Any]]: ...
+
+
+class ImageFolder:
+    """Lists root/CLASS/**/FILE, in the order and with the labels of torchvision's ImageFolder."""
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.classes = sorted(entry.name for entry in Path(root).iterdir() if entry.is_dir())
+        self.class_to_idx = {name: label for label, name in enumerate(self.classes)}
+        self.samples = [
+            (f"{folder}/{name}", label)
+            for class_name, label in self.class_to_idx.items()
+            for folder, _, names in sorted(os.walk(Path(root, class_name), followlinks=True))
+            for name in sorted(names)
+            if name.lower().endswith(_EXTENSIONS)
+        ]
+        if not self.samples:
+            raise FileNotFoundError(f"{os.fspath(root)!r} has no folders with images in them")
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+
+class _Batch(NamedTuple):
+    images: torch.Tensor
+    labels: torch.Tensor
+    ready: torch.cuda.Event | None
+    indices: list[int]
+    problems: list[Problem]
+
+
+class Loader:
+    """Yields (images, labels) on the device, in place of ImageFolder, DataLoader and transforms.
+
+    `dataset` is a folder of class folders, a list of (source, label), or has such a list as
+    `samples`. With `size`, each image gets RandomResizedCrop(size, scale, ratio) and a flip with
+    probability `flip`. Otherwise `steps` say what to do, as in jetpeg.load; they also hold `mean`,
+    `std` and `dtype`. As in torchvision, EXIF's orientation is ignored unless `orient` is true.
+
+    Order, crops and flips depend only on `seed`, the epoch and the batch size. A bad file is left
+    out of its batch, with one warning, and is kept in `skipped` under its index in the dataset.
+    """
+
+    def __init__(
+        self,
+        dataset: str | os.PathLike[str] | HasSamples | Sequence[tuple[Source, Any]],
+        batch_size: int,
+        *,
+        size: Sides | None = None,
+        scale: tuple[float, float] = (0.08, 1.0),
+        ratio: tuple[float, float] = (3 / 4, 4 / 3),
+        flip: float | None = None,
+        shuffle: bool = False,
+        seed: int = 0,
+        sampler: Collection[int] | None = None,
+        drop_last: bool = False,
+        errors: str = "skip",
+        prefetch: int = 3,
+        device: object = "auto",
+        **steps: Unpack[Steps],
+    ) -> None:
+        if shuffle and sampler is not None:
+            raise ValueError("a sampler does its own shuffling: leave shuffle out")
+        if not (0 < scale[0] <= scale[1] and 0 < ratio[0] <= ratio[1]):
+            raise ValueError("scale and ratio must each be (lowest, highest), above zero")
+        if flip is not None and not 0 <= flip <= 1:
+            raise ValueError(f"flip is {flip!r}, but must be a probability")
+        if (size is None) != bool(steps.keys() & {"resize", "fit", "crop"}):
+            raise ValueError(
+                "give either size, for random crops, or resize or fit, and perhaps crop"
+            )
+        if size is not None:
+            steps["resize"] = height_and_width("size", size)
+        steps.setdefault("orient", False)
+        self._recipe = Recipe(**steps)
+        self._random_crop = None if size is None else (scale, ratio)
+        self._flip = flip if flip is not None else 0 if size is None else 0.5
+        self._skips = choose("errors", errors, ("raise", "skip"))
+        self._prefetch = whole("prefetch", prefetch, 1, 64)
+        self._shuffle, self._drop_last = shuffle, drop_last
+        self._seed = whole("seed", seed, 0, 2**64 - 1)
+        self.dataset = ImageFolder(dataset) if isinstance(dataset, str | os.PathLike) else dataset
+        self._samples = cast(
+            Sequence[tuple[Source, Any]], getattr(self.dataset, "samples", self.dataset)
+        )
+        self.batch_size, self.sampler = whole("batch_size", batch_size, 1), sampler
+        self.device = torch_device(device)
+        self.epoch = 0
+        self.skipped: dict[int, ImageError] = {}
+        # Kept from epoch to epoch, because PyTorch and jetpeg both cache memory by stream.
+        self._streams: list[torch.cuda.Stream] = []
+
+    def __len__(self) -> int:
+        count = len(self._samples if self.sampler is None else self.sampler)
+        return count // self.batch_size if self._drop_last else -(-count // self.batch_size)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Numbers the next pass, for the sampler too. Passes otherwise count up from zero."""
+        self.epoch = whole("epoch", epoch, 0)
+        if self.sampler is not None and hasattr(self.sampler, "set_epoch"):
+            self.sampler.set_epoch(epoch)
+
+    def _order(self, epoch: int) -> Iterator[list[int]]:
+        indices: Collection[int] = (
+            range(len(self._samples)) if self.sampler is None else self.sampler
+        )
+        if self._shuffle:
+            indices = np.random.default_rng([self._seed, epoch]).permutation(len(indices)).tolist()
+        remaining = iter(indices)
+        for _ in range(len(self)):
+            yield list(itertools.islice(remaining, self.batch_size))
+
+    def _load(
+        self, sources: tuple[Source, ...], random: np.random.Generator
+    ) -> tuple[Any, list[Problem]]:
+        with making_tensors(), Call(self.device, None) as call:
+            opened = _native.open_sources(call.stream, sources)
+            if self._random_crop:
+                sizes = measure(opened, self._recipe.orient).clip(min=1)
+                _native.select(
+                    opened, 1, random_regions(random, sizes, *self._random_crop).tobytes()
+                )
+            flips = random.random(len(sources)) < self._flip
+            return self._recipe.run(call, opened, len(sources), flips)
+
+    def _make_batch(self, epoch: int, number: int, indices: list[int]) -> _Batch:
+        # The index keeps apart the ranks of a distributed run, which share seed and numbers.
+        random = np.random.default_rng([self._seed, epoch, number + 1, int(indices[0])])
+        sources, labels = zip(*map(self._samples.__getitem__, indices), strict=True)
+        stream = self._streams[number % len(self._streams)] if self._streams else None
+        with torch.cuda.stream(stream) if stream else nullcontext():
+            images, problems = self._load(sources, random)
+            targets = torch.from_numpy(np.array(labels))
+            if failed := [index for index, status, _ in problems if status < 0]:
+                kept = torch.from_numpy(np.delete(np.arange(len(indices)), failed))
+                images, targets = images[kept], targets[kept]
+            targets = targets.to(self.device, non_blocking=True)
+            return _Batch(images, targets, stream and stream.record_event(), indices, problems)
+
+    def _hand_over(self, batch: _Batch) -> None:
+        """Reports bad files in the caller's thread, and orders the caller's stream after ours."""
+        for place, status, reason in batch.problems:
+            index = int(batch.indices[place])
+            problem, source = [(0, status, reason)], [self._samples[index][0]]
+            for error in report(problem, source, "return" if self._skips else "raise", index):
+                if index not in self.skipped:
+                    message = f"skipped: {error.reason}"
+                    warnings.warn(
+                        ImageWarning(index, error.name, message, error.kind), stacklevel=3
+                    )
+                self.skipped[index] = error
+        if batch.ready:
+            current = torch.cuda.current_stream(self.device)
+            current.wait_event(batch.ready)
+            batch.images.record_stream(current)
+            batch.labels.record_stream(current)
+
+    def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        epoch, self.epoch = self.epoch, self.epoch + 1
+        if self.device.type == "cuda" and not self._streams:
+            self._streams = [torch.cuda.Stream(self.device) for _ in range(self._prefetch)]
+        workers = ThreadPoolExecutor(self._prefetch, "jetpeg")
+        try:
+            started = (
+                workers.submit(self._make_batch, epoch, number, indices)
+                for number, indices in enumerate(self._order(epoch))
+            )
+            waiting: deque[Future[_Batch]] = deque(itertools.islice(started, self._prefetch))
+            while waiting:
+                batch = waiting.popleft().result()
+                waiting.extend(itertools.islice(started, 1))
+                self._hand_over(batch)
+                if len(batch.labels):
+                    yield batch.images, batch.labels
+        finally:
+            workers.shutdown(cancel_futures=True)

@@ -1,0 +1,82 @@
+"""The words that callers use for the enums of jetpeg.h, each in its enum's order."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+import numpy as np
+
+Format = Literal["rgb", "bgr", "rgba", "bgra", "gray"]
+Layout = Literal["hwc", "chw"]
+Filter = Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
+Route = Literal["auto", "gpu", "cpu", "hybrid", "hardware"]
+Subsampling = Literal["444", "422", "420", "440", "411", "410", "gray"]
+Errors = Literal["raise", "return"]
+PerChannel = float | Sequence[float]
+
+FILTERS = (None, *get_args(Filter))
+PILLOWS = (13, 12)
+ROUTES = get_args(Route)
+SUBSAMPLINGS = (None, *get_args(Subsampling))
+SAMPLES = ("uint8", "uint16", "float32", "float16", "bfloat16")
+PROCESSES = ("baseline", "extended", "progressive", "lossless")
+COLOR_SPACES = ("unknown", "gray", "ycbcr", "rgb", "cmyk", "ycck")
+METADATA = ("exif", "icc", "xmp", "iptc", "comment", "density")  # a bit each
+
+SAMPLE_BYTES = (1, 2, 4, 2, 2)
+CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4, "gray": 1}
+# By name, and by whether each channel has a plane of its own.
+FORMATS = {
+    ("rgb", False): 0,
+    ("bgr", False): 1,
+    ("rgba", False): 2,
+    ("bgra", False): 3,
+    ("rgb", True): 4,
+    ("bgr", True): 5,
+    ("gray", True): 6,
+    ("gray", False): 6,
+    ("rgba", True): 9,
+    ("bgra", True): 10,
+}
+FORMAT_NAMES = {number: key for key, number in FORMATS.items()}
+DEVICE_MEMORY, HOST_MEMORY = 0, 1
+
+
+def choose(what: str, value: object, names: Sequence[object]) -> int:
+    """Returns the place of `value` among `names`."""
+    if value not in names:
+        listed = ", ".join(repr(name) for name in names if name is not None)
+        raise ValueError(f"{what} is {value!r}, but must be one of {listed}")
+    return names.index(value)
+
+
+def choose_format(name: str, planar: bool) -> int:
+    choose("format", name, get_args(Format))
+    return FORMATS[name, planar]
+
+
+def choose_sample(dtype: object) -> int:
+    """Takes a name, or a type of NumPy, PyTorch or JAX."""
+    name = np.dtype(dtype).name if isinstance(dtype, type) else str(dtype)
+    return choose("dtype", name.removeprefix("torch."), SAMPLES)
+
+
+def whole(what: str, value: int, lowest: int, highest: int = 1 << 24) -> int:
+    """Checks a number that C would otherwise wrap around."""
+    if not isinstance(value, int | np.integer) or not lowest <= value <= highest:
+        raise ValueError(f"{what} is {value!r}, but must be an integer from {lowest} to {highest}")
+    return int(value)
+
+
+def height_and_width(what: str, size: int | Sequence[int]) -> tuple[int, int]:
+    sides = tuple(size) if isinstance(size, Sequence) else (size, size)
+    if len(sides) != 2:
+        raise ValueError(f"{what} is {size!r}, but must be a number or (height, width)")
+    return whole(what, sides[0], 1), whole(what, sides[1], 1)
+
+
+def per_channel(what: str, value: PerChannel, channels: int, length: int) -> tuple[float, ...]:
+    """Takes one number or one for each channel, and fills an array of `length` in C."""
+    values = np.asarray(value, float)
+    if values.shape not in ((), (1,), (channels,)):
+        raise ValueError(f"{what} is {value!r}, but must be one number or {channels}")
+    return tuple(np.resize(values, length).tolist())

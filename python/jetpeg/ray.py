@@ -1,0 +1,86 @@
+"""Classes for Ray Data's `map_batches`, which makes an actor of each instance.
+
+An actor works on the GPU that Ray gave it, or else on the CPU. Every row comes out again, without
+its JPEG column and with the result and `error`, the reason for a bad file and otherwise "".
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+import numpy as np
+import ray
+from numpy.typing import NDArray
+
+from . import ImageError, configure, decode, encode, load, resize
+from ._load import Sides, Steps
+from ._names import Filter
+
+Batch = Mapping[str, NDArray[Any]]
+
+
+class _Stage:
+    def __init__(self, column: str) -> None:
+        self._column = column
+        given = ray.get_runtime_context().get_assigned_resources()
+        # Ray hides every other GPU from the actor, so its own is the first.
+        self.device = "cuda" if given.get("GPU") else "cpu"
+        configure(threads=math.ceil(given.get("CPU", 0)))
+
+    def _sources(self, batch: Batch) -> list[Any]:
+        """A null becomes an empty file, so that it too costs only its row."""
+        return [b"" if source is None else source for source in batch[self._column]]
+
+    def _rows(self, batch: Batch, errors: list[ImageError], **results: NDArray[Any]) -> Batch:
+        reasons = np.full(len(batch[self._column]), "", object)
+        for error in errors:
+            reasons[error.index] = error.reason
+        kept = {name: values for name, values in batch.items() if name != self._column}
+        return kept | results | {"error": reasons}
+
+
+class Thumbnails(_Stage):
+    """Shrinks each picture to `fit`, and gives a JPEG file in the column `thumbnail`.
+
+    `column` holds JPEG bytes or paths. Metadata is kept; `encoding` is as for jetpeg.encode.
+    """
+
+    def __init__(
+        self,
+        fit: Sides,
+        *,
+        column: str = "bytes",
+        filter: Filter = "bicubic",
+        **encoding: Any,  # noqa: ANN401
+    ) -> None:
+        super().__init__(column)
+        self._fit, self._filter, self._encoding = fit, filter, encoding
+
+    def __call__(self, batch: Batch) -> Batch:
+        sources = self._sources(batch)
+        images = decode(sources, device=self.device, errors="return")
+        errors: list[ImageError] = [image for image in images if isinstance(image, ImageError)]
+        good = [row for row, image in enumerate(images) if not isinstance(image, ImageError)]
+        small = resize([images[row] for row in good], fit=self._fit, filter=self._filter)
+        originals = [sources[row] for row in good]
+        thumbnails = np.full(len(sources), b"", object)
+        thumbnails[good] = np.array(
+            encode(small, metadata_from=originals, **self._encoding), object
+        )
+        return self._rows(batch, errors, thumbnail=thumbnails)
+
+
+class Load(_Stage):
+    """Gives jetpeg.load's result for `steps` in the column `image`; zeros for a bad file.
+
+    `column` holds JPEG bytes or paths.
+    """
+
+    def __init__(self, *, column: str = "bytes", **steps: Unpack[Steps]) -> None:
+        super().__init__(column)
+        self._steps = steps
+
+    def __call__(self, batch: Batch) -> Batch:
+        sources = self._sources(batch)
+        images, errors = load(sources, device=self.device, errors="return", **self._steps)
+        return self._rows(batch, errors, image=images.numpy())

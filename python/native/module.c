@@ -1,0 +1,189 @@
+/* The module, its contexts and streams, and its errors. */
+#include "native.h"
+
+#include <pthread.h>
+
+enum { MAX_LISTED_DEVICES = 64 };
+
+static const char CONTEXT_CAPSULE[] = "jetpeg.context", STREAM_CAPSULE[] = "jetpeg.stream";
+
+/* What either capsule holds. */
+struct handle {
+    jp_context *context;
+    jp_stream *stream;
+    PyObject *parent; /* a stream's context and whatever else must outlive it */
+    unsigned generation;
+};
+
+unsigned generation;
+static PyObject *device_error;
+
+PyObject *none_or_raise(jp_status status) {
+    if (status >= 0) Py_RETURN_NONE;
+    PyObject *type = status == JP_ERROR_DEVICE   ? device_error
+                     : status == JP_ERROR_MEMORY ? PyExc_MemoryError
+                                                 : PyExc_ValueError;
+    return PyErr_Format(type, "%s", jp_last_error());
+}
+
+void *allocate(size_t count, size_t size) {
+    void *memory = PyMem_Calloc(count, size);
+    return memory ? memory : PyErr_NoMemory();
+}
+
+PyObject *list_problems(const jp_result *results, size_t count) {
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++) {
+        if (results[i].status == JP_OK) continue;
+        PyObject *problem = Py_BuildValue("niN", (Py_ssize_t)i, results[i].status,
+                                          PyUnicode_FromFormat("%s", results[i].message));
+        if (!problem || PyList_Append(list, problem)) Py_CLEAR(list);
+        Py_XDECREF(problem);
+    }
+    return list;
+}
+
+static void close_handle(const struct handle *handle) {
+    if (handle->generation != generation) return;
+    if (handle->stream) {
+        WITHOUT_GIL(jp_stream_destroy(handle->stream));
+    } else {
+        WITHOUT_GIL(jp_context_destroy(handle->context));
+    }
+    Py_XDECREF(handle->parent);
+}
+
+static void destroy_handle(PyObject *capsule) {
+    struct handle *handle = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    close_handle(handle);
+    PyMem_Free(handle);
+}
+
+static PyObject *wrap_handle(struct handle handle, const char *name) {
+    handle.generation = generation;
+    struct handle *kept = allocate(1, sizeof *kept);
+    PyObject *capsule = kept ? PyCapsule_New(kept, name, destroy_handle) : NULL;
+    if (capsule) {
+        *kept = handle;
+    } else {
+        close_handle(&handle);
+        PyMem_Free(kept);
+    }
+    return capsule;
+}
+
+int parse_stream(PyObject *object, stream *parsed) {
+    PyObject *capsule = PyObject_GetAttrString(object, "handle");
+    const struct handle *handle = capsule ? PyCapsule_GetPointer(capsule, STREAM_CAPSULE) : NULL;
+    Py_XDECREF(capsule);
+    if (handle) *parsed = (stream){object, handle->stream};
+    return handle != NULL;
+}
+
+static PyObject *describe_device(const jp_device_info *info) {
+    return Py_BuildValue("sssssKN", info->id, info->name, info->vendor, info->platform,
+                         info->driver, (unsigned long long)info->memory,
+                         PyBool_FromLong(info->is_gpu));
+}
+
+static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    jp_device_info found[MAX_LISTED_DEVICES];
+    size_t count;
+    WITHOUT_GIL(count = jp_list_devices(found, MAX_LISTED_DEVICES));
+    if (count > MAX_LISTED_DEVICES) count = MAX_LISTED_DEVICES;
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *device = describe_device(&found[i]);
+        if (!device || PyList_SetItem(list, (Py_ssize_t)i, device)) Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *open_context(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    jp_context_options options = {.struct_size = sizeof options};
+    unsigned long long memory_cap, max_pixels;
+    if (!PyArg_ParseTuple(arguments, "sIKKI", &options.device, &options.threads, &memory_cap,
+                          &max_pixels, &options.max_scans)) {
+        return NULL;
+    }
+    options.memory_cap = memory_cap, options.max_pixels = max_pixels;
+    jp_context *context;
+    jp_status status;
+    WITHOUT_GIL(status = jp_context_create(&options, &context));
+    if (status < 0) return none_or_raise(status);
+    PyObject *capsule = wrap_handle((struct handle){.context = context}, CONTEXT_CAPSULE);
+    if (!capsule) return NULL;
+    return Py_BuildValue("NsN", capsule, jp_context_device(context)->id,
+                         PyLong_FromVoidPtr(jp_context_native(context)));
+}
+
+static PyObject *open_stream(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsule, *owner;
+    unsigned long long native;
+    if (!PyArg_ParseTuple(arguments, "OKO", &capsule, &native, &owner)) return NULL;
+    const struct handle *parent = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE);
+    if (!parent) return NULL;
+    struct handle made = {.context = parent->context, .parent = PyTuple_Pack(2, capsule, owner)};
+    if (!made.parent) return NULL;
+    bool wraps = jp_context_device(made.context)->backend == JP_BACKEND_CUDA;
+    jp_status status;
+    WITHOUT_GIL(status = wraps
+                             ? jp_stream_wrap(made.context, (void *)(uintptr_t)native, &made.stream)
+                             : jp_stream_create(made.context, &made.stream));
+    if (status == JP_OK) return wrap_handle(made, STREAM_CAPSULE);
+    Py_DECREF(made.parent);
+    return none_or_raise(status);
+}
+
+static PyObject *wait_for_stream(PyObject *Py_UNUSED(module), PyObject *object) {
+    stream on;
+    if (!parse_stream(object, &on)) return NULL;
+    jp_status status;
+    WITHOUT_GIL(status = jp_stream_wait(on.handle));
+    return none_or_raise(status);
+}
+
+static PyObject *context_stats(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const struct handle *handle = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE);
+    if (!handle) return NULL;
+    jp_stats stats = jp_context_stats(handle->context);
+    return Py_BuildValue("nnnnnnn", (Py_ssize_t)stats.workspace_bytes,
+                         (Py_ssize_t)stats.peak_workspace_bytes, (Py_ssize_t)stats.staging_bytes,
+                         (Py_ssize_t)stats.pool_bytes, (Py_ssize_t)stats.allocations,
+                         (Py_ssize_t)stats.launches, (Py_ssize_t)stats.copied_input_bytes);
+}
+
+static void count_fork(void) {
+    generation++;
+}
+
+static PyMethodDef FUNCTIONS[] = {{"list_devices", list_devices, METH_NOARGS, NULL},
+                                  {"open_context", open_context, METH_VARARGS, NULL},
+                                  {"open_stream", open_stream, METH_VARARGS, NULL},
+                                  {"wait", wait_for_stream, METH_O, NULL},
+                                  {"stats", context_stats, METH_O, NULL},
+                                  {0}};
+
+static PyModuleDef MODULE = {PyModuleDef_HEAD_INIT, .m_name = "jetpeg._native", .m_size = -1,
+                             .m_methods = FUNCTIONS};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+    if (pthread_atfork(NULL, NULL, count_fork)) return PyErr_NoMemory();
+    device_error = PyErr_NewExceptionWithDoc(
+        "jetpeg.DeviceError", "A device is absent or has failed. The input is not to blame.",
+        PyExc_RuntimeError, NULL);
+    array_type = device_error ? (PyTypeObject *)PyType_FromSpec(&ARRAY_SPEC) : NULL;
+    PyObject *module = array_type ? PyModule_Create(&MODULE) : NULL;
+    if (module &&
+        (PyModule_AddFunctions(module, CODEC_FUNCTIONS) ||
+         PyModule_AddFunctions(module, DLPACK_FUNCTIONS) ||
+         PyModule_AddFunctions(module, OPERATION_FUNCTIONS) ||
+         PyModule_AddFunctions(module, SOURCE_FUNCTIONS) || PyModule_AddType(module, array_type) ||
+         PyModule_AddObjectRef(module, "DeviceError", device_error) ||
+         PyModule_AddStringConstant(module, "version", jp_version()))) {
+        Py_CLEAR(module);
+    }
+    return module;
+}

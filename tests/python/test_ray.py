@@ -1,0 +1,122 @@
+"""jetpeg.ray, on a cluster of two nodes that the tests start on loopback."""
+
+import os
+import runpy
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pictures import assert_same, jpeg_of, picture
+
+import jetpeg
+
+# Ray reads these when it is imported. The second keeps its nodes on loopback.
+os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+ray = pytest.importorskip("ray", reason="Ray is not installed")
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "ray_thumbnails.py"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    from ray.cluster_utils import Cluster
+
+    # A short path, because sockets are made in it.
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        # Without this file Ray asks the clouds' metadata services where it is, statistics or not.
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        patch.setenv("HOME", home)
+        patch.setenv("RAY_TMPDIR", home)
+        patch.setenv("RAY_worker_niceness", "0")  # or a busy machine starves the workers
+        started = Cluster()
+        try:
+            started.add_node(num_cpus=2, node_ip_address="127.0.0.1", include_dashboard=False)
+            started.add_node(num_cpus=2, node_ip_address="127.0.0.1")
+            yield started
+        finally:
+            ray.shutdown()
+            started.shutdown()
+
+
+def ending_once(stage, at, notes):
+    """A stage whose first actor to meet the file `at` is killed. Actors note their nodes."""
+
+    class Ending(stage):
+        def __init__(self, **options):
+            super().__init__(**options)
+            (notes / f"node-{ray.get_runtime_context().get_node_id()}").touch()
+
+        def __call__(self, batch):
+            deadline = time.monotonic() + 60
+            while len(list(notes.glob("node-*"))) < 2 and time.monotonic() < deadline:
+                time.sleep(0.1)
+            result = super().__call__(batch)
+            if at in batch["path"] and not (notes / "ended").exists():
+                (notes / "ended").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return result
+
+    return Ending
+
+
+def test_the_example_writes_every_image_once_though_an_actor_is_ended(
+    cluster, tmp_path, monkeypatch
+):
+    from pyarrow import parquet
+
+    import jetpeg.ray
+
+    photos, output = tmp_path / "photos", tmp_path / "output"
+    photos.mkdir()
+    kinds = [jpeg_of(picture(160 + 8 * kind, 120, kind)) for kind in range(7)]
+    files = {str(photos / f"{number:02}.jpg"): kinds[number % 7] for number in range(40)}
+    files[str(photos / "bad.jpg")] = b"not a picture"
+    for path, data in files.items():
+        Path(path).write_bytes(data)
+
+    stage = ending_once(jetpeg.ray.Thumbnails, str(photos / "25.jpg"), tmp_path)
+    monkeypatch.setattr(jetpeg.ray, "Thumbnails", stage)
+    options = ["--address", cluster.address, "--fit", "64", "--batch-size", "4"]
+    monkeypatch.setattr(sys, "argv", [str(EXAMPLE), "photos", "output", *options])
+    ray.shutdown()
+    runpy.run_path(str(EXAMPLE), run_name="__main__")
+
+    assert (tmp_path / "ended").exists()
+    assert len(list(tmp_path.glob("node-*"))) == 2
+    rows = parquet.read_table(output).to_pylist()
+    assert sorted(row["path"] for row in rows) == sorted(files)
+    small = jetpeg.resize(jetpeg.decode(kinds, device="cpu"), fit=64)
+    thumbnails = dict(zip(kinds, jetpeg.encode(small, quality=85), strict=True))
+    for row in rows:
+        assert row["thumbnail"] == thumbnails.get(files[row["path"]], b"")
+        assert bool(row["error"]) == row["path"].endswith("bad.jpg")
+
+
+def test_load_gives_model_input_and_a_reason_for_a_bad_row(cluster, paths):
+    from jetpeg.ray import Load
+
+    ray.init(cluster.address, ignore_reinit_error=True)
+    sources = [str(paths[0]), "/absent.jpg", None]
+    rows = ray.data.from_items(
+        [{"id": id, "file": s} for id, s in enumerate(sources)], override_num_blocks=1
+    )
+    steps = {"resize": 32, "crop": 24, "mean": 0.5}
+    loaded = rows.map_batches(
+        Load,
+        fn_constructor_kwargs={"column": "file", **steps},
+        batch_size=3,
+        compute=ray.data.ActorPoolStrategy(size=1),
+    )
+    good, absent, null = loaded.take_all()
+    assert (good["id"], good["error"]) == (0, "")
+    assert_same(good["image"], jetpeg.load(paths[0], device="cpu", **steps)[0])
+    assert "No such file" in absent["error"]
+    assert "empty" in null["error"]
+    assert not np.any(absent["image"])

@@ -1,0 +1,194 @@
+"""jetpeg.torch, against torchvision."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pictures import MEAN, PILLOW, STD, assert_same, jpeg_of, opened, picture, pixels_of
+
+import jetpeg
+
+torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+torchvision = pytest.importorskip("torchvision", reason="torchvision is not installed")
+
+from torch.utils.data import DistributedSampler  # noqa: E402
+from torchvision import transforms  # noqa: E402
+
+import jetpeg.torch  # noqa: E402
+from jetpeg._random_crop import random_regions  # noqa: E402
+from jetpeg.torch import ImageFolder, Loader  # noqa: E402
+
+
+@pytest.fixture
+def folder():
+    for number in range(14):
+        path = Path("data", "cba"[number % 3], "deep" * (number % 2), f"{number}.JPEG")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(jpeg_of(picture(50 + 3 * number, 70 - number, number) // (1 + number % 3)))
+    Path("data/a/notes.txt").touch()
+    return "data"
+
+
+def numbered(folder):
+    """Samples whose labels tell them apart."""
+    return [(path, number) for number, (path, _) in enumerate(ImageFolder(folder).samples)]
+
+
+def one_pass(loader):
+    images, labels = zip(*loader, strict=True)
+    return torch.cat(images).cpu(), torch.cat(labels).tolist()
+
+
+def test_results_are_tensors_that_pytorch_allocated(torch_device, paths):
+    image, error = jetpeg.torch.decode(
+        [paths[0], b""], device=torch_device, layout="chw", errors="return"
+    )
+    assert isinstance(error, jetpeg.ImageError)
+    assert_same(image.cpu().clone(), pixels_of(paths[0]).transpose(2, 0, 1))
+    mirrored = jetpeg.torch.mirror(image)
+    assert torch.equal(mirrored, image.flip(2))
+    for tensor in (image, mirrored):
+        assert tensor.device == torch.device(torch_device)
+        assert tensor.is_contiguous()
+        assert tensor.untyped_storage().resizable()  # borrowed memory is not
+    assert jetpeg.torch.encode(image) == jpeg_of(pixels_of(paths[0]))
+    assert isinstance(jetpeg.decode(paths[0]), jetpeg.Array)
+
+
+def test_arrays_and_tensors_share_memory(torch_device, paths):
+    batch = jetpeg.load(paths, resize=16, dtype=torch.bfloat16, device=torch_device)
+    tensor = torch.from_dlpack(batch)
+    assert_same(tensor.float().cpu(), batch)
+    tensor[1] = 3
+    assert (batch[1].numpy() == 3).all()
+    assert torch.from_dlpack(jetpeg.asarray(tensor)).data_ptr() == tensor.data_ptr()
+
+
+def test_out_may_have_its_channels_last(torch_device, paths):
+    out = torch.empty(len(paths), 3, 16, 16, device=torch_device, memory_format=torch.channels_last)
+    assert jetpeg.torch.load(paths, resize=16, out=out) is out
+    assert_same(out.cpu(), jetpeg.load(paths, resize=16, device="cpu"))
+
+
+@pytest.mark.parametrize(("side", "crop"), [(256, 224), (36, 31), (20, (25, 22))])
+def test_load_equals_torchvisions_pipeline(torch_device, paths, side, crop):
+    geometry = transforms.Compose([transforms.Resize(side), transforms.CenterCrop(crop)])
+    pictures = [geometry(opened(path)) for path in paths]
+    options = {
+        "resize": side,
+        "crop": crop,
+        "orient": False,
+        "pillow": PILLOW,
+        "device": torch_device,
+    }
+    levels = jetpeg.torch.load(paths, dtype=torch.uint8, **options)
+    assert torch.equal(levels.cpu(), torch.stack([transforms.PILToTensor()(p) for p in pictures]))
+    floats = torch.stack(
+        [transforms.Normalize(MEAN, STD)(transforms.ToTensor()(p)) for p in pictures]
+    )
+    actual = jetpeg.torch.load(paths, mean=MEAN, std=STD, **options)
+    torch.testing.assert_close(actual.cpu(), floats, rtol=0, atol=1e-6)
+
+
+def test_the_loader_equals_torchvisions_for_validation(torch_device, folder):
+    steps = [transforms.Resize(40), transforms.CenterCrop(32), transforms.PILToTensor()]
+    theirs = torchvision.datasets.ImageFolder(folder, transforms.Compose(steps))
+    assert ImageFolder(folder).samples == theirs.samples
+    options = {"resize": 40, "crop": 32, "dtype": "uint8", "pillow": PILLOW, "device": torch_device}
+    ours = Loader(theirs, 4, **options)
+    assert (len(ours), len(Loader(folder, 4, drop_last=True, **options))) == (4, 3)
+    for batch, expected in zip(ours, torch.utils.data.DataLoader(theirs, 4), strict=True):
+        for actual, wanted in zip(batch, expected, strict=True):
+            assert actual.device == torch.device(torch_device)
+            torch.testing.assert_close(actual.cpu(), wanted, rtol=0, atol=0)
+
+
+def test_a_pass_depends_only_on_the_seed_and_the_epoch(torch_device, folder):
+    def loader(**options):
+        return Loader(numbered(folder), 4, size=16, shuffle=True, **options)
+
+    usual = loader(device=torch_device)
+    (first_images, first), (second_images, second) = one_pass(usual), one_pass(usual)
+    assert sorted(first) == sorted(second) == list(range(14))
+    assert first != second
+    assert one_pass(loader(seed=1))[1] != first
+    assert not torch.equal(first_images[first.index(0)], second_images[second.index(0)])
+    resumed = loader(device="cpu", prefetch=1)
+    resumed.set_epoch(1)
+    assert torch.equal(one_pass(resumed)[0], second_images)
+
+
+def test_about_half_of_the_images_are_flipped():
+    source = jpeg_of(picture(16, 16))
+    whole = {"size": 16, "scale": (1, 1), "ratio": (1, 1), "dtype": "uint8", "layout": "hwc"}
+    images = one_pass(Loader([(source, 0)] * 200, 50, **whole))[0].numpy()
+    plain, flipped = ((images == pixels_of(source)[:, ::step]).all((1, 2, 3)) for step in (1, -1))
+    assert (plain ^ flipped).all()
+    assert 70 < flipped.sum() < 130
+
+
+@pytest.mark.parametrize("size", [(500, 375), (40, 900), (1, 1)])
+def test_random_regions_are_distributed_as_torchvisions(size):
+    count, limits = 2000, ((0.08, 1), (3 / 4, 4 / 3))
+    ours = random_regions(np.random.default_rng(0), np.full((count, 2), size, np.uint32), *limits)
+    assert (ours[:, 2:] > 0).all()
+    assert (ours[:, :2] + ours[:, 2:] <= size).all()
+    torch.manual_seed(0)
+    image = torch.empty(1, *size[::-1])
+    drawn = [transforms.RandomResizedCrop.get_params(image, *limits) for _ in range(count)]
+    theirs = np.array(drawn)[:, [1, 0, 3, 2]]
+    quantiles = [
+        np.quantile(regions / (size * 2), [0.1, 0.5, 0.9], axis=0) for regions in (ours, theirs)
+    ]
+    np.testing.assert_allclose(*quantiles, atol=0.04)
+
+
+def test_ranks_share_out_the_dataset(folder):
+    samples = numbered(folder)
+
+    def shard(rank, epoch):
+        loader = Loader(samples, 3, size=8, sampler=DistributedSampler(samples, 2, rank))
+        loader.set_epoch(epoch)
+        assert len(loader) == 3
+        return one_pass(loader)[1]
+
+    assert sorted(shard(0, 0) + shard(1, 0)) == list(range(14))
+    assert shard(0, 0) != shard(0, 1)
+
+
+def test_bad_files_are_skipped_and_reported_once(torch_device, folder):
+    samples = numbered(folder)
+    good = one_pass(Loader(samples, 4, resize=8, device=torch_device))[0]
+    for index in (5, 12, 13):
+        Path(samples[index][0]).write_bytes(b"<html>")
+    loader = Loader(samples, 4, resize=8, device=torch_device)
+    with pytest.warns(jetpeg.ImageWarning, match="skipped") as warned:
+        _, (images, labels) = one_pass(loader), one_pass(loader)
+    assert [warning.message.index for warning in warned] == list(loader.skipped) == [5, 12, 13]
+    assert loader.skipped[5].name == samples[5][0]
+    assert labels == [*range(5), *range(6, 12)]
+    assert torch.equal(images, good[labels])
+    with pytest.raises(jetpeg.ImageError, match="image 5"):
+        one_pass(Loader(samples, 4, size=8, errors="raise"))
+
+
+def test_forked_workers_of_a_data_loader_decode_on_the_cpu(paths):
+    def collate(batch):
+        return jetpeg.torch.load(batch, resize=16, device="cpu")
+
+    expected = collate(paths)
+    workers = torch.utils.data.DataLoader(
+        paths, 2, num_workers=2, collate_fn=collate, multiprocessing_context="fork", timeout=60
+    )
+    assert torch.equal(torch.cat(list(workers)), expected)
+
+
+def test_the_training_example_learns(folder, monkeypatch, capsys):
+    example = str(Path(__file__).parents[2] / "examples" / "train_resnet.py")
+    monkeypatch.setattr(sys, "argv", [example, folder, "--steps", "8", "--size", "32"])
+    runpy.run_path(example, run_name="__main__")
+    losses = [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]
+    assert len(losses) == 8
+    assert min(losses[-3:]) < losses[0] / 2
