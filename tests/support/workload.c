@@ -9,14 +9,17 @@
 /* The files from here on are not for the gpu route. */
 enum { KERNEL_FILES = 3 };
 
+/* Each decoded image is encoded, and then the warped one and the tensor. */
+enum { OUTPUTS = WORKLOAD_FILES + 2 };
+
 typedef struct run {
     jp_context *context;
     jp_stream *stream;
     void *pinned;
     jp_source sources[WORKLOAD_FILES];
-    jp_image decoded[WORKLOAD_FILES], resized, warped;
-    jp_file encoded[WORKLOAD_FILES];
-    jp_result results[WORKLOAD_FILES];
+    jp_image decoded[WORKLOAD_FILES], resized, warped, loaded;
+    jp_file encoded[OUTPUTS];
+    jp_result results[OUTPUTS];
 } run;
 
 static jp_status pin_first_file(run *state) {
@@ -57,51 +60,61 @@ static jp_status mirror_warped_image(run *state) {
     return jp_orient(state->stream, &state->warped, &state->warped, &mirror, 1);
 }
 
+/* The tensor's slots, one below the other, are one image. */
+static jp_status load_tensor(run *state) {
+    enum { SIDE = 16 };
+    jp_image *slots = &state->loaded;
+    *slots =
+        (jp_image){.width = SIDE, .height = SIDE * WORKLOAD_FILES, .planes = {{.pitch = 3 * SIDE}}};
+    jp_status status = jp_image_alloc(state->stream, slots);
+    if (status < 0) return status;
+    const jp_tensor tensor = {slots->planes[0].data, slots->planes[0].offset, .width = SIDE,
+                              .height = SIDE};
+    return jp_load(state->stream, state->sources, NULL, &tensor, state->results, WORKLOAD_FILES,
+                   NULL);
+}
+
 static jp_status encode(run *state) {
-    jp_image images[WORKLOAD_FILES];
-    jp_encoding encodings[WORKLOAD_FILES];
+    jp_image images[OUTPUTS] = {[WORKLOAD_FILES] = state->warped, state->loaded};
+    jp_encoding encodings[OUTPUTS] = {0};
     for (size_t i = 0; i < WORKLOAD_FILES; i++) {
-        images[i] = i ? state->decoded[i] : state->warped;
+        images[i] = state->decoded[i];
         encodings[i] = (jp_encoding){.optimize = i % 3 == 1,
                                      .progressive = i % 3 == 2,
                                      .source = state->sources[i].data,
                                      .source_size = state->sources[i].size};
     }
-    return jp_encode(state->stream, images, state->encoded, encodings, state->results,
-                     WORKLOAD_FILES, NULL);
+    return jp_encode(state->stream, images, state->encoded, encodings, state->results, OUTPUTS,
+                     NULL);
 }
 
 /* FNV-1a. */
 static uint64_t digest_of(const jp_file *files) {
     uint64_t digest = 0xcbf29ce484222325;
-    for (size_t i = 0; i < WORKLOAD_FILES; i++)
+    for (size_t i = 0; i < OUTPUTS; i++)
         for (size_t at = 0; at < files[i].size; at++)
             digest = (digest ^ ((const uint8_t *)files[i].data)[at]) * 0x100000001b3;
     return digest;
 }
 
 static jp_status run_steps(const workload *load, run *state, uint64_t *digest) {
-    static jp_status (*const steps[])(run *) = {pin_first_file,
-                                                decode_on_any_route,
-                                                decode_with_kernels,
-                                                resize_first_image,
-                                                warp_resized_image,
-                                                mirror_warped_image,
-                                                encode};
+    static jp_status (*const steps[])(run *) = {
+        pin_first_file,     decode_on_any_route, decode_with_kernels, resize_first_image,
+        warp_resized_image, mirror_warped_image, load_tensor,         encode};
     state->resized = state->warped = (jp_image){.width = 31, .height = 23};
     for (size_t i = 0; i < WORKLOAD_FILES; i++) {
         state->sources[i] = (jp_source){.data = load->files[i].data, .size = load->files[i].size};
         state->decoded[i].memory = i < KERNEL_FILES ? (jp_memory)i : JP_MEMORY_DEVICE;
-        state->encoded[i].memory = i % 2 ? JP_MEMORY_HOST : JP_MEMORY_PINNED;
     }
+    for (size_t i = 0; i < OUTPUTS; i++)
+        state->encoded[i].memory = i % 2 ? JP_MEMORY_HOST : JP_MEMORY_PINNED;
     jp_status status = JP_OK;
     for (size_t i = 0; i < COUNT(steps) && status == JP_OK; i++) status = steps[i](state);
     if (status == JP_OK) *digest = digest_of(state->encoded);
     jp_status waited = jp_stream_wait(state->stream);
-    for (size_t i = 0; i < WORKLOAD_FILES; i++) {
-        jp_image_free(&state->decoded[i]);
-        jp_file_free(&state->encoded[i]);
-    }
+    for (size_t i = 0; i < WORKLOAD_FILES; i++) jp_image_free(&state->decoded[i]);
+    for (size_t i = 0; i < OUTPUTS; i++) jp_file_free(&state->encoded[i]);
+    jp_image_free(&state->loaded);
     jp_image_free(&state->resized);
     jp_image_free(&state->warped);
     jp_pinned_free(state->context, state->pinned);
