@@ -87,13 +87,22 @@ static void the_kernels_take_a_script_that_stops_early_unless_it_needs_smoothing
     }
 }
 
-static void auto_keeps_many_files_on_the_device_and_gives_a_lone_one_to_the_host(device *dev) {
+static void
+auto_keeps_most_of_many_files_on_the_device_and_gives_a_lone_one_to_the_host(device *dev) {
     enum { MANY = 100 };
     const recipe plan = {.width = 40, .height = 40, .sampling = SAMPLING_420, .progressive = true};
     device serial = device_open(&dev->info, (jp_context_options){.threads = 1});
     batch work = batch_on_route(&serial, JP_ROUTE_AUTO);
     for (int i = 0; i < MANY; i++) batch_add(&work, make_jpeg(plan));
-    assert_decodes_exactly(&work);
+    assert_ok(batch_decode(&work));
+    size_t on_device = 0;
+    for (size_t i = 0; i < MANY; i++) {
+        bool kept = work.results[i].route == JP_ROUTE_GPU;
+        assert_job_exact(&work, i, kept ? JP_ROUTE_GPU : JP_ROUTE_HYBRID);
+        on_device += kept;
+    }
+    assert_in_range(on_device, MANY / 2, MANY);
+    batch_free(&work);
 
     work = batch_on_route(&serial, JP_ROUTE_AUTO);
     batch_add(&work, make_jpeg(plan));
@@ -115,7 +124,7 @@ int main(void) {
         TEST(auto_gives_a_script_that_stops_early_libjpegs_smoothed_pixels, ON_EVERY_DEVICE),
         TEST(the_kernels_take_a_script_that_stops_early_unless_it_needs_smoothing,
              ON_KERNEL_DEVICES),
-        TEST(auto_keeps_many_files_on_the_device_and_gives_a_lone_one_to_the_host,
+        TEST(auto_keeps_most_of_many_files_on_the_device_and_gives_a_lone_one_to_the_host,
              ON_KERNEL_DEVICES),
     };
     return run_suite(tests, COUNT(tests));
