@@ -600,6 +600,33 @@ typedef struct jp_threshold_options {
 JP_API jp_status jp_threshold(jp_stream *stream, const jp_image *from, const jp_image *to,
                               size_t count, const jp_threshold_options *options);
 
+typedef enum jp_yuv_matrix {
+    JP_YUV_BT601 = 0, /* JPEG's, and that of standard-definition video */
+    JP_YUV_BT709 = 1,
+    JP_YUV_BT2020 = 2
+} jp_yuv_matrix;
+
+typedef enum jp_yuv_range {
+    JP_YUV_FULL_RANGE = 0,   /* 0 to 255, as in JPEG */
+    JP_YUV_LIMITED_RANGE = 1 /* Y from 16 to 235, Cb and Cr from 16 to 240, as in most video */
+} jp_yuv_range;
+
+typedef struct jp_convert_options {
+    size_t struct_size;
+    jp_yuv_matrix matrix; /* also gives the weights of grey, which always has the full range */
+    jp_yuv_range range;
+    /* From 8 bits to floating point, a level becomes (level / 255 - mean) / deviation, for the
+     * channels in the destination's order. A deviation of zero stands for 1. */
+    float mean[4], deviation[4];
+} jp_convert_options;
+
+/* Converts from[i] into to[i], of the same size. An 8-bit source in any format goes to any format,
+ * with 8-bit, float, half or bfloat16 samples. A 16-bit or float source keeps its sample type, and
+ * neither side may be YUV. Alpha is dropped, kept or made opaque. Subsampled chroma is repeated
+ * when read and averaged when written. I420 is JP_FORMAT_YUV with its chroma subsampled by 2. */
+JP_API jp_status jp_convert(jp_stream *stream, const jp_image *from, const jp_image *to,
+                            size_t count, const jp_convert_options *options);
+
 /* ---- Loading batches for models -------------------------------------------------------------- */
 
 /* Images of one size in device memory, one after the other, without any padding. */

@@ -26,7 +26,7 @@ foreach(name decode_depths decode_mutants decode_progressive decode_scaled threa
   add_suite(${name} jetpeg)
 endforeach()
 
-foreach(name orient threshold warp)
+foreach(name convert orient threshold warp)
   add_suite(${name} "jetpeg;m")
   target_sources(test_${name} PRIVATE support/operands.c)
 endforeach()

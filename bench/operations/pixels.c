@@ -22,6 +22,10 @@ static int threshold(const workload *work) {
     return jp_threshold(work->stream, work->from, work->to, work->count, &options);
 }
 
+static int convert(const workload *work) {
+    return jp_convert(work->stream, work->from, work->to, work->count, NULL);
+}
+
 #ifdef BENCH_NPP
 static const NppiSize SIZE = {WIDTH, HEIGHT};
 
@@ -48,6 +52,21 @@ FOR_EACH_IMAGE(npp_threshold_bytes,
                nppiThreshold_Val_8u_C3R_Ctx(NPP_ROWS(*from), NPP_ROWS(*to), SIZE,
                                             (Npp8u[]){100, 100, 100}, (Npp8u[]){0, 0, 0},
                                             NPP_CMP_GREATER, work->npp))
+
+#define PLANES(type, image)                                                                        \
+    (type *[]) {                                                                                   \
+        (image)->planes[0].data, (image)->planes[1].data, (image)->planes[2].data                  \
+    }
+#define NPP_PLANES(type, image) PLANES(type, image), (int)(image)->planes[0].pitch
+
+FOR_EACH_IMAGE(npp_swap, nppiSwapChannels_8u_C3R_Ctx(NPP_ROWS(*from), NPP_ROWS(*to), SIZE,
+                                                     (int[]){2, 1, 0}, work->npp))
+FOR_EACH_IMAGE(npp_gray,
+               nppiRGBToGray_8u_C3C1R_Ctx(NPP_ROWS(*from), NPP_ROWS(*to), SIZE, work->npp))
+FOR_EACH_IMAGE(npp_planar,
+               nppiCopy_8u_C3P3R_Ctx(NPP_ROWS(*from), NPP_PLANES(Npp8u, to), SIZE, work->npp))
+FOR_EACH_IMAGE(npp_from_nv12, nppiNV12ToRGB_8u_P2C3R_Ctx(NPP_PLANES(const Npp8u, from),
+                                                         NPP_ROWS(*to), SIZE, work->npp))
 #endif
 
 const primitive pixel_primitives[] = {
@@ -60,5 +79,15 @@ const primitive pixel_primitives[] = {
      .npp = WITH_NPP(npp_threshold_floats)},
     {"threshold, RGB", FULL_HD(RGB, U8), FULL_HD(RGB, U8), .run = threshold,
      .npp = WITH_NPP(npp_threshold_bytes)},
+    {"convert RGB to BGR", FULL_HD(RGB, U8), FULL_HD(BGR, U8), .run = convert,
+     .npp = WITH_NPP(npp_swap)},
+    {"convert RGB to grey", FULL_HD(RGB, U8), FULL_HD(GRAY, U8), .run = convert,
+     .npp = WITH_NPP(npp_gray)},
+    {"convert RGB to planar", FULL_HD(RGB, U8), FULL_HD(RGB_PLANAR, U8), .run = convert,
+     .npp = WITH_NPP(npp_planar)},
+    {"convert NV12 to RGB", FULL_HD(NV12, U8), FULL_HD(RGB, U8), .run = convert,
+     .npp = WITH_NPP(npp_from_nv12)},
+    {"convert RGB to NV12", FULL_HD(RGB, U8), FULL_HD(NV12, U8), .run = convert},
+    {"convert RGB to planar halves", FULL_HD(RGB, U8), FULL_HD(RGB_PLANAR, F16), .run = convert},
     {0},
 };

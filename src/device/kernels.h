@@ -4,9 +4,10 @@
 
 #include <stddef.h>
 
-#define EACH_PROGRAM(X) X(copy) X(decode) X(encode) X(resize) X(pixels) X(warp)
+#define EACH_PROGRAM(X) X(copy) X(decode) X(encode) X(resize) X(pixels) X(warp) X(convert)
 
 #define EACH_KERNEL(X)                                                                             \
+    X(convert, convert_tiles)                                                                      \
     X(pixels, orient_tiles)                                                                        \
     X(pixels, threshold_units)                                                                     \
     X(warp, warp_nearest)                                                                          \

@@ -1,0 +1,10 @@
+/* Conversions on a device. */
+#ifndef JP_GPU_CONVERT_H
+#define JP_GPU_CONVERT_H
+
+#include "gpu/engine.h"
+#include "sampling/convert_plan.h"
+
+jp_status convert_on_device(const struct convert_call *call, struct engine *engine);
+
+#endif
