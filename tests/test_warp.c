@@ -192,6 +192,16 @@ static void extreme_matrices_stay_accurate(device *dev) {
     check_trials(dev, trials, COUNT(trials), false, (jp_warp_options){0});
 }
 
+static void whole_tiles_beside_the_source_stay_untouched(device *dev) {
+    for (unsigned round = 0; round < rounds_on(dev, 4); round++) {
+        jp_matrix back = jp_rotation(random_real(0, 360), 0, 0);
+        point centre = apply_matrix(&back, (point){random_real(40, 110), random_real(40, 110)});
+        back.m[0][2] = 20 - centre.x, back.m[1][2] = 20 - centre.y;
+        trial warp = trial_create(dev, (jp_image){.width = 40, .height = 40}, 170, 150, back);
+        check_trials(dev, &warp, 1, false, (jp_warp_options){.border = JP_BORDER_UNTOUCHED});
+    }
+}
+
 static void a_constant_image_stays_constant(device *dev) {
     for (unsigned round = 0; round < 3 * COUNT(FILTERS); round++) {
         jp_image shape = {.width = 19, .height = 14, .sample = (jp_sample)(round % 3)};
@@ -325,6 +335,7 @@ int main(void) {
         TEST(remaps_are_within_a_level_and_the_same_everywhere, ON_EVERY_DEVICE),
         TEST(wild_map_entries_get_the_border, ON_EVERY_DEVICE),
         TEST(extreme_matrices_stay_accurate, ON_EVERY_DEVICE),
+        TEST(whole_tiles_beside_the_source_stay_untouched, ON_EVERY_DEVICE),
         TEST(a_constant_image_stays_constant, ON_EVERY_DEVICE),
         TEST(quarter_turns_equal_orienting, ON_EVERY_DEVICE),
         TEST(a_forward_matrix_sends_the_source_to_the_destination, ON_EVERY_DEVICE),

@@ -5,7 +5,7 @@
 #include "image/format.h"
 #include "sampling/matrix.h"
 
-/* Up to here, a perspective's 31 significant bits keep 8-bit samples within a level. */
+/* Up to here, a perspective's 30 significant bits keep 8-bit samples within a level. */
 static const uint32_t MAX_SOURCE_SIDE = 1U << 20;
 static const int32_t MAX_ORIGIN = 1 << 24;
 

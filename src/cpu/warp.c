@@ -33,7 +33,8 @@ static inline void warp_bytes(const struct warp_job *job, const struct piece *pi
         } else {
             sum_at_border(job, piece->plane, taps, &window);
         }
-        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] = (uint8_t)window_level(job, &window, c);
+        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] =
+            (uint8_t)window_level(job, &window, taps, c);
     }
 }
 

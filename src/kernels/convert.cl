@@ -28,6 +28,13 @@ FUNCTION void gather_pixels(SHARED_JOB struct convert_job *job, GLOBAL const u8 
         GLOBAL const u8 *column = source + in.first +
                                   (u64)divide_small(place.top, in.subsample_y) * in.pitch +
                                   divide_small(x, in.subsample_x) * in.step;
+        if (place.top + CONVERT_TILE_HEIGHT <= job->height && in.subsample_y <= ROWS_A_PASS) {
+            u32 step = in.subsample_y == 1 ? in.pitch * ROWS_A_PASS : in.pitch;
+            if (in.subsample_y == 1) column += place.row * in.pitch;
+            UNROLL for (u32 i = 0; i < PASSES; i++) pixels[i] =
+                pixels[i] << 8 | column[(u64)step * i];
+            continue;
+        }
         u32 reciprocal = divide_small(1 << 16, in.subsample_y) + 1;
         UNROLL for (u32 i = 0; i < PASSES; i++) {
             u32 row = lesser(place.row + i * ROWS_A_PASS, job->height - 1 - place.top);
@@ -40,8 +47,7 @@ FUNCTION void gather_pixels(SHARED_JOB struct convert_job *job, GLOBAL const u8 
 /* Every ROWS_A_PASS-th sample of one column of a plane, within the tile. */
 struct column {
     GLOBAL u8 *to;
-    u64 to_step;
-    u32 count;
+    u32 to_step, count;
     u32 x, y, y_step; /* pixels from the tile's corner */
 };
 
@@ -70,8 +76,8 @@ FUNCTION void write_column(struct output_channel output, struct column column,
                 level_at(output, pixels + i * CONVERT_THREADS, true);
         }
         UNROLL for (u32 i = 0; i < PASSES && bytes > 1; i++) made[i] = levels[made[i]];
-        UNROLL for (u32 i = 0; i < PASSES; i++, column.to += column.to_step)
-            store_sample(column.to, bytes, made[i]);
+        UNROLL for (u32 i = 0; i < PASSES; i++)
+            store_sample(column.to + (u64)column.to_step * i, bytes, made[i]);
         return;
     }
     NO_UNROLL for (u32 i = 0; i < column.count; i++, column.to += column.to_step) {
@@ -106,7 +112,7 @@ FUNCTION void write_plane(SHARED_JOB struct convert_job *job, SHARED_JOB struct 
         struct output_channel output = job->outputs[channel];
         struct column column = {target + plane->first + (u64)(top + place.row) * plane->pitch +
                                     (left * plane->channels + i) * job->to_bytes,
-                                (u64)plane->pitch * ROWS_A_PASS,
+                                plane->pitch * ROWS_A_PASS,
                                 divide_up(rows - place.row, ROWS_A_PASS),
                                 element * plane->subsample_x + output.left,
                                 place.row * plane->subsample_y,
@@ -123,7 +129,7 @@ FUNCTION void write_plane(SHARED_JOB struct convert_job *job, SHARED_JOB struct 
     }
 }
 
-JOB_KERNEL(convert_tiles, CONVERT_THREADS, 5, struct convert_job) {
+JOB_KERNEL(convert_tiles, CONVERT_THREADS, 6, struct convert_job) {
     SHARED struct convert_job job ALIGNED(16);
     SHARED u32 tile[CONVERT_TILE_WIDTH * CONVERT_TILE_HEIGHT];
     u32 group;

@@ -1,4 +1,4 @@
-/* Warps and remaps. A thread gathers one pixel's taps at a time, straight from the source. 8-bit
+/* Warps and remaps. A thread gathers its pixels' taps straight from the source. 8-bit
  * pixels are collected in local memory, since stores of single bytes would take longer than all
  * the rest. */
 #include "job_list.h"
@@ -6,9 +6,9 @@
 #include "warp/sample.h"
 
 /* 32 neighbouring threads take a patch of this width. The squarer it is, the fewer rows of a turned
- * source one load touches. */
+ * source one load touches; on an H100, 16 rotated faster than 8 or 32. */
 enum {
-    PATCH_WIDTH = 8,
+    PATCH_WIDTH = 16,
     ROWS_A_PASS = WARP_THREADS / WARP_TILE_WIDTH,
     TILE_PITCH = WARP_TILE_WIDTH + 1
 };
@@ -88,88 +88,137 @@ FUNCTION struct position position_at(SHARED_JOB struct warp_job *job, struct buf
     return matrix_position(job, x, y);
 }
 
-/* Just past the last row that the thread has a pixel in. */
-FUNCTION u32 column_end(SHARED_JOB struct warp_job *job, struct place place) {
-    return place.left + place.column < job->width
-               ? lesser(place.top + WARP_TILE_HEIGHT, job->height)
-               : 0;
-}
-
 FUNCTION LOCAL u8 *tile_pixel(LOCAL u32 *tile, u32 x, u32 y, u32 channels) {
     return (LOCAL u8 *)(tile + y % WARP_TILE_HEIGHT * TILE_PITCH) + x % WARP_TILE_WIDTH * channels;
 }
 
-/* False if the window, with the spare bytes of its words, lies across the source's edge. */
-FUNCTION bool warp_plain_pixel(SHARED_JOB struct warp_job *job, struct buffers in,
-                               struct position at, u32 x, u32 y, u32 taps, u32 channels,
-                               LOCAL u8 *pixel) {
-    u32 reach = taps == 1 ? 1 : divide_up(4 * words_of_taps(taps, channels), channels);
-    if (all_within(first_tap(at.x, taps), reach, job->from_width) &
-        all_within(first_tap(at.y, taps), taps, job->from_height)) {
-        struct window window;
-        open_window(job, at, taps, &window);
-        if (taps == 1) sum_within(job, in.source + job->from, taps, channels, &window);
-        if (taps > 1) sum_words(job, in.source, taps, channels, &window);
-        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] = (u8)window_level(job, &window, c);
-        return true;
-    }
-    if (!is_off_source(job, at)) return false;
-    if (job->border == BORDER_UNTOUCHED) {
-        GLOBAL const u8 *old = in.target + job->to + (u64)y * job->to_pitch + x * channels;
-        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] = old[c];
-    } else {
-        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] = (u8)job->border_value[c];
-    }
-    return true;
+/* How many pixels a thread has under way at once, to cover the wait for memory. Measured on an
+ * H100; elsewhere a short kernel compiles sooner. */
+enum { MOST_AT_ONCE = 4 };
+
+FUNCTION u32 pixels_at_once(u32 taps) {
+#ifdef USE_PTX
+    return taps <= 2 ? 4 : taps == 4 ? 2 : 1;
+#else
+    return taps == 2 ? 2 : 1;
+#endif
 }
 
-/* Returns a bit for each pass whose pixel is still to be made. The next map entry is on its way
- * while a pixel is made. */
-FUNCTION u32 warp_plain_pixels(SHARED_JOB struct warp_job *job, struct buffers in,
-                               struct place place, u32 taps, u32 channels, LOCAL u32 *tile) {
-    u32 x = place.left + place.column, y = place.top + place.row, end = column_end(job, place);
-    u32 left_over = 0;
-    LOCAL u8 *pixel = tile_pixel(tile, x, y, channels);
-    struct map_entry entry = {0, 0};
-    bool mapped = job->mapping == MAPPING_MAPS;
-    if (mapped && y < end) entry = map_entry_at(job, in, x, y);
-    NO_UNROLL for (; y < end; y += ROWS_A_PASS, pixel += ROWS_A_PASS * TILE_PITCH * 4) {
+/* Of `count` passes from row `y` on. Beyond the destination, its last row repeats. */
+FUNCTION void find_positions(SHARED_JOB struct warp_job *job, struct buffers in, u32 x, u32 y,
+                             u32 count, struct position *at) {
+    u32 rows[MOST_AT_ONCE];
+    UNROLL for (u32 i = 0; i < count; i++) rows[i] = lesser(y + i * ROWS_A_PASS, job->height - 1);
+    if (job->mapping == MAPPING_MAPS) {
+        UNROLL for (u32 i = 0; i < count; i++) at[i] =
+            mapped_position(job, map_entry_at(job, in, x, rows[i]));
+    } else if (job->mapping == MAPPING_AFFINE) {
+        UNROLL for (u32 i = 0; i < count; i++) at[i] = affine_position(job, x, rows[i]);
+    } else {
+        UNROLL for (u32 i = 0; i < count; i++) at[i] = perspective_position(job, x, rows[i]);
+    }
+}
+
+/* Makes those pixels whose windows, with the spare bytes of their words, lie within the source, and
+ * returns a bit for each. The others read the source's corner, so that no branch parts the loads.
+ */
+FUNCTION u32 warp_inner_pixels(SHARED_JOB struct warp_job *job, GLOBAL const u8 *source,
+                               const struct position *at, u32 taps, u32 channels, LOCAL u8 *pixel) {
+    u32 reach = taps == 1 ? 1 : divide_up(4 * words_of_taps(taps, channels), channels), made = 0;
+    struct window windows[MOST_AT_ONCE];
+    UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++) {
+        open_window(job, at[i], taps, &windows[i]);
+        bool within = all_within(windows[i].left, reach, job->from_width) &
+                      all_within(windows[i].top, taps, job->from_height);
+        if (within) made |= 1 << i;
+        if (!within) windows[i].left = windows[i].top = 0;
+    }
+    if (!made) return 0;
+    UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++) {
+        if (taps == 1) sum_within(job, source + job->from, taps, channels, &windows[i]);
+        if (taps > 1) sum_words(job, source, taps, channels, &windows[i]);
+    }
+    UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++, pixel += ROWS_A_PASS * TILE_PITCH * 4) {
+        UNROLL for (u32 c = 0; c < channels; c++) pixel[c] =
+            (u8)window_level(job, &windows[i], taps, c);
+    }
+    return made;
+}
+
+/* Returns a bit for each of the passes whose pixel is still to be made. */
+FUNCTION u32 warp_inner_passes(SHARED_JOB struct warp_job *job, struct buffers in,
+                               struct place place, u32 passes, u32 taps, LOCAL u32 *tile) {
+    u32 x = place.left + place.column, left_over = (1 << passes) - 1;
+    NO_UNROLL for (u32 pass = 0; pass < passes; pass += pixels_at_once(taps)) {
         read_again();
-        struct position at = mapped ? mapped_position(job, entry) : matrix_position(job, x, y);
-        if (mapped && y + ROWS_A_PASS < end) entry = map_entry_at(job, in, x, y + ROWS_A_PASS);
-        if (!warp_plain_pixel(job, in, at, x, y, taps, channels, pixel)) {
-            left_over |= 1 << y % WARP_TILE_HEIGHT / ROWS_A_PASS;
-        }
+        u32 y = place.top + place.row + pass * ROWS_A_PASS;
+        struct position at[MOST_AT_ONCE];
+        find_positions(job, in, x, y, pixels_at_once(taps), at);
+        LOCAL u8 *pixel = tile_pixel(tile, x, y, job->channels);
+        u32 made = job->channels == 3   ? warp_inner_pixels(job, in.source, at, taps, 3, pixel)
+                   : job->channels == 1 ? warp_inner_pixels(job, in.source, at, taps, 1, pixel)
+                                        : warp_inner_pixels(job, in.source, at, taps, 4, pixel);
+        left_over &= ~(made << pass);
     }
     return left_over;
 }
 
+FUNCTION void warp_outer_pixel(SHARED_JOB struct warp_job *job, struct buffers in, u32 x, u32 y,
+                               u32 taps, u32 *levels) {
+    struct position at = position_at(job, in, x, y);
+    if (is_off_source(job, at)) {
+        GLOBAL const u8 *old = in.target + job->to + (u64)y * job->to_pitch + x * job->channels;
+        UNROLL for (u32 c = 0; c < 4; c++) {
+            levels[c] = job->border == BORDER_UNTOUCHED && c < job->channels ? old[c]
+                                                                             : job->border_value[c];
+        }
+        return;
+    }
+    struct window window;
+    open_window(job, at, taps, &window);
+    sum_at_border(job, in.source + job->from, taps, &window);
+    UNROLL for (u32 c = 0; c < 4; c++) levels[c] = window_level(job, &window, taps, c);
+}
+
 /* These have a loop of their own, so that the other one needs fewer registers. */
-FUNCTION void warp_border_pixels(SHARED_JOB struct warp_job *job, struct buffers in,
-                                 struct place place, u32 passes, u32 taps, LOCAL u32 *tile) {
-    NO_UNROLL for (; passes; passes &= passes - 1) {
+FUNCTION void warp_outer_passes(SHARED_JOB struct warp_job *job, struct buffers in,
+                                struct place place, u32 left_over, u32 taps, LOCAL u32 *tile) {
+    NO_UNROLL for (; left_over; left_over &= left_over - 1) {
         read_again();
-        u32 x = place.left + place.column,
-            y = place.top + place.row + lowest_bit_index(passes) * ROWS_A_PASS;
-        struct window window;
-        open_window(job, position_at(job, in, x, y), taps, &window);
-        sum_at_border(job, in.source + job->from, taps, &window);
+        u32 x = place.left + place.column, levels[4];
+        u32 y = place.top + place.row + lowest_bit_index(left_over) * ROWS_A_PASS;
+        warp_outer_pixel(job, in, x, y, taps, levels);
         LOCAL u8 *pixel = tile_pixel(tile, x, y, job->channels);
         UNROLL for (u32 c = 0; c < 4; c++) {
-            if (c < job->channels) pixel[c] = (u8)window_level(job, &window, c);
+            if (c < job->channels) pixel[c] = (u8)levels[c];
         }
     }
+}
+
+FUNCTION bool misses(i64 centre, u32 spread, u32 size) {
+    i32 index = (i32)(centre >> POSITION_BITS);
+    return index < -(i32)spread || index > (i32)(size + spread);
+}
+
+/* True only if the whole tile is left alone. */
+FUNCTION bool is_untouched(SHARED_JOB struct warp_job *job, struct place place) {
+    if (job->border != BORDER_UNTOUCHED || job->mapping != MAPPING_AFFINE) return false;
+    struct position centre =
+        affine_position(job, lesser(place.left + WARP_TILE_WIDTH / 2, job->width),
+                        lesser(place.top + WARP_TILE_HEIGHT / 2, job->height));
+    return misses(centre.x, job->spread_x, job->from_width) ||
+           misses(centre.y, job->spread_y, job->from_height);
 }
 
 FUNCTION void warp_tile(SHARED_JOB struct warp_job *job, struct buffers in, u32 group, u32 taps,
                         LOCAL u32 *tile) {
     struct place place = find_place(job, group);
-    u32 left_over = job->channels == 1   ? warp_plain_pixels(job, in, place, taps, 1, tile)
-                    : job->channels == 3 ? warp_plain_pixels(job, in, place, taps, 3, tile)
-                                         : warp_plain_pixels(job, in, place, taps, 4, tile);
-    warp_border_pixels(job, in, place, left_over, taps, tile);
+    u32 rows = is_untouched(job, place) ? 0 : lesser(WARP_TILE_HEIGHT, job->height - place.top);
+    u32 passes =
+        place.left + place.column < job->width ? divide_up(rows - place.row, ROWS_A_PASS) : 0;
+    u32 left_over = warp_inner_passes(job, in, place, passes, taps, tile);
+    warp_outer_passes(job, in, place, left_over, taps, tile);
     group_barrier();
-    u32 rows = lesser(WARP_TILE_HEIGHT, job->height - place.top);
     u32 size = lesser(WARP_TILE_WIDTH, job->width - place.left) * job->channels;
     NO_UNROLL for (u32 row = thread_index() / ROW_THREADS; row < rows;
                    row += WARP_THREADS / ROW_THREADS) {
@@ -188,7 +237,7 @@ FUNCTION void warp_tile(SHARED_JOB struct warp_job *job, struct buffers in, u32 
         warp_tile(&job, in, group, taps, tile);                                                    \
     }
 
-WARP_KERNEL(warp_nearest, 5, 1)
+WARP_KERNEL(warp_nearest, 4, 1)
 WARP_KERNEL(warp_linear, 4, 2)
 WARP_KERNEL(warp_cubic, 4, 4)
 WARP_KERNEL(warp_lanczos, 3, 6)
@@ -199,7 +248,8 @@ JOB_KERNEL(warp_deep, WARP_THREADS, 2, struct warp_job) {
     SHARE_THIS_JOB(job, &group);
     struct place place = find_place(&job, group);
     struct buffers in = {source, other, another, target};
-    u32 x = place.left + place.column, end = column_end(&job, place);
+    u32 x = place.left + place.column;
+    u32 end = x < job.width ? lesser(place.top + WARP_TILE_HEIGHT, job.height) : 0;
     NO_UNROLL for (u32 y = place.top + place.row; y < end; y += ROWS_A_PASS) {
         struct position at = position_at(&job, in, x, y);
         warp_deep_pixel(&job, source + job.from, at,

@@ -34,6 +34,12 @@ static int best_shift(double reach) {
     return SUM_BITS - 1 - exponent;
 }
 
+/* With a margin for the rounding of positions to pixels. */
+static u32 tile_spread(const i64 row[3]) {
+    double span = fabs((double)row[0]) * WARP_TILE_WIDTH + fabs((double)row[1]) * WARP_TILE_HEIGHT;
+    return (u32)fmin(ldexp(span, -POSITION_BITS - 1) + 2, 1 << FARTHEST_BITS);
+}
+
 /* An affine mapping that reaches beyond the farthest position goes as a perspective, which clamps.
  */
 static void set_matrix(struct warp_job *job, const jp_matrix *given,
@@ -55,6 +61,7 @@ static void set_matrix(struct warp_job *job, const jp_matrix *given,
         job->matrix[i / 3][i % 3] = llround(affine ? ldexp(element / back.m[2][2], POSITION_BITS)
                                                    : ldexp(element, i < 6 ? above : below));
     }
+    job->spread_x = tile_spread(job->matrix[0]), job->spread_y = tile_spread(job->matrix[1]);
 }
 
 struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned plane) {

@@ -32,7 +32,9 @@ struct warp_job {
     u32 border_value[4];
     u32 mapping, border, channels, sample_bytes, peak, tiles_across;
     i32 exponent;
-    u32 taps;                    /* along each axis: 1, 2, 4 or 6 */
+    u32 spread_x,
+        spread_y; /* affine: no two positions of a tile are more pixels apart than twice this */
+    u32 taps;     /* along each axis: 1, 2, 4 or 6 */
     u32 cubic_base, cubic_slope; /* see cubic_weights */
 };
 
@@ -54,35 +56,66 @@ FUNCTION u32 leading_zeros(u64 value) {
 #endif
 }
 
-/* above / below * 2^exponent, to 31 significant bits. */
-FUNCTION i64 scaled_quotient(i64 above, i64 below, i32 exponent) {
-    const u64 farthest = (u64)1 << (FARTHEST_BITS + POSITION_BITS);
-    if (below == 0) return -(i64)farthest;
-    if (above == 0) return 0;
-    u64 dividend = (u64)(above < 0 ? -above : above), divisor = (u64)(below < 0 ? -below : below);
-    u32 up = leading_zeros(dividend), down = leading_zeros(divisor);
-    u64 size = (dividend << up) / (divisor << down >> 32);
-    i32 shift = exponent + (i32)down - (i32)up - 32;
-    if (shift < 0) {
-        size = shift > -64 ? size >> -shift : 0;
-    } else {
-        size = shift < 32 && size < farthest >> shift ? size << shift : farthest;
+FUNCTION u32 times_fraction(u32 value, u32 fraction) {
+    return (u32)((u64)value * fraction >> 32);
+}
+
+/* Just below 2^63 / divisor, for a divisor whose top bit is set: 14 bits from a short division,
+ * then two of Newton's steps. A division of 64 bits would take longer than the rest of a pixel. */
+FUNCTION u32 reciprocal_of(u32 divisor) {
+    u32 estimate = 0xffffffffU / ((divisor >> 16) + 1) << 15;
+    UNROLL for (u32 step = 0; step < 2; step++) {
+        estimate +=
+            times_fraction(estimate, (u32)((((u64)1 << 63) - (u64)divisor * estimate) >> 31));
     }
-    return (above < 0) == (below < 0) ? (i64)size : -(i64)size;
+    return estimate;
+}
+
+FUNCTION i64 times_long_fraction(i64 value, u32 fraction) {
+    return (value >> 32) * fraction + times_fraction((u32)value, fraction);
+}
+
+FUNCTION i64 shift_up_and_clamp(i64 value, u32 shift) {
+    shift = lesser(shift, FARTHEST_BITS + POSITION_BITS);
+    i64 limit = (i64)1 << (FARTHEST_BITS + POSITION_BITS - shift);
+    return (value < -limit ? -limit : value > limit ? limit : value) * ((i64)1 << shift);
+}
+
+/* at / depth * 2^exponent, to 30 significant bits. */
+FUNCTION struct position divide_position(struct position at, i64 depth, i32 exponent) {
+    if (depth < 0) at.x = -at.x, at.y = -at.y, depth = -depth;
+    if (depth == 0) {
+        at.x = at.y = -((i64)1 << (FARTHEST_BITS + POSITION_BITS));
+        return at;
+    }
+    u32 zeros = leading_zeros((u64)depth),
+        reciprocal = reciprocal_of((u32)((u64)depth << zeros >> 32));
+    at.x = times_long_fraction(at.x, reciprocal), at.y = times_long_fraction(at.y, reciprocal);
+    i32 shift = exponent + (i32)zeros - 63;
+    if (shift > 0) {
+        at.x = shift_up_and_clamp(at.x, (u32)shift), at.y = shift_up_and_clamp(at.y, (u32)shift);
+    } else {
+        at.x >>= lesser((u32)-shift, 63), at.y >>= lesser((u32)-shift, 63);
+    }
+    return at;
 }
 
 FUNCTION i64 row_sum(SHARED_JOB struct warp_job *job, u32 row, u32 x, u32 y) {
     return job->matrix[row][0] * x + job->matrix[row][2] + job->matrix[row][1] * y;
 }
 
-FUNCTION struct position matrix_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {
+FUNCTION struct position affine_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {
     struct position at = {row_sum(job, 0, x, y), row_sum(job, 1, x, y)};
-    if (job->mapping == MAPPING_PERSPECTIVE) {
-        i64 depth = row_sum(job, 2, x, y);
-        at.x = scaled_quotient(at.x, depth, job->exponent);
-        at.y = scaled_quotient(at.y, depth, job->exponent);
-    }
     return at;
+}
+
+FUNCTION struct position perspective_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {
+    return divide_position(affine_position(job, x, y), row_sum(job, 2, x, y), job->exponent);
+}
+
+FUNCTION struct position matrix_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {
+    return job->mapping == MAPPING_AFFINE ? affine_position(job, x, y)
+                                          : perspective_position(job, x, y);
 }
 
 FUNCTION struct map_entry read_maps(SHARED_JOB struct warp_job *job, GLOBAL const u8 *x_map,

@@ -19,7 +19,7 @@ FUNCTION i32 first_tap(i64 position, u32 taps) {
 
 /* Whether `count` samples from `first` on lie within `size`. */
 FUNCTION bool all_within(i32 first, u32 count, u32 size) {
-    return (first >= 0) & (first + (i32)count <= (i32)size);
+    return (u32)first < greater(size + 1, count) - count;
 }
 
 /* Whether the pixel gets the border value, or is left alone, without a look at the source. */
@@ -71,10 +71,11 @@ FUNCTION void open_window(SHARED_JOB struct warp_job *job, struct position at, u
     UNROLL for (u32 c = 0; c < 4; c++) window->totals[c] = 1 << (TOTAL_SHIFT - 1);
 }
 
-FUNCTION u32 window_level(SHARED_JOB struct warp_job *job, const struct window *window,
+/* Only filters of more than two taps overshoot. */
+FUNCTION u32 window_level(SHARED_JOB struct warp_job *job, const struct window *window, u32 taps,
                           u32 channel) {
     i32 level = window->totals[channel] >> TOTAL_SHIFT;
-    return lesser((u32)(level < 0 ? 0 : level), job->peak);
+    return taps <= 2 ? (u32)level : lesser((u32)(level < 0 ? 0 : level), job->peak);
 }
 
 /* For a window that lies within the source. */

@@ -7,10 +7,6 @@
 
 enum { MAX_TAPS = 6, WEIGHT_BITS = 30, WEIGHT_ONE = 1 << WEIGHT_BITS, SHORT_WEIGHT_BITS = 14 };
 
-FUNCTION u32 times_fraction(u32 value, u32 fraction) {
-    return (u32)((u64)value * fraction >> 32);
-}
-
 FUNCTION i32 times_signed_fraction(i32 value, i32 fraction) {
     return (i32)((i64)value * fraction >> 32);
 }
