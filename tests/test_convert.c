@@ -195,7 +195,7 @@ static double short_float(unsigned bits, int fraction_bits) {
            (exponent ? ldexp(1 + fraction, exponent - bias) : ldexp(fraction, 1 - bias));
 }
 
-static double nearest_with(float value, int fraction_bits) {
+static double nearest_with(double value, int fraction_bits) {
     int exponent;
     double fraction = frexp(value, &exponent);
     return ldexp(rint(ldexp(fraction, fraction_bits + 1)), exponent - fraction_bits - 1);

@@ -53,20 +53,18 @@ FOR_EACH_IMAGE(npp_threshold_bytes,
                                             (Npp8u[]){100, 100, 100}, (Npp8u[]){0, 0, 0},
                                             NPP_CMP_GREATER, work->npp))
 
-#define PLANES(type, image)                                                                        \
-    (type *[]) {                                                                                   \
-        (image)->planes[0].data, (image)->planes[1].data, (image)->planes[2].data                  \
-    }
-#define NPP_PLANES(type, image) PLANES(type, image), (int)(image)->planes[0].pitch
+#define PLANES(image)                                                                              \
+    { (image)->planes[0].data, (image)->planes[1].data, (image)->planes[2].data }
+#define NPP_PLANES(image) (Npp8u *[]) PLANES(image), (int)(image)->planes[0].pitch
+#define NPP_CONST_PLANES(image) (const Npp8u *[]) PLANES(image), (int)(image)->planes[0].pitch
 
 FOR_EACH_IMAGE(npp_swap, nppiSwapChannels_8u_C3R_Ctx(NPP_ROWS(*from), NPP_ROWS(*to), SIZE,
                                                      (int[]){2, 1, 0}, work->npp))
 FOR_EACH_IMAGE(npp_gray,
                nppiRGBToGray_8u_C3C1R_Ctx(NPP_ROWS(*from), NPP_ROWS(*to), SIZE, work->npp))
-FOR_EACH_IMAGE(npp_planar,
-               nppiCopy_8u_C3P3R_Ctx(NPP_ROWS(*from), NPP_PLANES(Npp8u, to), SIZE, work->npp))
-FOR_EACH_IMAGE(npp_from_nv12, nppiNV12ToRGB_8u_P2C3R_Ctx(NPP_PLANES(const Npp8u, from),
-                                                         NPP_ROWS(*to), SIZE, work->npp))
+FOR_EACH_IMAGE(npp_planar, nppiCopy_8u_C3P3R_Ctx(NPP_ROWS(*from), NPP_PLANES(to), SIZE, work->npp))
+FOR_EACH_IMAGE(npp_from_nv12,
+               nppiNV12ToRGB_8u_P2C3R_Ctx(NPP_CONST_PLANES(from), NPP_ROWS(*to), SIZE, work->npp))
 #endif
 
 const primitive pixel_primitives[] = {

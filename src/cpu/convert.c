@@ -14,6 +14,7 @@ struct tile {
     uint8_t *target;
     uint32_t left, top;
     uint32_t pixels[TILE_HEIGHT][TILE_WIDTH];
+    uint32_t samples[4][TILE_WIDTH]; /* of one row of a plane, by channel */
     struct level_tables tables;
 };
 
@@ -91,11 +92,11 @@ static inline void interleave(uint8_t *restrict to, uint32_t samples[][TILE_WIDT
     }
 }
 
-ALSO_IN_AVX2 static void write_plane(const struct tile *tile, const struct output_plane *plane) {
+ALSO_IN_AVX2 static void write_plane(struct tile *tile, const struct output_plane *plane) {
+    uint32_t(*samples)[TILE_WIDTH] = tile->samples;
     uint32_t left = tile->left / plane->subsample_x, top = tile->top / plane->subsample_y,
              bytes = tile->job.to_bytes;
-    uint32_t count = lesser(TILE_WIDTH / plane->subsample_x, plane->width - left),
-             samples[4][TILE_WIDTH];
+    uint32_t count = lesser(TILE_WIDTH / plane->subsample_x, plane->width - left);
     for (uint32_t row = 0; row < lesser(TILE_HEIGHT / plane->subsample_y, plane->height - top);
          row++) {
         for (uint32_t c = 0; c < plane->channels; c++) {
