@@ -7,25 +7,40 @@ elseif(NOT Python_FOUND)
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/jetpeg)
+file(MAKE_DIRECTORY ${package})
+
+# Pillow, OpenCV and torchvision bring libjpegs of other versions under the same name, and the first
+# that a process loads stands in for all. So the extension has a copy with a name of its own.
+find_program(PATCHELF patchelf REQUIRED)
+set(own_libjpeg ${package}/libjpeg-jetpeg.so)
+add_custom_command(OUTPUT ${own_libjpeg} DEPENDS ${JPEG_LIBRARY} VERBATIM
+  COMMAND ${PATCHELF} --set-soname libjpeg-jetpeg.so --output ${own_libjpeg} ${JPEG_LIBRARY})
+add_custom_target(jetpeg_python_libjpeg DEPENDS ${own_libjpeg})
+
 Python_add_library(jetpeg_python MODULE native/array.c native/codec.c native/dlpack.c
   native/module.c native/operations.c native/sources.c)
 target_compile_definitions(jetpeg_python PRIVATE Py_LIMITED_API=0x030b0000)
-target_link_libraries(jetpeg_python PRIVATE jetpeg_static)
+target_include_directories(jetpeg_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
+# The archive's file, because its target would bring the original libjpeg along.
+target_link_libraries(jetpeg_python PRIVATE $<TARGET_FILE:jetpeg_static> ${own_libjpeg}
+                                            Threads::Threads ${CMAKE_DL_LIBS} m)
+add_dependencies(jetpeg_python jetpeg_static jetpeg_python_libjpeg)
 # Another copy of jetpeg in the process must not be mixed with this one.
 target_link_options(jetpeg_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(jetpeg_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so
-  C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package})
+  C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 
 if(SKBUILD)
-  set_target_properties(jetpeg_python jetpeg_cli PROPERTIES INSTALL_RPATH ${libjpeg_folder})
+  set_target_properties(jetpeg_cli PROPERTIES INSTALL_RPATH ${libjpeg_folder})
   install(TARGETS jetpeg_python jetpeg_cli DESTINATION jetpeg COMPONENT python)
+  install(FILES ${own_libjpeg} DESTINATION jetpeg COMPONENT python)
   if(JETPEG_BUNDLED_LICENSES)
     install(FILES ${JETPEG_BUNDLED_LICENSES}/LICENSE.md ${JETPEG_BUNDLED_LICENSES}/README.ijg
             DESTINATION ${SKBUILD_METADATA_DIR}/licenses/libjpeg-turbo COMPONENT python)
   endif()
 else()
   # Links make the build folder's python/ importable, with no step after an edit.
-  file(MAKE_DIRECTORY ${package})
   file(GLOB modules CONFIGURE_DEPENDS jetpeg/*.py)
   foreach(module IN LISTS modules)
     cmake_path(GET module FILENAME name)

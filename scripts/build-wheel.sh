@@ -25,8 +25,7 @@ pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work" \
     --config-settings=cmake.define.CMAKE_PREFIX_PATH="$turbo" \
     --config-settings=cmake.define.JETPEG_BUNDLED_LICENSES="$turbo/share/doc/libjpeg-turbo" "${@:2}" .
 
-# auditwheel gives the copies names of their own. Under its usual name, libjpeg would give way to
-# any other that the process had loaded first.
+# auditwheel adds the libraries that the command needs.
 auditwheel repair --wheel-dir "$work/repaired" "$work"/*.whl
 if (($(stat --format=%s "$work"/repaired/*.whl) >= 15000000)); then
     echo "The wheel is over its limit of 15 MB" >&2

@@ -45,6 +45,11 @@ def test_the_cpu_needs_no_driver_and_no_optional_package(paths):
     assert not re.search(r"libcuda|libOpenCL| torch | ray ", loaded)
 
 
+def test_no_other_libjpeg_can_stand_in_for_its_own():
+    loaded = run_python("import jetpeg; print(open('/proc/self/maps').read())")
+    assert set(re.findall(r"/libjpeg[^/\s]*$", loaded, re.MULTILINE)) == {"/libjpeg-jetpeg.so"}
+
+
 def test_the_child_of_a_process_that_used_the_cpu_decodes(paths):
     assert run_python(FORK, "cpu", *paths).split() == ["True"] * 3
 
