@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "support/kinds.h"
+#include "support/reference.h"
 
 enum { ROUNDS = 4, FILES = 100, SOUND_EVERY = 5, MAX_SIDE = 50 };
 
@@ -71,8 +72,9 @@ static void add_mutant(batch *work, damage *apply) {
         apply(&file);
         jp_info info = {0};
         jp_probe(file.data, file.size, &info);
-        /* A mutated header can describe a huge picture. */
-        if ((uint64_t)info.width * info.height > 200000) {
+        /* A mutated header can describe a huge picture, or one that only the kernels read. */
+        if ((uint64_t)info.width * info.height > 200000 ||
+            (info.precision == 12 && !ORACLE_IS_DEEP)) {
             free(file.data);
             continue;
         }
