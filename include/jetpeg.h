@@ -305,7 +305,8 @@ typedef struct jp_source {
     size_t size;
     jp_rect crop;   /* in the scaled and oriented image; all zero for the whole of it */
     uint32_t scale; /* 2, 4 or 8 divides the sides by that, rounding up, as `djpeg -scale` does */
-    uint32_t reserved[7];
+    uint32_t orientation; /* 1 to 8 stands in for the file's own, whatever the options say */
+    uint32_t reserved[6];
 } jp_source;
 
 typedef struct jp_result {

@@ -52,7 +52,12 @@ jp_status prepare_request(struct request *request, const jp_source *source, bool
     }
     request->width = divide_up(info->width, request->scale);
     request->height = divide_up(info->height, request->scale);
-    request->turn = orient ? turn_of(info->orientation) : 0;
+    if (source->orientation > 8) {
+        return FAIL(JP_ERROR_ARGUMENT, "%u is not an orientation", source->orientation);
+    }
+    request->turn = turn_of(source->orientation ? source->orientation
+                            : orient            ? info->orientation
+                                                : 1);
 
     jp_rect whole = transposed_if((jp_rect){0, 0, request->width, request->height}, request->turn);
     jp_rect crop = source->crop;
