@@ -446,9 +446,10 @@ typedef enum jp_filter {
     JP_FILTER_BOX = 2,
     JP_FILTER_BILINEAR = 3,
     JP_FILTER_HAMMING = 4,
-    JP_FILTER_BICUBIC = 5, /* Keys' kernel with a = -0.5 */
-    JP_FILTER_LANCZOS = 6, /* three lobes */
-    JP_FILTER_LAGRANGE = 7 /* NPP's cubic, through four samples; for warps and remaps */
+    JP_FILTER_BICUBIC = 5,  /* Keys' kernel with a = -0.5 */
+    JP_FILTER_LANCZOS = 6,  /* three lobes */
+    JP_FILTER_LAGRANGE = 7, /* NPP's cubic, through four samples */
+    JP_FILTER_AREA = 8      /* each sample counts by the share of it that the pixel covers */
 } jp_filter;
 
 /* ---- Resizing -------------------------------------------------------------------------------- */

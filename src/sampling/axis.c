@@ -1,5 +1,6 @@
 #include "sampling/axis.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/sizes.h"
@@ -28,6 +29,11 @@ static double keys(double x) {
     return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
 }
 
+static double lagrange(double x) {
+    x = fabs(x);
+    return x < 1 ? (x * x - 1) * (x - 2) / 2 : x < 2 ? (1 - x) * (x - 2) * (x - 3) / 6 : 0;
+}
+
 static double lanczos(double x) {
     return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0;
 }
@@ -39,6 +45,7 @@ static const struct filter {
     [JP_FILTER_NEAREST] = {0, NULL},      [JP_FILTER_BOX] = {0.5, box},
     [JP_FILTER_BILINEAR] = {1, triangle}, [JP_FILTER_HAMMING] = {1, hamming},
     [JP_FILTER_BICUBIC] = {2, keys},      [JP_FILTER_LANCZOS] = {3, lanczos},
+    [JP_FILTER_LAGRANGE] = {2, lagrange}, [JP_FILTER_AREA] = {0, NULL},
 };
 
 bool is_resize_filter(jp_filter filter) {
@@ -91,7 +98,9 @@ static double stretch_of(const struct axis *axis) {
     return axis->antialias && axis->scale > 1 ? axis->scale : 1;
 }
 
+/* An area stops just short of the samples that it only touches. */
 static double support_of(const struct axis *axis) {
+    if (axis->filter == JP_FILTER_AREA) return (axis->scale + 1) / 2 - 1e-9;
     return FILTERS[axis->filter].radius * stretch_of(axis);
 }
 
@@ -136,6 +145,10 @@ static int32_t encode_weight(double weight, jp_sample sample) {
 
 /* Without antialiasing, a sample on the edge also stands for those that the filter finds beyond. */
 static double raw_weight(const struct axis *axis, double centre, double squeeze, uint32_t tap) {
+    if (axis->filter == JP_FILTER_AREA) {
+        double half = axis->scale / 2;
+        return fmax(fmin(centre + half, tap + 1.0) - fmax(centre - half, tap), DBL_EPSILON);
+    }
     const struct filter *filter = &FILTERS[axis->filter];
     double weight = filter->shape((tap - centre + 0.5) * squeeze);
     if (axis->antialias || (tap > 0 && tap < axis->source_size - 1)) return weight;
