@@ -540,6 +540,10 @@ typedef struct jp_warp_options {
     /* The point that the source's first pixel has, for a source that is a region of the image that
      * the matrices or maps speak of. */
     int32_t origin_x, origin_y;
+    /* For the first two borders. Unless `window` is all zero, it takes the place of the source's
+     * area: a pixel is made if its position lies in it, edges included, and less than a pixel and a
+     * half off the source. The position is first moved into `clamp`, unless that is all zero. */
+    jp_bounds window, clamp;
     bool inverse; /* the matrices send the destination to the source, as maps always do */
     uint8_t reserved[7];
 } jp_warp_options;

@@ -18,6 +18,19 @@ static const struct warp_call *call_of(const struct operation *operation) {
     return &((const struct warp_operation *)operation)->call;
 }
 
+static jp_status check_window(const jp_warp_options *options) {
+    jp_bounds window = options->window, clamp = options->clamp;
+    if (!(window.left <= window.right && window.top <= window.bottom && clamp.left <= clamp.right &&
+          clamp.top <= clamp.bottom)) {
+        return FAIL(JP_ERROR_ARGUMENT, "the window or the clamp ends before it begins");
+    }
+    if (is_given(window) ? options->border > JP_BORDER_UNTOUCHED : is_given(clamp)) {
+        return FAIL(JP_ERROR_ARGUMENT,
+                    "a clamp needs a window, and a window a constant or untouched border");
+    }
+    return JP_OK;
+}
+
 static jp_status check_options(const jp_warp_options *options) {
     if (!warp_taps(options->filter)) {
         return FAIL(JP_ERROR_ARGUMENT,
@@ -30,6 +43,7 @@ static jp_status check_options(const jp_warp_options *options) {
     if (llabs(options->origin_x) > MAX_ORIGIN || llabs(options->origin_y) > MAX_ORIGIN) {
         return FAIL(JP_ERROR_ARGUMENT, "the origin lies beyond %d", MAX_ORIGIN);
     }
+    TRY(check_window(options));
     return check_reserved(options->reserved, sizeof options->reserved, "jp_warp_options");
 }
 

@@ -113,9 +113,11 @@ FUNCTION void find_positions(SHARED_JOB struct warp_job *job, struct buffers in,
         UNROLL for (u32 i = 0; i < count; i++) at[i] =
             mapped_position(job, map_entry_at(job, in, x, rows[i]));
     } else if (job->mapping == MAPPING_AFFINE) {
-        UNROLL for (u32 i = 0; i < count; i++) at[i] = affine_position(job, x, rows[i]);
+        UNROLL for (u32 i = 0; i < count; i++) at[i] =
+            through_window(job, affine_position(job, x, rows[i]));
     } else {
-        UNROLL for (u32 i = 0; i < count; i++) at[i] = perspective_position(job, x, rows[i]);
+        UNROLL for (u32 i = 0; i < count; i++) at[i] =
+            through_window(job, perspective_position(job, x, rows[i]));
     }
 }
 
@@ -237,7 +239,7 @@ FUNCTION void warp_tile(SHARED_JOB struct warp_job *job, struct buffers in, u32 
         warp_tile(&job, in, group, taps, tile);                                                    \
     }
 
-WARP_KERNEL(warp_nearest, 4, 1)
+WARP_KERNEL(warp_nearest, 3, 1)
 WARP_KERNEL(warp_linear, 4, 2)
 WARP_KERNEL(warp_cubic, 4, 4)
 WARP_KERNEL(warp_lanczos, 3, 6)

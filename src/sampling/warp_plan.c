@@ -64,6 +64,36 @@ static void set_matrix(struct warp_job *job, const jp_matrix *given,
     job->spread_x = tile_spread(job->matrix[0]), job->spread_y = tile_spread(job->matrix[1]);
 }
 
+bool is_given(jp_bounds bounds) {
+    return bounds.left != 0 || bounds.top != 0 || bounds.right != 0 || bounds.bottom != 0;
+}
+
+static i64 fixed_edge(double edge, int32_t origin) {
+    double farthest = 1 << FARTHEST_BITS;
+    return llround(ldexp(fmax(fmin(edge - origin, farthest), -farthest), POSITION_BITS));
+}
+
+static struct position_range fixed_range(jp_bounds bounds, const jp_warp_options *options) {
+    return (struct position_range){
+        fixed_edge(bounds.left, options->origin_x), fixed_edge(bounds.top, options->origin_y),
+        fixed_edge(bounds.right, options->origin_x), fixed_edge(bounds.bottom, options->origin_y)};
+}
+
+/* How far a window may reach past the outermost centres of the source. */
+enum { WINDOW_REACH = 2 };
+
+static void set_window(struct warp_job *job, const jp_warp_options *options) {
+    job->windowed = true;
+    jp_bounds window = options->window;
+    window.left = fmax(window.left, options->origin_x - (double)WINDOW_REACH);
+    window.top = fmax(window.top, options->origin_y - (double)WINDOW_REACH);
+    window.right = fmin(window.right, options->origin_x - 1.0 + job->from_width + WINDOW_REACH);
+    window.bottom = fmin(window.bottom, options->origin_y - 1.0 + job->from_height + WINDOW_REACH);
+    job->window = fixed_range(window, options);
+    job->spread_x += WINDOW_REACH, job->spread_y += WINDOW_REACH;
+    job->clamp = is_given(options->clamp) ? fixed_range(options->clamp, options) : job->window;
+}
+
 struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned plane) {
     const jp_image *from = &call->from[index], *to = &call->to[index];
     const jp_warp_options *options = &call->options;
@@ -95,5 +125,6 @@ struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned p
         job.x_map_pitch = (u32)call->maps[2 * index].planes[0].pitch;
         job.y_map_pitch = (u32)call->maps[2 * index + 1].planes[0].pitch;
     }
+    if (is_given(options->window)) set_window(&job, options);
     return job;
 }

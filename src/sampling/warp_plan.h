@@ -19,4 +19,7 @@ unsigned warp_taps(jp_filter filter);
 /* Everything but the addresses. */
 struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned plane);
 
+/* Whether they are not all zero. */
+bool is_given(jp_bounds bounds);
+
 #endif

@@ -21,17 +21,23 @@ enum border {
     BORDER_BLEND
 };
 
+struct position_range {
+    i64 left, top, right, bottom;
+};
+
 struct warp_job {
     /* From the destination to the source. No row's sum reaches 2^62 within the destination. Affine
      * sums are positions. In a perspective, the quotient of two sums times 2^exponent is one.
      * With maps, the last column is added to their positions. */
     i64 matrix[3][3];
+    struct position_range window, clamp; /* if `windowed` */
     u64 from, to, x_map, y_map;
     u32 from_pitch, to_pitch, x_map_pitch, y_map_pitch;
     u32 from_width, from_height, width, height;
     u32 border_value[4];
     u32 mapping, border, channels, sample_bytes, peak, tiles_across;
     i32 exponent;
+    u32 windowed, spare;
     u32 spread_x,
         spread_y; /* affine: no two positions of a tile are more pixels apart than twice this */
     u32 taps;     /* along each axis: 1, 2, 4 or 6 */
@@ -100,6 +106,21 @@ FUNCTION struct position divide_position(struct position at, i64 depth, i32 expo
     return at;
 }
 
+FUNCTION i64 clamped_position(i64 position, i64 low, i64 high) {
+    return position < low ? low : position > high ? high : position;
+}
+
+/* A position outside the window is sent far off the source. */
+FUNCTION struct position through_window(SHARED_JOB struct warp_job *job, struct position at) {
+    if (!job->windowed) return at;
+    bool inside = (at.x >= job->window.left) & (at.x <= job->window.right) &
+                  (at.y >= job->window.top) & (at.y <= job->window.bottom);
+    at.x = inside ? clamped_position(at.x, job->clamp.left, job->clamp.right)
+                  : -((i64)1 << (FARTHEST_BITS + POSITION_BITS));
+    at.y = clamped_position(at.y, job->clamp.top, job->clamp.bottom);
+    return at;
+}
+
 FUNCTION i64 row_sum(SHARED_JOB struct warp_job *job, u32 row, u32 x, u32 y) {
     return job->matrix[row][0] * x + job->matrix[row][2] + job->matrix[row][1] * y;
 }
@@ -114,8 +135,8 @@ FUNCTION struct position perspective_position(SHARED_JOB struct warp_job *job, u
 }
 
 FUNCTION struct position matrix_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {
-    return job->mapping == MAPPING_AFFINE ? affine_position(job, x, y)
-                                          : perspective_position(job, x, y);
+    return through_window(job, job->mapping == MAPPING_AFFINE ? affine_position(job, x, y)
+                                                              : perspective_position(job, x, y));
 }
 
 FUNCTION struct map_entry read_maps(SHARED_JOB struct warp_job *job, GLOBAL const u8 *x_map,
@@ -135,7 +156,7 @@ FUNCTION i64 fixed_position(float value) {
 FUNCTION struct position mapped_position(SHARED_JOB struct warp_job *job, struct map_entry entry) {
     struct position at = {fixed_position(entry.x) + job->matrix[0][2],
                           fixed_position(entry.y) + job->matrix[1][2]};
-    return at;
+    return through_window(job, at);
 }
 
 #endif

@@ -25,7 +25,7 @@ FUNCTION bool all_within(i32 first, u32 count, u32 size) {
 /* Whether the pixel gets the border value, or is left alone, without a look at the source. */
 FUNCTION bool is_off_source(SHARED_JOB struct warp_job *job, struct position at) {
     if (job->border > BORDER_UNTOUCHED && job->border != BORDER_BLEND) return false;
-    i32 reach = job->border == BORDER_BLEND ? MAX_TAPS / 2 : 0;
+    i32 reach = job->border == BORDER_BLEND || job->windowed ? MAX_TAPS / 2 : 0;
     return (u32)(nearest_index(at.x) + reach) >= job->from_width + 2 * reach ||
            (u32)(nearest_index(at.y) + reach) >= job->from_height + 2 * reach;
 }
