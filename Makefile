@@ -27,6 +27,7 @@ test: all $(VENV)/installed
 	ctest --test-dir $(BUILD) --parallel $(shell nproc) --output-on-failure --no-tests=error
 	@sed -n '/^skipped /p' $(BUILD)/Testing/Temporary/LastTest.log
 	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest
+	tests/compat/run.sh $(BUILD) $(VENV)/bin/pytest
 	if [ -d $(BUILD)/python/jetpeg ]; then PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/pytest tests/python; fi
 
 test-extras: all

@@ -67,3 +67,5 @@ add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.sh
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check_package.sh
   ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
 set_tests_properties(package PROPERTIES ENVIRONMENT "CC=${CMAKE_C_COMPILER};CFLAGS=${CMAKE_C_FLAGS}")
+
+add_subdirectory(compat)

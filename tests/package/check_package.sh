@@ -35,6 +35,13 @@ for program in {cmake,pkgconfig}_{shared,static}; do
     cmp icon.jpg.ppm expected.ppm
 done
 
+# A program written for NPP finds its header, the library and, through that, jetpeg.
+read -ra npp <<<"$(pkg-config --cflags --libs jetpeg_npp) -Wl,-rpath,$scratch/prefix/$libdir"
+echo '#include <npp.h>
+int main(void) { int step; Npp8u *rows = nppiMalloc_8u_C1(2, 2, &step); nppiFree(rows); return !rows; }' >npp.c
+"${compile[@]}" npp.c "${npp[@]}" -o npp
+JETPEG_DEVICE=cpu ./npp
+
 rm "prefix/$libdir"/libjetpeg.so*
 ./cmake_static icon.jpg
 ./pkgconfig_static icon.jpg

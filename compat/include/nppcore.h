@@ -1,0 +1,2 @@
+/* One of the names under which programs include NPP. */
+#include "npp.h"

@@ -1,0 +1,265 @@
+/* Decoding states, and the single, batched and three-step calls, which all end in one jp_decode. */
+#include "nvjpeg/objects.h"
+
+enum step { NOT_BEGUN, READ, TRANSFERRED };
+
+struct nvjpegJpegState {
+    nvjpegHandle_t handle;
+    struct bridge bridge;
+    struct bytes_held lists;
+
+    size_t batch_size; /* 0 until the batched calls are set up */
+    nvjpegOutputFormat_t batch_format;
+    struct bytes_held tables, batch_files;
+
+    /* The three-step calls keep the file, since the caller may drop it after the first. */
+    enum step step;
+    struct bytes_held file;
+    struct nvjpegDecodeParams params;
+};
+
+struct nvjpegJpegDecoder {
+    nvjpegHandle_t handle;
+};
+
+struct batch {
+    size_t count;
+    jp_source *sources;
+    jp_image *outputs; /* the caller's */
+    jp_image *images;  /* what is decoded: the same, or planes that are then packed as YUYV */
+    jp_result *results;
+};
+
+nvjpegStatus_t nvjpegJpegStateCreate(nvjpegHandle_t handle, nvjpegJpegState_t *state) {
+    REQUIRE(handle && state);
+    struct bridge bridge;
+    TRY(status_of(bridge_open(&bridge, handle->context)));
+    if (CREATE(state)) {
+        bridge_close(&bridge);
+        return NVJPEG_STATUS_ALLOCATOR_FAILURE;
+    }
+    (*state)->handle = handle_retain(handle), (*state)->bridge = bridge;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegJpegStateDestroy(nvjpegJpegState_t state) {
+    REQUIRE(state);
+    bridge_close(&state->bridge);
+    handle_release(state->handle);
+    free(state->lists.data);
+    free(state->tables.data);
+    free(state->batch_files.data);
+    free(state->file.data);
+    free(state);
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+static nvjpegStatus_t begin_batch(nvjpegJpegState_t state, size_t count, struct batch *batch) {
+    TRY(bytes_resize(&state->lists,
+                     count * (sizeof(jp_source) + 2 * sizeof(jp_image) + sizeof(jp_result))));
+    batch->count = count;
+    batch->sources = (jp_source *)state->lists.data;
+    batch->outputs = (jp_image *)(batch->sources + count);
+    batch->images = batch->outputs + count;
+    batch->results = (jp_result *)(batch->images + count);
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+/* The source's file is already set. */
+static nvjpegStatus_t plan_image(nvjpegJpegState_t state, const struct batch *batch, size_t index,
+                                 const struct nvjpegDecodeParams *params,
+                                 const nvjpegImage_t *planes) {
+    jp_source *source = &batch->sources[index];
+    jp_image *output = &batch->outputs[index], *image = &batch->images[index];
+    jp_info info;
+    REQUIRE(planes->channel[0]);
+    TRY(probe(source->data, source->size, &info));
+    TRY(plan_decoding(&info, params, source, output));
+    adopt_planes(output, planes, state->bridge.context);
+    *image = *output;
+    if (output->format == JP_FORMAT_YUYV) {
+        jp_plane luma = {.subsample_x = 1, .subsample_y = 1},
+                 chroma = {.subsample_x = 2, .subsample_y = 1};
+        *image = (jp_image){.format = JP_FORMAT_YUV, .planes = {luma, chroma, chroma}};
+    }
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+static jp_status pack_yuyv(jp_stream *stream, const jp_image *planes, const jp_image *output) {
+    jp_image staged;
+    jp_status status = stage_image(stream, output, &staged);
+    if (status == JP_OK) status = jp_convert(stream, planes, &staged, 1, NULL);
+    if (status == JP_OK) status = unstage_image(stream, &staged, output);
+    jp_image_free(&staged);
+    return status;
+}
+
+static nvjpegStatus_t run_batch(nvjpegJpegState_t state, const struct batch *batch,
+                                cudaStream_t stream) {
+    struct bridge *bridge = &state->bridge;
+    jp_decode_options options = {.struct_size = sizeof options, .strict = state->handle->strict};
+    TRY(status_of(bridge_enter(bridge, stream)));
+    jp_status status = jp_decode(bridge->stream, batch->sources, batch->images, batch->results,
+                                 batch->count, &options);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!batch->images[i].owner) continue;
+        if (status >= 0) status = pack_yuyv(bridge->stream, &batch->images[i], &batch->outputs[i]);
+        jp_image_free(&batch->images[i]);
+    }
+    jp_status left = bridge_leave(bridge, stream);
+    return status_of(status < 0 ? status : left);
+}
+
+static nvjpegStatus_t decode_one(nvjpegJpegState_t state, const uint8_t *data, size_t size,
+                                 const struct nvjpegDecodeParams *params,
+                                 const nvjpegImage_t *output, cudaStream_t stream) {
+    struct batch batch;
+    TRY(begin_batch(state, 1, &batch));
+    batch.sources[0] = (jp_source){.data = data, .size = size};
+    TRY(plan_image(state, &batch, 0, params, output));
+    return run_batch(state, &batch, stream);
+}
+
+nvjpegStatus_t nvjpegDecode(nvjpegHandle_t handle, nvjpegJpegState_t state,
+                            const unsigned char *data, size_t size, nvjpegOutputFormat_t format,
+                            nvjpegImage_t *output, cudaStream_t stream) {
+    REQUIRE(handle && state && data && output && (unsigned)format <= NVJPEG_OUTPUT_FORMAT_MAX);
+    struct nvjpegDecodeParams params = plain_params(format);
+    return decode_one(state, data, size, &params, output, stream);
+}
+
+nvjpegStatus_t nvjpegDecodeBatchedInitialize(nvjpegHandle_t handle, nvjpegJpegState_t state,
+                                             int count, int threads, nvjpegOutputFormat_t format) {
+    (void)threads;
+    REQUIRE(handle && state && count > 0 && (unsigned)format <= NVJPEG_OUTPUT_FORMAT_MAX);
+    state->batch_size = (size_t)count, state->batch_format = format;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+/* The workspace depends on the files' lengths, so only the lists can be made ahead. */
+nvjpegStatus_t nvjpegDecodeBatchedPreAllocate(nvjpegHandle_t handle, nvjpegJpegState_t state,
+                                              int count, int width, int height,
+                                              nvjpegChromaSubsampling_t subsampling,
+                                              nvjpegOutputFormat_t format) {
+    REQUIRE(handle && state && count > 0 && width > 0 && height > 0);
+    REQUIRE((unsigned)subsampling <= NVJPEG_CSS_410V &&
+            (unsigned)format <= NVJPEG_OUTPUT_FORMAT_MAX);
+    return begin_batch(state, (size_t)count, &(struct batch){0});
+}
+
+nvjpegStatus_t nvjpegDecodeBatchedParseJpegTables(nvjpegHandle_t handle, nvjpegJpegState_t state,
+                                                  const unsigned char *data, size_t size) {
+    REQUIRE(handle && state && data);
+    return keep_tables(&state->tables, data, size);
+}
+
+/* Makes whole files in host memory of those that lie on the device or lack their tables. */
+static nvjpegStatus_t gather_files(nvjpegJpegState_t state, const struct batch *batch,
+                                   cudaStream_t stream) {
+    size_t total = 0, tables_size = state->tables.size;
+    for (size_t i = 0; i < batch->count; i++) total += tables_size + batch->sources[i].size;
+    TRY(bytes_resize(&state->batch_files, total));
+    uint8_t *to = state->batch_files.data;
+    for (jp_source *source = batch->sources; source < batch->sources + batch->count; source++) {
+        TRY(status_of(copy_bytes(state->bridge.context, to + tables_size, source->data,
+                                 source->size, stream)));
+        prepend_tables(to, &state->tables);
+        source->data = to, source->size += tables_size;
+        to += source->size;
+    }
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegDecodeBatchedEx(nvjpegHandle_t handle, nvjpegJpegState_t state,
+                                     const unsigned char *const *data, const size_t *sizes,
+                                     nvjpegImage_t *outputs, nvjpegDecodeParams_t *params,
+                                     cudaStream_t stream) {
+    REQUIRE(handle && state && data && sizes && outputs);
+    if (!state->batch_size) return NVJPEG_STATUS_NOT_INITIALIZED;
+    struct batch batch;
+    TRY(begin_batch(state, state->batch_size, &batch));
+    for (size_t i = 0; i < batch.count; i++) {
+        REQUIRE(data[i]);
+        if (sizes[i] < SMALLEST_FILE) return NVJPEG_STATUS_BAD_JPEG;
+        batch.sources[i] = (jp_source){.data = data[i], .size = sizes[i]};
+    }
+    if (state->tables.size || handle->backend == NVJPEG_BACKEND_GPU_HYBRID_DEVICE ||
+        handle->backend == NVJPEG_BACKEND_HARDWARE_DEVICE) {
+        TRY(gather_files(state, &batch, stream));
+    }
+    for (size_t i = 0; i < batch.count; i++) {
+        struct nvjpegDecodeParams own =
+            params && params[i] ? *params[i] : plain_params(state->batch_format);
+        if (!own.has_format) own.format = state->batch_format;
+        TRY(plan_image(state, &batch, i, &own, &outputs[i]));
+    }
+    return run_batch(state, &batch, stream);
+}
+
+nvjpegStatus_t nvjpegDecodeBatched(nvjpegHandle_t handle, nvjpegJpegState_t state,
+                                   const unsigned char *const *data, const size_t *sizes,
+                                   nvjpegImage_t *outputs, cudaStream_t stream) {
+    return nvjpegDecodeBatchedEx(handle, state, data, sizes, outputs, NULL, stream);
+}
+
+nvjpegStatus_t nvjpegDecoderCreate(nvjpegHandle_t handle, nvjpegBackend_t backend,
+                                   nvjpegJpegDecoder_t *decoder) {
+    REQUIRE(handle && decoder && (unsigned)backend <= NVJPEG_BACKEND_LOSSLESS_JPEG);
+    TRY(CREATE(decoder));
+    (*decoder)->handle = handle;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegDecoderDestroy(nvjpegJpegDecoder_t decoder) {
+    REQUIRE(decoder);
+    free(decoder);
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegDecoderJpegSupported(nvjpegJpegDecoder_t decoder, nvjpegJpegStream_t file,
+                                          nvjpegDecodeParams_t params, int *refused) {
+    REQUIRE(decoder);
+    return nvjpegDecodeBatchedSupportedEx(decoder->handle, file, params, refused);
+}
+
+nvjpegStatus_t nvjpegDecoderStateCreate(nvjpegHandle_t handle, nvjpegJpegDecoder_t decoder,
+                                        nvjpegJpegState_t *state) {
+    REQUIRE(decoder);
+    return nvjpegJpegStateCreate(handle, state);
+}
+
+nvjpegStatus_t nvjpegDecodeJpeg(nvjpegHandle_t handle, nvjpegJpegDecoder_t decoder,
+                                nvjpegJpegState_t state, nvjpegJpegStream_t file,
+                                nvjpegImage_t *output, nvjpegDecodeParams_t params,
+                                cudaStream_t stream) {
+    REQUIRE(handle && decoder && state && is_parsed(file) && output && params);
+    return decode_one(state, file->data, file->size, params, output, stream);
+}
+
+nvjpegStatus_t nvjpegDecodeJpegHost(nvjpegHandle_t handle, nvjpegJpegDecoder_t decoder,
+                                    nvjpegJpegState_t state, nvjpegDecodeParams_t params,
+                                    nvjpegJpegStream_t file) {
+    REQUIRE(handle && decoder && state && params && is_parsed(file));
+    state->step = NOT_BEGUN;
+    if (!file->decodable) return NVJPEG_STATUS_JPEG_NOT_SUPPORTED;
+    TRY(plan_decoding(&file->info, params, &(jp_source){0}, &(jp_image){0}));
+    TRY(bytes_assign(&state->file, file->data, file->size));
+    state->params = *params, state->step = READ;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegDecodeJpegTransferToDevice(nvjpegHandle_t handle, nvjpegJpegDecoder_t decoder,
+                                                nvjpegJpegState_t state, nvjpegJpegStream_t file,
+                                                cudaStream_t stream) {
+    (void)stream;
+    REQUIRE(handle && decoder && state && file && state->step != NOT_BEGUN);
+    state->step = TRANSFERRED;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegDecodeJpegDevice(nvjpegHandle_t handle, nvjpegJpegDecoder_t decoder,
+                                      nvjpegJpegState_t state, nvjpegImage_t *output,
+                                      cudaStream_t stream) {
+    REQUIRE(handle && decoder && state && output && state->step == TRANSFERRED);
+    return decode_one(state, state->file.data, state->file.size, &state->params, output, stream);
+}

@@ -1,0 +1,139 @@
+/* The library's handle, its properties and its statuses. */
+#include <string.h>
+
+#include "nvjpeg/objects.h"
+
+enum { ALL_FLAGS = 2 * NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION - 1 };
+
+nvjpegStatus_t status_of(jp_status status) {
+    switch (status) {
+    case JP_OK:
+    case JP_WARNING: return NVJPEG_STATUS_SUCCESS;
+    case JP_ERROR_ARGUMENT: return NVJPEG_STATUS_INVALID_PARAMETER;
+    case JP_ERROR_NOT_JPEG:
+    case JP_ERROR_DAMAGED: return NVJPEG_STATUS_BAD_JPEG;
+    case JP_ERROR_UNSUPPORTED:
+    case JP_ERROR_LIMIT: return NVJPEG_STATUS_JPEG_NOT_SUPPORTED;
+    case JP_ERROR_MEMORY: return NVJPEG_STATUS_ALLOCATOR_FAILURE;
+    case JP_ERROR_DEVICE: return NVJPEG_STATUS_EXECUTION_FAILED;
+    }
+    return NVJPEG_STATUS_INTERNAL_ERROR;
+}
+
+static nvjpegStatus_t get_version(libraryPropertyType part, int patch, int *value) {
+    REQUIRE(value && (unsigned)part <= PATCH_LEVEL);
+    *value = (int[]){NVJPEG_VER_MAJOR, NVJPEG_VER_MINOR, patch}[part];
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegGetProperty(libraryPropertyType part, int *value) {
+    return get_version(part, NVJPEG_VER_PATCH, value);
+}
+
+nvjpegStatus_t nvjpegGetCudartProperty(libraryPropertyType part, int *value) {
+    return get_version(part, 0, value);
+}
+
+static nvjpegStatus_t create(const struct nvjpegHandle *wanted, unsigned flags,
+                             nvjpegHandle_t *handle) {
+    REQUIRE(handle && (unsigned)wanted->backend <= NVJPEG_BACKEND_LOSSLESS_JPEG);
+    REQUIRE(flags <= ALL_FLAGS);
+    nvjpegHandle_t made = malloc(sizeof *made);
+    if (!made) return NVJPEG_STATUS_ALLOCATOR_FAILURE;
+    *made = *wanted;
+    made->strict = flags & NVJPEG_FLAGS_BITSTREAM_STRICT;
+    struct device_name device = current_device();
+    jp_context_options options = {.struct_size = sizeof options, .device = device.text};
+    /* OpenCL's memory is made of buffers, which the caller's allocators cannot give. */
+    if (strncmp(device.text, "cuda", 4) == 0 || strcmp(device.text, "cpu") == 0) {
+        options.device_allocator = hooks_of(&made->device);
+        options.pinned_allocator = hooks_of(&made->pinned);
+    }
+    if (jp_context_create(&options, &made->context) < 0) {
+        free(made);
+        return NVJPEG_STATUS_NOT_INITIALIZED;
+    }
+    *handle = made;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegCreateEx(nvjpegBackend_t backend, nvjpegDevAllocator_t *device,
+                              nvjpegPinnedAllocator_t *pinned, unsigned flags,
+                              nvjpegHandle_t *handle) {
+    struct nvjpegHandle wanted = {.backend = backend};
+    REQUIRE(read_device_allocator(&wanted.device, device));
+    REQUIRE(read_pinned_allocator(&wanted.pinned, pinned));
+    return create(&wanted, flags, handle);
+}
+
+nvjpegStatus_t nvjpegCreateExV2(nvjpegBackend_t backend, nvjpegDevAllocatorV2_t *device,
+                                nvjpegPinnedAllocatorV2_t *pinned, unsigned flags,
+                                nvjpegHandle_t *handle) {
+    struct nvjpegHandle wanted = {.backend = backend};
+    REQUIRE(read_device_allocator_v2(&wanted.device, device));
+    REQUIRE(read_pinned_allocator_v2(&wanted.pinned, pinned));
+    return create(&wanted, flags, handle);
+}
+
+nvjpegStatus_t nvjpegCreate(nvjpegBackend_t backend, nvjpegDevAllocator_t *device,
+                            nvjpegHandle_t *handle) {
+    return nvjpegCreateEx(backend, device, NULL, NVJPEG_FLAGS_DEFAULT, handle);
+}
+
+nvjpegStatus_t nvjpegCreateSimple(nvjpegHandle_t *handle) {
+    return nvjpegCreate(NVJPEG_BACKEND_DEFAULT, NULL, handle);
+}
+
+nvjpegStatus_t nvjpegDestroy(nvjpegHandle_t handle) {
+    REQUIRE(handle);
+    handle_release(handle);
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegHandle_t handle_retain(nvjpegHandle_t handle) {
+    handle->dependants++;
+    return handle;
+}
+
+void handle_release(nvjpegHandle_t handle) {
+    if (handle->dependants--) return;
+    jp_context_destroy(handle->context);
+    free(handle);
+}
+
+nvjpegStatus_t nvjpegSetDeviceMemoryPadding(size_t padding, nvjpegHandle_t handle) {
+    REQUIRE(handle);
+    handle->device.padding = padding;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegGetDeviceMemoryPadding(size_t *padding, nvjpegHandle_t handle) {
+    REQUIRE(padding && handle);
+    *padding = handle->device.padding;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegSetPinnedMemoryPadding(size_t padding, nvjpegHandle_t handle) {
+    REQUIRE(handle);
+    handle->pinned.padding = padding;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegGetPinnedMemoryPadding(size_t *padding, nvjpegHandle_t handle) {
+    REQUIRE(padding && handle);
+    *padding = handle->pinned.padding;
+    return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegGetHardwareDecoderInfo(nvjpegHandle_t handle, unsigned *engines,
+                                            unsigned *cores_each) {
+    REQUIRE(handle && engines && cores_each);
+    *engines = *cores_each = 0;
+    return NVJPEG_STATUS_IMPLEMENTATION_NOT_SUPPORTED;
+}
+
+nvjpegStatus_t nvjpegGetHardwareEncoderInfo(nvjpegHandle_t handle, unsigned *engines) {
+    REQUIRE(handle && engines);
+    *engines = 0;
+    return NVJPEG_STATUS_IMPLEMENTATION_NOT_SUPPORTED;
+}

@@ -1,0 +1,120 @@
+"""libjetpeg_npp gives NPP's pixels and statuses."""
+
+import ctypes as c
+import json
+import os
+
+import npp_model
+import numpy as np
+import pytest
+from npp_calls import LINEAR, SUPER, VARIANTS, Call, Maker, Npp, Rect, random_calls
+
+ROUNDS = int(os.environ.get("JETPEG_TEST_ROUNDS", "1"))
+SUCCESS = 0
+
+
+def assert_within_a_level(actual, expected, call):
+    np.testing.assert_allclose(actual.astype(float), expected, 0, 1, err_msg=str(call)[:300])
+
+
+@pytest.mark.parametrize("family", VARIANTS)
+def test_every_form_follows_npps_conventions(npp, family):
+    for number, (maker, variant, call) in enumerate(random_calls(family, ROUNDS)):
+        status, result = npp.run(call, plain=number % 2)
+        assert status == SUCCESS, call.function
+        expected = getattr(npp_model, family)(maker, variant, call)
+        assert_within_a_level(result, expected, call)
+        if family in ("mirror", "threshold"):
+            assert (result == expected).all()
+
+
+def recorded_argument(function, value):
+    if isinstance(value, list):
+        return tuple(value)
+    return np.float32(value) if "Threshold" in function and isinstance(value, float) else value
+
+
+def test_recorded_calls_give_what_npp_gave(npp):
+    path = os.environ.get("JETPEG_NPP_RECORDING") or pytest.skip("JETPEG_NPP_RECORDING is not set")
+    archive = np.load(path)
+    inputs = {name: archive[name] for name in ("rgb", "xmap", "ymap", "floats")}
+    cases = json.loads(str(archive["cases"]))
+    assert len(cases) == 80
+    for case in cases:
+        function, expected = case["function"].removeprefix("nppi"), archive[case["name"]]
+        arguments = [recorded_argument(function, value) for value in case["arguments"]]
+        if function == "GetRotateBound":
+            result, motion = np.zeros((2, 2)), map(c.c_double, arguments[2:])
+            status = npp.find("nppiGetRotateBound")(Rect(*arguments[0]), result.ctypes, *motion)
+            np.testing.assert_allclose(result, expected)
+        else:
+            # A second filling tells untouched pixels from those that happen to get the first.
+            runs = (inputs | {"dst": np.full_like(expected, fill)} for fill in (77, 78))
+            (status, result), (_, other) = (npp.run(Call(function, arguments, a)) for a in runs)
+            assert_within_a_level(result, expected, case)
+            if result.ndim == 3:
+                assert ((result != other).all(2) == (expected == 77).all(2)).all(), case
+        assert status == case["status"], case
+
+
+# The family, the index of an argument, its value, and the status that NPP 13.0 gives.
+REFUSALS = [
+    ("resize", 0, None, -8),
+    ("resize", 1, 2, -14),
+    ("resize", 5, 1001, -108),
+    ("resize", 3, (0, 0, 1, 5), -201),
+    ("resize", 7, (99, 0, 5, 5), -201),
+    ("resize", 8, 3, -22),
+    ("batch", 4, 16, -22),
+    ("batch", 6, 1, -5),
+    ("advanced_batch", 4, None, -8),
+    ("sqr_pixel", 3, (0, 0, 1, 5), -57),
+    ("sqr_pixel", 3, (99, 0, 5, 5), 29),
+    ("sqr_pixel", 6, (-3, 0, 5, 5), -6),
+    ("sqr_pixel", 7, 0.0, -23),
+    ("remap", 4, None, -8),
+    ("remap", 11, SUPER, -22),
+    ("rotate", 8, 500.0, 30),
+    ("rotate", 10, 16, -22),
+    ("warp_affine", 3, (99, 0, 5, 5), -1020),
+    ("warp_affine", 7, np.array([1.0, 2, 0, 2, 4, 0]), -56),
+    ("mirror", 4, (-1, 2), -6),
+    ("mirror", 4, (0, 2), SUCCESS),
+    ("mirror", 5, 3, -21),
+    ("threshold", 6, 1, -9999),
+]
+
+
+@pytest.mark.parametrize(("family", "index", "value", "status"), REFUSALS)
+def test_bad_arguments_get_npps_status_and_write_nothing(npp, family, index, value, status):
+    call = getattr(Maker(0, "16u", 3), family)(LINEAR)
+    call.arguments[index] = value
+    actual, result = npp.run(call)
+    assert actual == status
+    assert (result == 77).all()
+
+
+def test_rows_are_as_long_as_npps(npp):
+    for width, expected in ((2, 512), (512, 1024), (513, 1024)):
+        step = c.c_int()
+        memory = npp.find("nppiMalloc_8u_C1")(width, 4, c.byref(step))
+        npp.find("nppiFree")(c.c_void_p(memory))
+        assert step.value == expected
+    assert npp.find("nppiMalloc_8u_C1")(0, 4, c.byref(step)) is None
+
+
+DIFFERS = pytest.mark.xfail(reason="a known difference: see docs/migration.md", strict=True)
+KNOWN = {name: pytest.param(name, marks=DIFFERS) for name in ("sqr_pixel", "warp_affine")}
+
+
+@pytest.mark.parametrize("family", [KNOWN.get(name, name) for name in VARIANTS])
+def test_random_calls_agree_with_nvidias_library(npp, device, nvidia, family):
+    if not device.startswith("cuda"):
+        pytest.skip("NVIDIA's NPP needs a CUDA device")
+    theirs = Npp([nvidia(f"libnpp{part}.so") for part in ("c", "isu", "ig", "itc")], True)
+    for maker, _, call in random_calls(family, ROUNDS):
+        if "batch" in family and maker.type == np.uint16:
+            continue
+        (status, result), (expected_status, expected) = npp.run(call), theirs.run(call)
+        assert status == expected_status, call.function
+        assert_within_a_level(result, expected, call)
