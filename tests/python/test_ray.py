@@ -27,7 +27,7 @@ def cluster():
 
     # A short path, because sockets are made in it.
     with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home,
         pytest.MonkeyPatch.context() as patch,
     ):
         # Without this file Ray asks the clouds' metadata services where it is, statistics or not.
