@@ -38,7 +38,7 @@ IMAGE = np.dtype(
     [("size", "2u4"), ("format", "u4"), ("sample", "3u4"), ("planes", PLANE, 4), ("rest", "5u8")]
 )
 CONTEXT_OPTIONS_WORDS = 12
-WARP_OPTIONS = np.dtype("u8, u4, u4, 4f4, 2u8")
+WARP_OPTIONS = np.dtype("u8, u4, u4, 4f4, 10u8")
 THRESHOLD_OPTIONS = np.dtype("u8, u4, (4,4)f4, u4")
 RESIZE_OPTIONS = np.dtype("u8, u4, u4, u1, 7u1")
 

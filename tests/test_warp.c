@@ -180,7 +180,7 @@ static void wild_map_entries_get_the_border(device *dev) {
 }
 
 static void extreme_matrices_stay_accurate(device *dev) {
-    const jp_matrix horizon = {{{1, 0, -9.3}, {0, 1, -9.3}, {0.125, 0, -1}}};
+    const jp_matrix horizon = {{{1, 0, -9.3}, {0.3, 1, -9.3}, {0.125, 0, -1}}};
     const jp_matrix distant = jp_rotation(10, 1e20, -1e20);
     const jp_matrix steep = {{{1e9, 0, 3.3}, {0, 1, 0.3}, {0, 0, 1}}};
     const jp_matrix far_end = {{{1.01, 0.1, 1048550.3}, {0, 0.1, 0}, {1e-7, 0, 1}}};

@@ -1,6 +1,7 @@
 #include "cpu/warp.h"
 
 #include "cpu/bands.h"
+#include "cpu/warp_avx2.h"
 #include "image/format.h"
 #include "kernels/warp/sample.h"
 
@@ -14,63 +15,89 @@ struct piece {
     struct position positions[PIECE];
 };
 
-static inline void warp_bytes(const struct warp_job *job, const struct piece *piece, u32 taps,
-                              u32 channels) {
-    uint8_t *restrict pixel = piece->pixels;
-    for (uint32_t i = 0; i < piece->count; i++, pixel += channels) {
+static inline void warp_outer_pixel(const struct warp_job *job, const uint8_t *plane,
+                                    struct position at, u32 taps, uint8_t *pixel) {
+    if (is_off_source(job, at)) {
+        for (u32 c = 0; c < job->channels && job->border != BORDER_UNTOUCHED; c++)
+            pixel[c] = (uint8_t)job->border_value[c];
+        return;
+    }
+    struct window window = {0};
+    open_window(job, at, taps, &window);
+    sum_at_border(job, plane, taps, &window);
+    for (u32 c = 0; c < job->channels; c++) pixel[c] = (uint8_t)window_level(job, &window, taps, c);
+}
+
+/* The job is copied so that no store can seem to change it. */
+static inline void warp_bytes(struct warp_job job, const struct piece *piece, u32 taps,
+                              u32 channels, bool vectors) {
+    const uint8_t *plane = piece->plane;
+    uint8_t *pixel = piece->pixels;
+    vectors = vectors && taps > 1 && channels > 1;
+    for (uint32_t i = 0, count = piece->count; i < count; i++, pixel += channels) {
         struct position at = piece->positions[i];
-        bool within = all_within(first_tap(at.x, taps), taps, job->from_width) &&
-                      all_within(first_tap(at.y, taps), taps, job->from_height);
-        if (!within && is_off_source(job, at)) {
-            if (job->border == BORDER_UNTOUCHED) continue;
-            for (u32 c = 0; c < channels; c++) pixel[c] = (uint8_t)job->border_value[c];
+        if (!is_inner(&job, first_tap(at.x, taps), first_tap(at.y, taps), taps, vectors)) {
+            warp_outer_pixel(&job, plane, at, taps, pixel);
             continue;
         }
         struct window window;
-        open_window(job, at, taps, &window);
-        if (within) {
-            sum_within(job, piece->plane, taps, channels, &window);
-        } else {
-            sum_at_border(job, piece->plane, taps, &window);
+        open_window(&job, at, taps, &window);
+        if (vectors) {
+            warp_pixel_with_avx2(&job, plane, &window, taps, channels, pixel);
+            continue;
         }
+        sum_within(&job, plane, taps, channels, &window);
         UNROLL for (u32 c = 0; c < channels; c++) pixel[c] =
-            (uint8_t)window_level(job, &window, taps, c);
+            (uint8_t)window_level(&job, &window, taps, c);
     }
 }
 
-static inline void warp_with_taps(const struct warp_job *job, const struct piece *piece, u32 taps) {
+static inline void warp_with_taps(const struct warp_job *job, const struct piece *piece, u32 taps,
+                                  bool vectors) {
     switch (job->channels) {
-    case 1: warp_bytes(job, piece, taps, 1); break;
-    case 3: warp_bytes(job, piece, taps, 3); break;
-    default: warp_bytes(job, piece, taps, 4);
+    case 1: warp_bytes(*job, piece, taps, 1, vectors); break;
+    case 3: warp_bytes(*job, piece, taps, 3, vectors); break;
+    default: warp_bytes(*job, piece, taps, 4, vectors);
     }
 }
 
-ALSO_IN_AVX2 static void warp_piece(const struct warp_job *job, const struct piece *piece) {
-    if (job->sample_bytes > 1) {
-        for (uint32_t i = 0; i < piece->count; i++) {
-            warp_deep_pixel(job, piece->plane, piece->positions[i],
-                            piece->pixels + i * job->channels * job->sample_bytes);
-        }
+static inline void warp_with_filter(const struct warp_job *job, const struct piece *piece,
+                                    bool vectors) {
+    switch (job->taps) {
+    case 1: warp_with_taps(job, piece, 1, vectors); break;
+    case 2: warp_with_taps(job, piece, 2, vectors); break;
+    case 4: warp_with_taps(job, piece, 4, vectors); break;
+    default: warp_with_taps(job, piece, 6, vectors);
+    }
+}
+
+AVX2_TARGET __attribute__((flatten)) static void warp_with_avx2(const struct warp_job *job,
+                                                                const struct piece *piece) {
+    warp_with_filter(job, piece, true);
+}
+
+__attribute__((flatten)) static void warp_piece(const struct warp_job *job,
+                                                const struct piece *piece) {
+    if (job->sample_bytes == 1) {
+        has_avx2() ? warp_with_avx2(job, piece) : warp_with_filter(job, piece, false);
         return;
     }
-    switch (job->taps) {
-    case 1: warp_with_taps(job, piece, 1); break;
-    case 2: warp_with_taps(job, piece, 2); break;
-    case 4: warp_with_taps(job, piece, 4); break;
-    default: warp_with_taps(job, piece, 6);
+    for (uint32_t i = 0; i < piece->count; i++) {
+        warp_deep_pixel(job, piece->plane, piece->positions[i],
+                        piece->pixels + i * job->channels * job->sample_bytes);
     }
 }
 
-static void find_positions(const struct warp_job *job, const jp_image *maps, uint32_t left,
-                           uint32_t y, struct piece *piece) {
-    for (uint32_t i = 0; !maps && i < piece->count; i++) {
-        piece->positions[i] = matrix_position(job, left + i, y);
+static void find_positions(const struct warp_job *restrict job, const jp_image *maps, uint32_t left,
+                           uint32_t y, struct piece *restrict piece) {
+    if (!maps) {
+        for (uint32_t i = 0; i < piece->count; i++)
+            piece->positions[i] = matrix_position(job, left + i, y);
+        return;
     }
-    for (uint32_t i = 0; maps && i < piece->count; i++) {
-        struct map_entry entry =
-            read_maps(job, plane_row(&maps[0], 0, 0), plane_row(&maps[1], 0, 0), left + i, y);
-        piece->positions[i] = mapped_position(job, entry);
+    const uint8_t *x_map = plane_row(&maps[0], 0, 0), *y_map = plane_row(&maps[1], 0, 0);
+    for (uint32_t i = 0; i < piece->count; i++) {
+        piece->positions[i] = mapped_position(job, read_maps(job, x_map, y_map, left + i, y));
     }
 }
 

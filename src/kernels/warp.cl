@@ -100,7 +100,7 @@ FUNCTION u32 pixels_at_once(u32 taps) {
 #ifdef USE_PTX
     return taps <= 2 ? 4 : taps == 4 ? 2 : 1;
 #else
-    return taps == 2 ? 2 : 1;
+    return taps == 1 ? 2 : 1;
 #endif
 }
 
@@ -117,7 +117,7 @@ FUNCTION void find_positions(SHARED_JOB struct warp_job *job, struct buffers in,
             through_window(job, affine_position(job, x, rows[i]));
     } else {
         UNROLL for (u32 i = 0; i < count; i++) at[i] =
-            through_window(job, perspective_position(job, x, rows[i]));
+            through_window(job, usual_perspective_position(job, x, rows[i]));
     }
 }
 
@@ -126,12 +126,12 @@ FUNCTION void find_positions(SHARED_JOB struct warp_job *job, struct buffers in,
  */
 FUNCTION u32 warp_inner_pixels(SHARED_JOB struct warp_job *job, GLOBAL const u8 *source,
                                const struct position *at, u32 taps, u32 channels, LOCAL u8 *pixel) {
-    u32 reach = taps == 1 ? 1 : divide_up(4 * words_of_taps(taps, channels), channels), made = 0;
+    u32 spare = taps == 1 ? 0 : divide_up(4 * words_of_taps(taps, channels), channels) - taps,
+        made = 0;
     struct window windows[MOST_AT_ONCE];
     UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++) {
         open_window(job, at[i], taps, &windows[i]);
-        bool within = all_within(windows[i].left, reach, job->from_width) &
-                      all_within(windows[i].top, taps, job->from_height);
+        bool within = is_inner(job, windows[i].left, windows[i].top, taps, spare);
         if (within) made |= 1 << i;
         if (!within) windows[i].left = windows[i].top = 0;
     }

@@ -46,6 +46,9 @@ static void set_matrix(struct warp_job *job, const jp_matrix *given,
                        const jp_warp_options *options) {
     jp_matrix back = options->inverse ? *given : inverse_matrix(given);
     back = normalized_matrix(&back);
+    /* The kernels are quickest where the depth is positive. */
+    double depth = back.m[2][0] * job->width / 2 + back.m[2][1] * job->height / 2 + back.m[2][2];
+    for (int i = 0; i < 9 && depth < 0; i++) back.m[i / 3][i % 3] *= -1;
     for (int i = 0; i < 3; i++) {
         back.m[0][i] -= options->origin_x * back.m[2][i];
         back.m[1][i] -= options->origin_y * back.m[2][i];

@@ -38,9 +38,8 @@ struct warp_job {
     u32 mapping, border, channels, sample_bytes, peak, tiles_across;
     i32 exponent;
     u32 windowed, spare;
-    u32 spread_x,
-        spread_y; /* affine: no two positions of a tile are more pixels apart than twice this */
-    u32 taps;     /* along each axis: 1, 2, 4 or 6 */
+    u32 spread_x, spread_y; /* affine: the most pixels from a tile's central position to another */
+    u32 taps;               /* along each axis: 1, 2, 4 or 6 */
     u32 cubic_base, cubic_slope; /* see cubic_weights */
 };
 
@@ -87,22 +86,21 @@ FUNCTION i64 shift_up_and_clamp(i64 value, u32 shift) {
     return (value < -limit ? -limit : value > limit ? limit : value) * ((i64)1 << shift);
 }
 
-/* at / depth * 2^exponent, to 30 significant bits. */
-FUNCTION struct position divide_position(struct position at, i64 depth, i32 exponent) {
-    if (depth < 0) at.x = -at.x, at.y = -at.y, depth = -depth;
-    if (depth == 0) {
-        at.x = at.y = -((i64)1 << (FARTHEST_BITS + POSITION_BITS));
-        return at;
-    }
-    u32 zeros = leading_zeros((u64)depth),
-        reciprocal = reciprocal_of((u32)((u64)depth << zeros >> 32));
-    at.x = times_long_fraction(at.x, reciprocal), at.y = times_long_fraction(at.y, reciprocal);
-    i32 shift = exponent + (i32)zeros - 63;
-    if (shift > 0) {
-        at.x = shift_up_and_clamp(at.x, (u32)shift), at.y = shift_up_and_clamp(at.y, (u32)shift);
-    } else {
-        at.x >>= lesser((u32)-shift, 63), at.y >>= lesser((u32)-shift, 63);
-    }
+/* at / depth * 2^exponent to 30 significant bits, for a positive depth, but still to be multiplied
+ * by 2^*shift if that is positive. */
+FUNCTION struct position begin_division(struct position at, i64 depth, i32 exponent, i32 *shift) {
+    u32 zeros = leading_zeros((u64)depth | 1);
+    u32 reciprocal = reciprocal_of((u32)((u64)depth << zeros >> 32));
+    *shift = exponent + (i32)zeros - 63;
+    u32 down = *shift > 0 ? 0 : lesser((u32) - *shift, 63);
+    at.x = times_long_fraction(at.x, reciprocal) >> down;
+    at.y = times_long_fraction(at.y, reciprocal) >> down;
+    return at;
+}
+
+FUNCTION struct position nowhere(void) {
+    struct position at = {-((i64)1 << (FARTHEST_BITS + POSITION_BITS)),
+                          -((i64)1 << (FARTHEST_BITS + POSITION_BITS))};
     return at;
 }
 
@@ -131,7 +129,24 @@ FUNCTION struct position affine_position(SHARED_JOB struct warp_job *job, u32 x,
 }
 
 FUNCTION struct position perspective_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {
-    return divide_position(affine_position(job, x, y), row_sum(job, 2, x, y), job->exponent);
+    struct position at = affine_position(job, x, y);
+    i64 depth = row_sum(job, 2, x, y);
+    if (depth == 0) return nowhere();
+    if (depth < 0) at.x = -at.x, at.y = -at.y, depth = -depth;
+    i32 shift;
+    at = begin_division(at, depth, job->exponent, &shift);
+    if (shift > 0)
+        at.x = shift_up_and_clamp(at.x, (u32)shift), at.y = shift_up_and_clamp(at.y, (u32)shift);
+    return at;
+}
+
+/* The same without branches, except that it is far off the source near the horizon and beyond. */
+FUNCTION struct position usual_perspective_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {
+    i64 depth = row_sum(job, 2, x, y);
+    i32 shift;
+    struct position at = begin_division(affine_position(job, x, y), depth, job->exponent, &shift);
+    if ((depth <= 0) | (shift > 0)) at.x = nowhere().x;
+    return at;
 }
 
 FUNCTION struct position matrix_position(SHARED_JOB struct warp_job *job, u32 x, u32 y) {

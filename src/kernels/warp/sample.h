@@ -22,6 +22,12 @@ FUNCTION bool all_within(i32 first, u32 count, u32 size) {
     return (u32)first < greater(size + 1, count) - count;
 }
 
+/* Whether a window, and `spare` columns after it, lie within the source. It has no branch. */
+FUNCTION bool is_inner(SHARED_JOB struct warp_job *job, i32 left, i32 top, u32 taps, u32 spare) {
+    return (u32)all_within(left, taps + spare, job->from_width) &
+           (u32)all_within(top, taps, job->from_height);
+}
+
 /* Whether the pixel gets the border value, or is left alone, without a look at the source. */
 FUNCTION bool is_off_source(SHARED_JOB struct warp_job *job, struct position at) {
     if (job->border > BORDER_UNTOUCHED && job->border != BORDER_BLEND) return false;
@@ -133,19 +139,18 @@ FUNCTION void sum_differences(SHARED_JOB struct warp_job *job, GLOBAL const u8 *
     i32 across[MAX_TAPS], down[MAX_TAPS];
     find_deep_weights(job, (u32)at.x, across);
     find_deep_weights(job, (u32)at.y, down);
-    i32 left = first_tap(at.x, job->taps), top = first_tap(at.y, job->taps), columns[MAX_TAPS];
-    UNROLL for (u32 i = 0; i < MAX_TAPS; i++) {
-        columns[i] = across[i] ? border_index(left + (i32)i, job->from_width, job->border) : 0;
-    }
+    i32 left = first_tap(at.x, job->taps), top = first_tap(at.y, job->taps);
     NO_UNROLL for (u32 j = 0; j < job->taps; j++) {
         i32 y = border_index(top + (i32)j, job->from_height, job->border);
         float row_weight = (float)next_weight(down, MAX_TAPS) * (1.0F / WEIGHT_ONE / WEIGHT_ONE);
-        UNROLL for (u32 i = 0; i < MAX_TAPS; i++) {
-            float weight = row_weight * (float)across[i];
-            if (weight == 0) continue;
+        i32 waiting[MAX_TAPS];
+        UNROLL for (u32 i = 0; i < MAX_TAPS; i++) waiting[i] = across[i];
+        NO_UNROLL for (u32 i = 0; i < job->taps; i++) {
+            i32 x = border_index(left + (i32)i, job->from_width, job->border);
+            float weight = row_weight * (float)next_weight(waiting, MAX_TAPS);
             UNROLL for (u32 c = 0; c < 4; c++) {
-                if (c >= job->channels) continue;
-                sums[c] += weight * (read_deep_tap(job, plane, columns[i], y, c) - base[c]);
+                if (c < job->channels && weight != 0)
+                    sums[c] += weight * (read_deep_tap(job, plane, x, y, c) - base[c]);
             }
         }
     }
