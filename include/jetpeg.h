@@ -86,7 +86,8 @@ typedef struct jp_allocator {
 
 typedef struct jp_context_options {
     size_t struct_size;
-    /* "cpu", "cuda[:N]", "opencl[:N]", or "auto" (the default): the best GPU, else the CPU. */
+    /* "cpu", "cuda[:N]", "opencl[:N]", or "auto" (the default): the best GPU that starts, else the
+     * CPU. */
     const char *device;
     /* Bytes of workspace on the device, and as many again of pinned memory, shared evenly by the
      * context's streams. Images do not count. Default: a quarter of the device's memory. */
@@ -142,7 +143,8 @@ typedef struct jp_stream jp_stream;
 JP_API jp_status jp_stream_create(jp_context *context, jp_stream **stream);
 
 /* Orders work on the caller's CUstream (null is CUDA's default stream) or in-order
- * cl_command_queue, which must outlive the jp_stream. */
+ * cl_command_queue, which must outlive the jp_stream. One that wraps CU_STREAM_PER_THREAD must stay
+ * on one thread. */
 JP_API jp_status jp_stream_wrap(jp_context *context, void *native, jp_stream **stream);
 
 /* Waits for the stream, then releases it and every image allocated on it. Null is allowed. */

@@ -54,6 +54,10 @@ add_suite(load jetpeg)
 add_executable(resize_pipe resize_pipe.c)
 target_link_libraries(resize_pipe PRIVATE test_support jetpeg)
 
+add_suite(weak_devices jetpeg_static)
+target_sources(test_weak_devices PRIVATE support/weak_driver.c)
+target_link_options(test_weak_devices PRIVATE LINKER:--wrap=dlsym)
+
 add_subdirectory(fuzz)
 
 add_suite(files jetpeg)

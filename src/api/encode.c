@@ -162,13 +162,33 @@ static struct orders awaiting(const struct batch *batch, jp_route route) {
     return orders;
 }
 
+/* For a device that cannot run one of the kernels. Files that it has begun start afresh. */
+static void leave_to_host(const struct orders *orders) {
+    engine_recover(orders->engine);
+    for (size_t i = 0; i < orders->count; i++) {
+        struct order *order = orders->list[i];
+        if (order->result->status < 0) continue;
+        if (order->allocated) jp_file_free(order->file);
+        free(order->coded);
+        order->coded = NULL, order->allocated = order->done = false;
+        order->result->route = JP_ROUTE_CPU;
+        set_result(order->result, JP_OK, jp_last_error());
+    }
+}
+
 static jp_status run_routes(const struct batch *batch) {
     /* The gpu route's second turn is for scans that overflowed in its first. */
     static const jp_route TURNS[] = {JP_ROUTE_GPU, JP_ROUTE_GPU, JP_ROUTE_HYBRID};
     TRY(queue_wait(&batch->stream->engine.queue));
     for (size_t i = 0; i < COUNT_OF(TURNS); i++) {
         struct orders turn = awaiting(batch, TURNS[i]);
-        TRY(encode_on_device(&turn, batch->route != JP_ROUTE_AUTO, &batch->stream->encoding_parts));
+        bool by_name = batch->route != JP_ROUTE_AUTO;
+        jp_status status = encode_on_device(&turn, by_name, &batch->stream->encoding_parts);
+        if (status == JP_ERROR_UNSUPPORTED && !by_name) {
+            leave_to_host(&turn);
+        } else if (status < 0) {
+            return status;
+        }
     }
     struct orders orders = awaiting(batch, JP_ROUTE_CPU);
     return encode_on_host(&orders);

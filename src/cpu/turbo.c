@@ -6,6 +6,7 @@
 
 static jp_status status_of(int code) {
     switch (code) {
+    case JERR_NO_BACKING_STORE: /* over the limit that JPEGMEM sets */
     case JERR_OUT_OF_MEMORY: return JP_ERROR_MEMORY;
     case JERR_BAD_PRECISION:
     case JERR_CONVERSION_NOTIMPL:

@@ -50,14 +50,15 @@ static jp_status open_listed(const struct backend *backend, const jp_device_info
     return JP_OK;
 }
 
-static jp_status open_best_gpu(struct device **device) {
+/* Passes over a GPU that is too old, too small or too busy to start. */
+static void open_best_gpu(struct device **device) {
     jp_device_info found[MAX_DEVICES];
     for (size_t b = 0; b < COUNT_OF(BACKENDS); b++) {
-        if (list_backend(BACKENDS[b], found) && found[0].is_gpu) {
-            return open_listed(BACKENDS[b], found, 0, device);
+        size_t count = list_backend(BACKENDS[b], found);
+        for (unsigned i = 0; i < count && found[i].is_gpu; i++) {
+            if (open_listed(BACKENDS[b], found, i, device) == JP_OK) return;
         }
     }
-    return JP_OK;
 }
 
 /* Reads "name" or "name:N". */
@@ -74,7 +75,10 @@ static bool parse_id(const char *id, const char *name, unsigned long *index) {
 
 jp_status open_device(const char *id, struct device **device) {
     *device = NULL;
-    if (!id || !strcmp(id, "auto")) return open_best_gpu(device);
+    if (!id || !strcmp(id, "auto")) {
+        open_best_gpu(device);
+        return JP_OK;
+    }
     if (!strcmp(id, "cpu")) return JP_OK;
     for (size_t b = 0; b < COUNT_OF(BACKENDS); b++) {
         unsigned long index;

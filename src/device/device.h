@@ -81,6 +81,7 @@ struct backend {
     void (*close_queue)(struct queue *queue);
     jp_status (*wait_for_queue)(struct queue *queue);
     jp_status (*transfer)(struct queue *queue, const struct transfer *transfer);
+    /* JP_ERROR_UNSUPPORTED if the device cannot build or run this kernel, and is otherwise well. */
     jp_status (*launch)(struct queue *queue, const struct launch *launch);
 
     /* Marks the queue's present end, and makes sure that the device is working towards it.

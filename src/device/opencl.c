@@ -20,6 +20,7 @@ struct opencl_device {
     cl_command_queue mapping_queue;
     mutex program_lock, mapping_lock;
     cl_program programs[PROGRAM_COUNT]; /* built on first use */
+    jp_result builds[PROGRAM_COUNT];    /* a failed one is not tried again */
     struct mapping *mappings;
     cl_event last_launches[KERNEL_COUNT]; /* on PoCL, under program_lock */
 };
@@ -53,6 +54,7 @@ jp_status adopt_opencl_context(void *context, struct device **device) {
     cl_ulong largest;
     TRY(load_opencl());
     TRY(CALL(clGetContextInfo, context, CL_CONTEXT_DEVICES, sizeof ids, ids, NULL));
+    TRY(check_opencl_device(ids[0]));
     TRY(CALL(clGetDeviceInfo, ids[0], CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
              NULL));
     struct opencl_device *own = calloc(1, sizeof *own);
@@ -110,6 +112,10 @@ static jp_status alloc(struct device *device, jp_memory kind, size_t size, void 
     cl_int code;
     cl_mem_flags flags = CL_MEM_READ_WRITE | (kind == JP_MEMORY_PINNED ? CL_MEM_ALLOC_HOST_PTR : 0);
     cl_mem buffer = opencl.clCreateBuffer(device->native, flags, size, NULL, &code);
+    if (code != CL_SUCCESS && size > device->largest_allocation) {
+        return FAIL(JP_ERROR_MEMORY, "%zu bytes are over the device's largest allocation of %zu",
+                    size, device->largest_allocation);
+    }
     TRY(check_opencl(code, "clCreateBuffer"));
     *memory = buffer;
     jp_status status =
@@ -170,11 +176,17 @@ static bool find_pinned_memory(struct device *device, const void *memory,
 static jp_status check_borrowed_queue(const struct queue *queue) {
     cl_command_queue_properties properties;
     cl_context context;
+    cl_device_id id;
     if (!queue->native ||
         opencl.clGetCommandQueueInfo(queue->native, CL_QUEUE_CONTEXT, sizeof(cl_context), &context,
                                      NULL) ||
         context != queue->device->native) {
         return FAIL(JP_ERROR_ARGUMENT, "the command queue is not of this OpenCL context");
+    }
+    TRY(CALL(clGetCommandQueueInfo, queue->native, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id,
+             NULL));
+    if (id != opencl_of(queue->device)->id) {
+        return FAIL(JP_ERROR_ARGUMENT, "the command queue is not of the context's first device");
     }
     TRY(CALL(clGetCommandQueueInfo, queue->native, CL_QUEUE_PROPERTIES, sizeof properties,
              &properties, NULL));
@@ -222,6 +234,9 @@ static jp_status transfer(struct queue *queue, const struct transfer *t) {
 }
 
 static jp_status build_program(struct opencl_device *own, enum program which) {
+    if (own->builds[which].status < 0) {
+        return FAIL(own->builds[which].status, "%s", own->builds[which].message);
+    }
     cl_int code;
     const char *source = PROGRAMS[which].source;
     cl_program program =
@@ -237,7 +252,10 @@ static jp_status build_program(struct opencl_device *own, enum program which) {
     char log[16 * KIB] = "";
     opencl.clGetProgramBuildInfo(program, own->id, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
     opencl.clReleaseProgram(program);
-    return FAIL(JP_ERROR_DEVICE, "OpenCL cannot build the kernels (%d): %s", code, log);
+    if (code != CL_BUILD_PROGRAM_FAILURE) return check_opencl(code, "clBuildProgram");
+    set_error("OpenCL cannot build the kernels: %s", log);
+    set_result(&own->builds[which], JP_ERROR_UNSUPPORTED, jp_last_error());
+    return JP_ERROR_UNSUPPORTED;
 }
 
 /* A kernel object holds its arguments, so each queue has its own. */
@@ -258,18 +276,20 @@ static jp_status make_kernel(struct queue *queue, enum kernel kernel) {
 
 /* PoCL 3 aborts if a kernel starts on a larger grid than ever before while another launch of it is
  * running (pocl_release_dlhandle_cache). So there, launches of one kernel take turns. */
-static jp_status launch_in_turn(struct queue *queue, enum kernel kernel, size_t all, size_t group) {
+static cl_int launch_in_turn(struct queue *queue, enum kernel kernel, size_t all, size_t group) {
     struct opencl_device *own = opencl_of(queue->device);
     cl_event *last = &own->last_launches[kernel], event;
     mutex_lock(&own->program_lock);
-    jp_status status = CALL(clEnqueueNDRangeKernel, queue->native, queue->kernels[kernel], 1, NULL,
-                            &all, &group, *last != NULL, *last ? last : NULL, &event);
-    if (status == JP_OK) {
+    cl_int code =
+        opencl.clEnqueueNDRangeKernel(queue->native, queue->kernels[kernel], 1, NULL, &all, &group,
+                                      *last != NULL, *last ? last : NULL, &event);
+    if (code == CL_SUCCESS) {
         if (*last) opencl.clReleaseEvent(*last);
         *last = event;
+        code = opencl.clFlush(queue->native); /* or another queue could wait for it for ever */
     }
     mutex_unlock(&own->program_lock);
-    return status;
+    return code;
 }
 
 static jp_status launch(struct queue *queue, const struct launch *l) {
@@ -280,11 +300,12 @@ static jp_status launch(struct queue *queue, const struct launch *l) {
     }
     TRY(CALL(clSetKernelArg, kernel, l->buffer_count, l->parameter_size, l->parameters));
     size_t group = l->threads, all = group * l->groups;
-    if (!strcmp(queue->device->info.platform, "Portable Computing Language")) {
-        return launch_in_turn(queue, l->kernel, all, group);
-    }
-    return CALL(clEnqueueNDRangeKernel, queue->native, kernel, 1, NULL, &all, &group, 0, NULL,
-                NULL);
+    cl_int code = strcmp(queue->device->info.platform, "Portable Computing Language") == 0
+                      ? launch_in_turn(queue, l->kernel, all, group)
+                      : opencl.clEnqueueNDRangeKernel(queue->native, kernel, 1, NULL, &all, &group,
+                                                      0, NULL, NULL);
+    if (code == CL_SUCCESS) return JP_OK;
+    return explain_failed_launch(opencl_of(queue->device)->id, kernel, l, code);
 }
 
 static void free_event(void *event) {

@@ -6,11 +6,13 @@
 
 #include "base/sizes.h"
 #include "base/system.h"
-#include "device/device.h"
 
 #define OPENCL_SYMBOL(name) {#name, &opencl.name},
 
 enum { MAX_PLATFORMS = 16, OLDEST_PTX_CAPABILITY = 75 };
+
+/* The most that any kernel takes. */
+enum { GROUP_THREADS = 256, LOCAL_KIB = 32 };
 
 struct opencl_calls opencl;
 static bool loader_found;
@@ -92,6 +94,58 @@ void describe_opencl_device(cl_device_id device, jp_device_info *info) {
     opencl.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
     opencl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform,
                              NULL);
+}
+
+jp_status check_opencl_device(cl_device_id device) {
+    char version[64];
+    device_text(device, CL_DEVICE_OPENCL_C_VERSION, version, sizeof version);
+    if (strverscmp(version, "OpenCL C 1.2") < 0) {
+        return FAIL(JP_ERROR_DEVICE, "the kernels need OpenCL C 1.2, and the device has %s",
+                    version);
+    }
+    if (!device_number(device, CL_DEVICE_COMPILER_AVAILABLE) ||
+        !device_number(device, CL_DEVICE_ENDIAN_LITTLE)) {
+        return FAIL(JP_ERROR_DEVICE, "the kernels need a little-endian device with a compiler");
+    }
+    size_t threads = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    if (threads < GROUP_THREADS) {
+        return FAIL(JP_ERROR_DEVICE,
+                    "the kernels need work-groups of %d, and the device allows %zu", GROUP_THREADS,
+                    threads);
+    }
+    size_t local_kib = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE) / KIB;
+    if (local_kib < LOCAL_KIB) {
+        return FAIL(JP_ERROR_DEVICE,
+                    "the kernels need %d KiB of local memory, and the device has %zu", LOCAL_KIB,
+                    local_kib);
+    }
+    return JP_OK;
+}
+
+static size_t kernel_number(cl_device_id device, cl_kernel kernel, cl_kernel_work_group_info name) {
+    uint64_t value = 0;
+    opencl.clGetKernelWorkGroupInfo(kernel, device, name, sizeof value, &value, NULL);
+    return value;
+}
+
+/* A kernel's own limits depend on its registers and on what the compiler adds to local memory. */
+jp_status explain_failed_launch(cl_device_id device, cl_kernel kernel, const struct launch *launch,
+                                cl_int code) {
+    const char *name = KERNELS[launch->kernel].name;
+    size_t threads = kernel_number(device, kernel, CL_KERNEL_WORK_GROUP_SIZE);
+    if (threads && threads < launch->threads) {
+        return FAIL(JP_ERROR_UNSUPPORTED,
+                    "%s needs work-groups of %u, and the device allows it %zu", name,
+                    launch->threads, threads);
+    }
+    size_t needed = kernel_number(device, kernel, CL_KERNEL_LOCAL_MEM_SIZE);
+    size_t local = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
+    if (needed > local) {
+        return FAIL(JP_ERROR_UNSUPPORTED,
+                    "%s needs %zu bytes of local memory, and the device has %zu", name, needed,
+                    local);
+    }
+    return check_opencl(code, "clEnqueueNDRangeKernel");
 }
 
 bool takes_ptx(cl_device_id device) {

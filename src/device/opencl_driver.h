@@ -5,7 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
-#include "jetpeg.h"
+#include "device/device.h"
 
 #define EACH_OPENCL_CALL(X)                                                                        \
     X(clGetPlatformIDs)                                                                            \
@@ -27,6 +27,7 @@
     X(clGetProgramBuildInfo)                                                                       \
     X(clReleaseProgram)                                                                            \
     X(clCreateKernel)                                                                              \
+    X(clGetKernelWorkGroupInfo)                                                                    \
     X(clSetKernelArg)                                                                              \
     X(clReleaseKernel)                                                                             \
     X(clEnqueueMapBuffer)                                                                          \
@@ -56,6 +57,13 @@ jp_status check_opencl(cl_int code, const char *call);
 size_t find_opencl_devices(cl_device_id *devices);
 
 void describe_opencl_device(cl_device_id device, jp_device_info *info);
+
+/* Fails with the reason if the device lacks something that the kernels need. */
+jp_status check_opencl_device(cl_device_id device);
+
+/* After a launch has failed with `code`, names the limit that the kernel is over, if any. */
+jp_status explain_failed_launch(cl_device_id device, cl_kernel kernel, const struct launch *launch,
+                                cl_int code);
 
 /* Whether its compiler takes the inline PTX of dialect.h. */
 bool takes_ptx(cl_device_id device);

@@ -135,6 +135,15 @@ static jp_status reserve_verdicts(const struct gpu_batch *batch) {
     return block_alloc(engine->workspace.memory, verdicts, size);
 }
 
+/* For a device that cannot run one of the kernels. */
+static void decline_queued(struct gpu_batch *batch) {
+    struct plan *const *plans = batch->decoder->queued.items;
+    engine_recover(batch->engine);
+    for (size_t i = 0; i < batch->queued; i++)
+        decline(batch, plans[i]->request, JP_ERROR_UNSUPPORTED);
+    batch->queued = 0;
+}
+
 jp_status gpu_decode_submit(struct gpu_batch *batch) {
     struct engine *engine = batch->engine;
     struct gpu_decoder *decoder = batch->decoder;
@@ -157,7 +166,10 @@ jp_status gpu_decode_submit(struct gpu_batch *batch) {
         largest.pinned = max_size(largest.pinned, part->room.pinned);
     }
     TRY(engine_reserve(engine, total, largest));
-    return count ? submit_parts(engine, decoder->parts.items, count) : JP_OK;
+    jp_status status = count ? submit_parts(engine, decoder->parts.items, count) : JP_OK;
+    if (status != JP_ERROR_UNSUPPORTED) return status;
+    decline_queued(batch);
+    return JP_OK;
 }
 
 static const char *damage_of(const struct verdict *verdict) {

@@ -2,7 +2,7 @@
  * its DC is. Damage shows here. */
 #include "walk.h"
 
-FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL u32 *dc, GLOBAL u8 *memory,
+FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL dc_sum *dc, GLOBAL u8 *memory,
                           GLOBAL const struct scan_job *scan, u32 i) {
     GLOBAL const struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
     GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
@@ -29,7 +29,7 @@ FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL u32 *dc, GLOBAL 
 
 KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_space space;
-    SHARED u32 dc[4][GROUP_SIZE];
+    SHARED dc_sum dc[4][GROUP_SIZE];
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan =
         AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);

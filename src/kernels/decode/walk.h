@@ -22,10 +22,18 @@ struct ALIGNED(16) walk_space {
     u32 phases[MAX_MCU_BLOCKS];
 };
 
+/* Only a sum's low 16 bits count. Keeping no more fits index_blocks into the 32 KiB of local memory
+ * that OpenCL promises; NVIDIA's GPUs have 48. */
+#ifdef USE_PTX
+typedef u32 dc_sum;
+#else
+typedef u16 dc_sum;
+#endif
+
 /* What a walk records when it indexes blocks. */
 struct index {
     GLOBAL struct block_start *starts; /* of the block that the walk enters in */
-    LOCAL u32 *dc;                     /* a column of four sums */
+    LOCAL dc_sum *dc;                  /* a column of four sums */
     u32 wanted;                        /* stop after this many blocks */
     bool invalid;
 };
@@ -101,7 +109,7 @@ FUNCTION void store_four(LOCAL u32 *column, uint4 words) {
 
 FUNCTION void index_block(struct index *index, u32 block, u32 bit, u32 phase, u32 step,
                           u32 window) {
-    LOCAL u32 *dc = index->dc + (phase >> 16 & 3) * GROUP_SIZE;
+    LOCAL dc_sum *dc = index->dc + (phase >> 16 & 3) * GROUP_SIZE;
     *dc += (u32)step_value(step, window);
     uint2 start; /* a block_start, as one store */
     start.x = bit, start.y = (*dc & 0xffff) | step_bits(step) << 16;
