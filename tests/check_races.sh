@@ -8,8 +8,6 @@ set -euo pipefail
 OCL_ICD_VENDORS=$(dpkg --listfiles oclgrind | grep 'liboclgrind-rt-icd\.so$')
 export OCL_ICD_VENDORS
 export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=10
-# Its device has the least local memory that OpenCL allows, and refuses a kernel that needs more.
-export OCLGRIND_LOCAL_MEM_SIZE=32768
 # It cannot run what the optimiser emits, nor what forced inlining leaves behind.
 export OCLGRIND_BUILD_OPTIONS='-cl-opt-disable -Dalways_inline=noinline'
 export JETPEG_TEST_DEVICES=opencl:0 JETPEG_TEST_FILTER='tiny_*'
