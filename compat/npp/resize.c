@@ -138,27 +138,29 @@ static NppStatus resize_batch(struct call call, struct batch batch, size_t count
     return status;
 }
 
-/* The area filter takes whatever lies past the region as zero, so a last pixel that the region
- * covers only in part is read from a copy with a margin of zeros. */
+/* The area filter takes whatever lies outside its source as zero, so a pixel that the source covers
+ * only in part is read from a copy with a margin of zeros. */
 static jp_status run_shifted_average(jp_stream *stream, const jp_image *images,
                                      const void *details) {
-    const jp_resize_geometry *geometry = details;
+    jp_resize_geometry geometry = *(const jp_resize_geometry *)details;
     const jp_image *from = &images[0], *to = &images[1];
-    double right = ceil((to->width - geometry->shift_x) / geometry->factor_x - POSITION_SLACK);
-    double bottom = ceil((to->height - geometry->shift_y) / geometry->factor_y - POSITION_SLACK);
-    if (right <= from->width && bottom <= from->height)
-        return average(stream, from, to, geometry, 1);
-    jp_image padded = {.width = (uint32_t)fmin(fmax(right, from->width), INT32_MAX),
-                       .height = (uint32_t)fmin(fmax(bottom, from->height), INT32_MAX),
+    uint32_t left = geometry.shift_x > POSITION_SLACK, top = geometry.shift_y > POSITION_SLACK;
+    double right = ceil((to->width - geometry.shift_x) / geometry.factor_x - POSITION_SLACK);
+    double bottom = ceil((to->height - geometry.shift_y) / geometry.factor_y - POSITION_SLACK);
+    if (!left && !top && right <= from->width && bottom <= from->height)
+        return average(stream, from, to, &geometry, 1);
+    geometry.shift_x -= left * geometry.factor_x, geometry.shift_y -= top * geometry.factor_y;
+    jp_image padded = {.width = (uint32_t)fmin(left + fmax(right, from->width), INT32_MAX),
+                       .height = (uint32_t)fmin(top + fmax(bottom, from->height), INT32_MAX),
                        .format = from->format,
                        .sample = from->sample};
     jp_image inner;
     TRY(jp_image_alloc(stream, &padded));
     jp_status status = jp_threshold(stream, &padded, &padded, 1, &(jp_threshold_options){0});
     if (status == JP_OK)
-        status = jp_image_region(&padded, (jp_rect){0, 0, from->width, from->height}, &inner);
+        status = jp_image_region(&padded, (jp_rect){left, top, from->width, from->height}, &inner);
     if (status == JP_OK) status = jp_image_copy(stream, from, &inner);
-    if (status == JP_OK) status = average(stream, &padded, to, geometry, 1);
+    if (status == JP_OK) status = average(stream, &padded, to, &geometry, 1);
     jp_image_free(&padded);
     return status;
 }
@@ -168,12 +170,15 @@ struct stretch {
     double factor, shift;
 };
 
-/* Narrows the destination's `*size` pixels from `*first` to those that the source's are for. */
+/* Narrows the destination's `*size` pixels from `*first` to those whose position is in the source
+ * region. NPP widens that by a quarter pixel if the destination region is the longer one, whatever
+ * the factor. An area's position is its start. */
 static void narrow(struct stretch by, int from, int from_size, bool by_area, int *first,
                    int *size) {
-    double low = from * by.factor + by.shift, high = low + from_size * by.factor;
-    double begin = ceil(low - (by_area ? 0 : 0.5) - POSITION_SLACK);
-    double end = ceil(high - (by_area ? 0 : fmax(0.5 - 0.5 * by.factor, 0)) - POSITION_SLACK);
+    double origin = by.shift + (by_area ? 0 : 0.5 * by.factor - 0.5);
+    double low = from - (from_size < *size ? 0.75 : 0.5), high = (double)from + from_size;
+    double begin = ceil(low * by.factor + origin - POSITION_SLACK);
+    double end = ceil(high * by.factor + origin - POSITION_SLACK);
     begin = fmax(begin, *first), end = fmin(end, (double)*first + *size);
     *size = end > begin && begin <= INT32_MAX ? (int)(end - begin) : 0;
     if (*size) *first = (int)begin;
@@ -181,6 +186,12 @@ static void narrow(struct stretch by, int from, int from_size, bool by_area, int
 
 static struct axis stretch_axis(struct stretch by, int first) {
     return (struct axis){1 / by.factor, (first + 0.5 - by.shift) / by.factor - 0.5};
+}
+
+/* The first area can start in the pixel before the region. */
+static NppiRect read_by_areas(NppiRect roi) {
+    int left = roi.x > 0, top = roi.y > 0;
+    return (NppiRect){roi.x - left, roi.y - top, roi.width + left, roi.height + top};
 }
 
 static NppStatus resize_by_factors(struct call call, struct operand from, struct operand to,
@@ -191,7 +202,8 @@ static NppStatus resize_by_factors(struct call call, struct operand from, struct
     bool by_area = mode == NPPI_INTER_SUPER;
     TRY(check_source(&from));
     if (has_negative(to.roi)) return NPP_SIZE_ERROR;
-    TRY(describe(call, from.data, from.step, by_area ? from.roi : whole(from.size), &images[0]));
+    NppiRect read = by_area ? read_by_areas(from.roi) : whole(from.size);
+    TRY(describe(call, from.data, from.step, read, &images[0]));
     TRY(describe(call, to.data, to.step, to.roi, &images[1]));
     TRY(choose_filter(mode, USUAL_MODES | CUBIC2P_MODES | SUPER_MODE | LANCZOS_MODE,
                       &resize.filter));
@@ -204,8 +216,8 @@ static NppStatus resize_by_factors(struct call call, struct operand from, struct
     if (by_area) {
         jp_resize_geometry geometry = {.factor_x = x.factor,
                                        .factor_y = y.factor,
-                                       .shift_x = from.roi.x * x.factor + x.shift - to.roi.x,
-                                       .shift_y = from.roi.y * y.factor + y.shift - to.roi.y};
+                                       .shift_x = read.x * x.factor + x.shift - to.roi.x,
+                                       .shift_y = read.y * y.factor + y.shift - to.roi.y};
         return run_task(call, (struct task){images, 1, 1, run_shifted_average, &geometry});
     }
     matrix = matrix_of(stretch_axis(x, to.roi.x), stretch_axis(y, to.roi.y), resize.filter);

@@ -9,13 +9,13 @@ struct warp {
     jp_matrix matrix;
 };
 
-/* The region starts half a pixel before its first centre, where it has that centre's value. It
- * ends `beyond` past its last one. */
-static void confine(jp_warp_options *options, NppiRect roi, double slack, double beyond) {
+/* The region starts `before` ahead of its first centre, where it has that centre's value. It ends
+ * `beyond` past its last one. */
+static void confine(jp_warp_options *options, NppiRect roi, double before, double beyond) {
     double right = roi.x + roi.width - 1 + beyond, bottom = roi.y + roi.height - 1 + beyond;
     options->struct_size = sizeof *options;
     options->border = JP_BORDER_UNTOUCHED;
-    options->window = (jp_bounds){roi.x - 0.5 - slack, roi.y - 0.5 - slack, right, bottom};
+    options->window = (jp_bounds){roi.x - before, roi.y - before, right, bottom};
     options->clamp = (jp_bounds){roi.x, roi.y, right, bottom};
 }
 
@@ -35,7 +35,7 @@ static NppStatus remap(struct call call, struct operand from, struct operand x_m
     TRY(describe(maps, y_map.data, y_map.step, to.roi, &images[2]));
     TRY(describe(call, to.data, to.step, to.roi, &images[3]));
     TRY(choose_filter(mode, USUAL_MODES | CUBIC2P_MODES | LANCZOS_MODE, &options.filter));
-    confine(&options, from.roi, 0, 1 - 0x1p-28);
+    confine(&options, from.roi, 0.5, 1 - 0x1p-28);
     return run_task(call, (struct task){images, 3, 1, run_remap, &options});
 }
 
@@ -46,7 +46,7 @@ static jp_status run_warp(jp_stream *stream, const jp_image *images, const void 
 
 /* `forward` sends the source to the destination. */
 static NppStatus warp(struct call call, struct operand from, struct operand to,
-                      const jp_matrix *forward, int mode, uint32_t modes) {
+                      const jp_matrix *forward, int mode, uint32_t modes, double before) {
     struct warp warp = {.options.inverse = true};
     jp_image images[2];
     TRY(check_source(&from));
@@ -63,7 +63,7 @@ static NppStatus warp(struct call call, struct operand from, struct operand to,
     double tie = mode == NPPI_INTER_NN ? POSITION_SLACK / 2 : 0;
     warp.matrix =
         (jp_matrix){{{a, b, a * x + b * y + tie}, {c, d, c * x + d * y + tie}, {0, 0, 1}}};
-    confine(&warp.options, from.roi, POSITION_SLACK, POSITION_SLACK);
+    confine(&warp.options, from.roi, before + POSITION_SLACK, POSITION_SLACK);
     return run_task(call, (struct task){images, 1, 1, run_warp, &warp});
 }
 
@@ -73,7 +73,7 @@ static NppStatus warp_affine(struct call call, struct operand from, struct opera
     if (from.size.width < 2 || from.size.height < 2) return NPP_SIZE_ERROR;
     jp_matrix forward = {{{m[0][0], m[0][1], m[0][2]}, {m[1][0], m[1][1], m[1][2]}, {0, 0, 1}}};
     NppStatus status =
-        warp(call, from, to, &forward, mode, USUAL_MODES | 1 << NPPI_INTER_CUBIC2P_CATMULLROM);
+        warp(call, from, to, &forward, mode, USUAL_MODES | 1 << NPPI_INTER_CUBIC2P_CATMULLROM, 0);
     return status == NPP_WRONG_INTERSECTION_ROI_WARNING ? NPP_WRONG_INTERSECTION_ROI_ERROR : status;
 }
 
@@ -113,7 +113,7 @@ static NppStatus rotate(struct call call, struct operand from, struct operand to
         return NPP_WRONG_INTERSECTION_QUAD_WARNING;
     }
     jp_matrix turn = jp_rotation(degrees, shift_x, shift_y);
-    return warp(call, from, to, &turn, mode, USUAL_MODES | CUBIC2P_MODES);
+    return warp(call, from, to, &turn, mode, USUAL_MODES | CUBIC2P_MODES, 0.5);
 }
 
 /* clang-format off */

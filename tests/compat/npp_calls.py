@@ -86,8 +86,8 @@ class Npp:
 class Maker:
     """Random calls of one layout. Samples run to 255 in every type, so one level means the same."""
 
-    def __init__(self, seed, kind, channels):
-        self.rng = np.random.default_rng(seed)
+    def __init__(self, seed, kind, channels, width_unit=1):
+        self.rng, self.width_unit = np.random.default_rng(seed), width_unit
         self.type, self.channels, self.layout = TYPES[kind], channels, f"{kind}_C{channels}"
         self.size, self.to_size = self.random_size(), self.random_size()
         self.roi, self.to_roi = self.random_roi(self.size), self.random_roi(self.to_size)
@@ -96,7 +96,8 @@ class Maker:
         self.step = source.strides[0]
 
     def random_size(self):
-        return tuple(int(side) for side in self.rng.integers(6, 48, 2))
+        width, height = self.rng.integers(6, 48, 2).tolist()
+        return width + -width % self.width_unit, height
 
     def random_roi(self, size):
         if self.rng.random() < 0.4:
@@ -226,11 +227,11 @@ VARIANTS = {
 }
 
 
-def random_calls(family, rounds=1):
+def random_calls(family, rounds=1, width_unit=1):
     """Yields a maker, a variant and its call, for every layout and variant of the family."""
     for turn in range(rounds):
         for variant in VARIANTS[family]:
             for number, kind in enumerate(TYPES):
                 for channels in (1, 3, 4):
-                    maker = Maker([turn, variant, number, channels], kind, channels)
+                    maker = Maker([turn, variant, number, channels], kind, channels, width_unit)
                     yield maker, variant, getattr(maker, family)(variant)

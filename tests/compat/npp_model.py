@@ -81,43 +81,44 @@ advanced_batch = batch
 def sqr_pixel(maker, mode, call):
     roi, source = maker.roi, maker.arrays["src"]
     factors, shifts = call.arguments[7:9], call.arguments[9:11]
-    starts = [(grid(maker)[i] - shifts[i]) / factors[i] - roi[i] for i in (0, 1)]
-    mask = (starts[0] < roi[2]) & (starts[1] < roi[3])
+    x, y = ((grid(maker)[i] - shifts[i]) / factors[i] for i in (0, 1))
     if mode == SUPER:
-        edges = [
-            (np.arange(maker.to_size[i] + 1) - shifts[i]) / factors[i] - roi[i] for i in (0, 1)
-        ]
-        mask &= (starts[0] >= 0) & (starts[1] >= 0)
-        return written(maker, average(region(source, roi), *edges), mask, maker.to_roi)
-    x, y = (starts[i] + 0.5 / factors[i] - 0.5 for i in (0, 1))
-    mask &= (x >= -0.5) & (x < roi[2]) & (y >= -0.5) & (y < roi[3])
-    return written(maker, sample(source, x + roi[0], y + roi[1], mode), mask, maker.to_roi)
+        edges = ((np.arange(maker.to_size[i] + 1) - shifts[i]) / factors[i] for i in (0, 1))
+        values = average(source[: roi[1] + roi[3], : roi[0] + roi[2]], *edges)
+    else:
+        x, y = x + 0.5 / factors[0] - 0.5, y + 0.5 / factors[1] - 0.5
+        values = sample(source, x, y, mode)
+    mask = True
+    for i, position in enumerate((x - roi[0], y - roi[1])):
+        before = 0.75 if roi[2 + i] < maker.to_roi[2 + i] else 0.5
+        mask &= (position >= -before) & (position < roi[2 + i])
+    return written(maker, values, mask, maker.to_roi)
 
 
-def gather(maker, x, y, mode, beyond, to_roi):
+def gather(maker, x, y, mode, before, beyond, to_roi):
     left, top, width, height = maker.roi
-    mask = (x >= left - 0.5) & (x < left + width - 1 + beyond)
-    mask &= (y >= top - 0.5) & (y < top + height - 1 + beyond)
+    mask = (x >= left - before) & (x < left + width - 1 + beyond)
+    mask &= (y >= top - before) & (y < top + height - 1 + beyond)
     values = sample(maker.arrays["src"], np.maximum(x, left), np.maximum(y, top), mode)
     return written(maker, values, mask, to_roi)
 
 
 def remap(maker, mode, _):
     x, y = (maker.arrays[name].astype(float) for name in "xy")
-    return gather(maker, x, y, mode, 1, (0, 0, *maker.to_size))
+    return gather(maker, x, y, mode, 0.5, 1, (0, 0, *maker.to_size))
 
 
-def affine(maker, mode, linear, shift):
+def affine(maker, mode, before, linear, shift):
     x, y = np.einsum("ij,jhw->ihw", np.linalg.inv(linear), grid(maker) - shift[:, None, None])
-    return gather(maker, x, y, mode, 0, maker.to_roi)
+    return gather(maker, x, y, mode, before, 0, maker.to_roi)
 
 
 def rotate(maker, mode, call):
-    return affine(maker, mode, rotation(call.arguments[7]), np.array(call.arguments[8:10]))
+    return affine(maker, mode, 0.5, rotation(call.arguments[7]), np.array(call.arguments[8:10]))
 
 
 def warp_affine(maker, mode, call):
-    return affine(maker, mode, call.arguments[7][:, :2], call.arguments[7][:, 2])
+    return affine(maker, mode, 0, call.arguments[7][:, :2], call.arguments[7][:, 2])
 
 
 def pixelwise(maker, call, change):

@@ -7,7 +7,19 @@ import os
 import npp_model
 import numpy as np
 import pytest
-from npp_calls import LINEAR, SUPER, VARIANTS, Call, Maker, Npp, Rect, random_calls
+from npp_calls import (
+    CUBIC,
+    GREATER,
+    LANCZOS,
+    LINEAR,
+    SUPER,
+    VARIANTS,
+    Call,
+    Maker,
+    Npp,
+    Rect,
+    random_calls,
+)
 
 ROUNDS = int(os.environ.get("JETPEG_TEST_ROUNDS", "1"))
 SUCCESS = 0
@@ -103,18 +115,32 @@ def test_rows_are_as_long_as_npps(npp):
     assert npp.find("nppiMalloc_8u_C1")(0, 4, c.byref(step)) is None
 
 
-DIFFERS = pytest.mark.xfail(reason="a known difference: see docs/migration.md", strict=True)
-KNOWN = {name: pytest.param(name, marks=DIFFERS) for name in ("sqr_pixel", "warp_affine")}
+def test_a_step_that_makes_npp_fault_is_fine(npp):
+    pixels = np.random.default_rng(0).integers(0, 256, (26, 31), np.uint8)
+    arguments = ["dst", 31, (16, 26), 70, 44, GREATER]
+    status, result = npp.run(Call("Threshold_Val_8u_C1IR", arguments, {"dst": pixels}))
+    assert status == SUCCESS
+    assert (result == np.where((pixels > 70) & (np.arange(31) < 16), 44, pixels)).all()
 
 
-@pytest.mark.parametrize("family", [KNOWN.get(name, name) for name in VARIANTS])
+def rows_that_npp_finishes(family, maker, mode):
+    """See the differences in docs/migration.md."""
+    if family != "sqr_pixel" or mode not in (CUBIC, LANCZOS):
+        return slice(None)
+    _, top, _, height = maker.to_roi
+    return slice(top + max(height - top + 7, 0) // 8 * 8)
+
+
+@pytest.mark.parametrize("family", VARIANTS)
 def test_random_calls_agree_with_nvidias_library(npp, device, nvidia, family):
     if not device.startswith("cuda"):
         pytest.skip("NVIDIA's NPP needs a CUDA device")
     theirs = Npp([nvidia(f"libnpp{part}.so") for part in ("c", "isu", "ig", "itc")], True)
-    for maker, _, call in random_calls(family, ROUNDS):
+    # An odd step can make NPP's thresholds fault, which spoils every later call of the process.
+    for maker, variant, call in random_calls(family, ROUNDS, 16 if family == "threshold" else 1):
         if "batch" in family and maker.type == np.uint16:
             continue
         (status, result), (expected_status, expected) = npp.run(call), theirs.run(call)
         assert status == expected_status, call.function
-        assert_within_a_level(result, expected, call)
+        rows = rows_that_npp_finishes(family, maker, variant)
+        assert_within_a_level(result[rows], expected[rows], call)
