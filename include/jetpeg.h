@@ -490,7 +490,8 @@ typedef struct jp_resize_geometry {
  * sample type (U8, U16 or F32). No destination may overlap another image of the call. On a device
  * all must be in its memory. If any argument is bad, nothing is written.
  *
- * Antialiased 8-bit results are those of Pillow's Image.resize. */
+ * Antialiased 8-bit results are those of Pillow's Image.resize, which has every filter but
+ * JP_FILTER_LAGRANGE and JP_FILTER_AREA. */
 JP_API jp_status jp_resize(jp_stream *stream, const jp_image *from, const jp_image *to,
                            const jp_resize_geometry *geometry, size_t count,
                            const jp_resize_options *options);

@@ -81,7 +81,7 @@ static void tiny_images_of_every_kernel_are_exact(device *dev) {
 }
 
 static void mixed_batches_equal_portable_c(device *dev) {
-    for (unsigned i = 0; i < 2 * JP_FILTER_LANCZOS; i++) {
+    for (unsigned i = 0; i < 2 * JP_FILTER_AREA; i++) {
         struct batch batch = {.options = {.filter = 1 + i / 2, .no_antialias = i % 2}};
         add_random(dev, &batch, 14, 150);
         assert_resizes_like_portable_c(dev, &batch);

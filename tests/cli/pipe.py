@@ -15,6 +15,7 @@ UNTOUCHED = 0xA5
 
 FORMATS = {(1, False): 6, (1, True): 6, (3, False): 0, (3, True): 4, (4, False): 2, (4, True): 9}
 TENSOR_FORMATS = {"RGB": 0, "BGR": 1, "RGB_PLANAR": 4, "BGR_PLANAR": 5, "GRAY": 6}
+ALL_FILTERS = [*FILTERS, "lagrange", "area"]  # Pillow lacks the last two
 FITS = ["stretch", "shorter", "longer"]
 SAMPLES = {"uint8": 0, "uint16": 1, "float32": 2, "float16": 3, "bfloat16": 4}
 
@@ -71,7 +72,7 @@ def resize(device, batches, *, antialias=True, independent_alpha=False, order=PA
         b"r"
         + struct.pack("I", len(cases))
         + struct.pack(
-            "N2I2?6x", 24, FILTERS.index(name) + 1, order, not antialias, independent_alpha
+            "N2I2?6x", 24, ALL_FILTERS.index(name) + 1, order, not antialias, independent_alpha
         )
         + b"".join(case.pack() for case in cases)
         for name, cases in batches.items()

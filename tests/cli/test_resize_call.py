@@ -15,6 +15,10 @@ SHAPES = {
         [np.polyval([1.5, -2.5, 0, 1], abs(x)), np.polyval([-0.5, 2.5, -4, 2], abs(x))],
     ),
     "lanczos": lambda x: np.sinc(x) * np.sinc(x / 3) * (abs(x) < 3),
+    "lagrange": lambda x: np.select(
+        [abs(x) < 1, abs(x) < 2],
+        [np.polyval([0.5, -1, -0.5, 1], abs(x)), np.polyval([-1, 6, -11, 6], abs(x)) / 6],
+    ),
 }
 
 
@@ -187,6 +191,23 @@ def test_factors_and_shifts_follow_the_formula(device, rng, antialias):
         limit = 1.3 if result.dtype == np.uint8 else 0.002
         assert (abs(result[inside] - expected) <= limit).all(), f"{name} {case}"
         assert set(result[~inside].tobytes()) <= {UNTOUCHED}, f"{name} {case}"
+
+
+@pytest.mark.parametrize("antialias", [True, False])
+def test_the_area_filter_gives_the_mean_of_what_a_pixel_covers(device, rng, antialias):
+    def shares(size, count):
+        """Cut into size * count cells, each cell lies in one sample and in one output."""
+        return np.eye(size).repeat(count, 0).reshape(count, size, size).mean(1)
+
+    def make():
+        shape = (*rng.integers(1, 50, 2), rng.choice([1, 3]))
+        pixels = rng.integers(0, 256, shape).astype(rng.choice([np.uint8, np.uint16, np.float32]))
+        return Resize(pixels, tuple(rng.integers(1, 50, 2).tolist()))
+
+    for _, case, result in resize(device, random_batches(make, 20, ["area"]), antialias=antialias):
+        matrices = map(shares, case.pixels.shape[1::-1], case.size)
+        limit = 0.002 if result.dtype == np.float32 else 1.001
+        assert (abs(result - by_formula(case.pixels, *matrices)) <= limit).all(), case
 
 
 def test_without_antialiasing_pixel_centres_are_sampled(device):
