@@ -109,9 +109,12 @@ static jp_status map_buffer(struct opencl_device *own, cl_mem buffer, size_t siz
 }
 
 static jp_status alloc(struct device *device, jp_memory kind, size_t size, void **memory) {
-    cl_int code;
+    /* NVIDIA's driver grants any size, and fails only once the buffer is used. */
+    bool could_fit = size <= max_size(device->info.memory, device->largest_allocation);
+    cl_int code = CL_INVALID_BUFFER_SIZE;
     cl_mem_flags flags = CL_MEM_READ_WRITE | (kind == JP_MEMORY_PINNED ? CL_MEM_ALLOC_HOST_PTR : 0);
-    cl_mem buffer = opencl.clCreateBuffer(device->native, flags, size, NULL, &code);
+    cl_mem buffer =
+        could_fit ? opencl.clCreateBuffer(device->native, flags, size, NULL, &code) : NULL;
     if (code != CL_SUCCESS && size > device->largest_allocation) {
         return FAIL(JP_ERROR_MEMORY, "%zu bytes are over the device's largest allocation of %zu",
                     size, device->largest_allocation);

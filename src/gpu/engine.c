@@ -62,14 +62,11 @@ void engine_recover(struct engine *engine) {
 
 void engine_close(struct engine *engine) {
     workspace_release(&engine->workspace);
-    block_free(engine->workspace.memory, &engine->verdicts);
     for (struct lane *lane = engine->lanes; lane < engine->lanes + LANE_COUNT; lane++) {
         if (lane->event) engine->device->backend->free_event(lane->event);
         queue_close(&lane->queue);
     }
     queue_close(&engine->queue);
-    free(engine->plans.items);
-    free(engine->parts.items);
     free(engine->jobs.items);
     free(engine->job_starts.items);
     free(engine->job_data.items);

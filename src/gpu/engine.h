@@ -29,9 +29,7 @@ struct engine {
     unsigned next_lane;
 
     /* Lists that every call needs, kept so that a warm call allocates nothing. */
-    struct array plans, parts;
     struct array jobs, job_starts, job_data;
-    struct block verdicts;
 };
 
 /* Makes the rings large enough for a call that leases `total` in all and `largest` at most. */
