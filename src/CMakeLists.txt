@@ -14,7 +14,7 @@ target_link_libraries(jetpeg_objects PUBLIC ${dependencies})
 set_source_files_properties(device/kernels.c PROPERTIES
   OBJECT_DEPENDS "${embedded_files}" COMPILE_OPTIONS -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
 # A fused multiply-add would round some weights differently from Pillow's.
-set_source_files_properties(sampling/axis.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(operations/axis.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(jetpeg SHARED $<TARGET_OBJECTS:jetpeg_objects>)
 set_target_properties(jetpeg PROPERTIES VERSION ${PROJECT_VERSION}

@@ -4,7 +4,7 @@
 
 #include "api/pool.h"
 #include "gpu/decode/decode.h"
-#include "sampling/weight_cache.h"
+#include "operations/weight_cache.h"
 
 struct jp_context {
     struct device *device; /* null on the CPU */

@@ -6,8 +6,8 @@
 #include "api/resize.h"
 #include "gpu/copy.h"
 #include "image/format.h"
-#include "sampling/normalize.h"
-#include "sampling/slot_plan.h"
+#include "operations/normalize.h"
+#include "operations/slot_plan.h"
 
 enum { MAX_SIDE = 16384, PLANS_PER_TURN = 32, TASKS_PER_SLOT = 5 };
 

@@ -1,7 +1,7 @@
 /* jp_orient. */
+#include "cpu/orient.h"
 #include "api/operation.h"
-#include "cpu/pixels.h"
-#include "gpu/pixels.h"
+#include "gpu/orient.h"
 #include "image/format.h"
 #include "image/turn.h"
 

@@ -3,7 +3,7 @@
 #define JP_API_RESIZE_H
 
 #include "api/context.h"
-#include "sampling/resize_task.h"
+#include "operations/resize_task.h"
 
 jp_status check_filter_and_order(jp_filter filter, jp_pass_order order);
 

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "api/operation.h"
-#include "cpu/pixels.h"
-#include "gpu/pixels.h"
+#include "cpu/threshold.h"
+#include "gpu/threshold.h"
 #include "image/format.h"
 
 struct threshold_operation {

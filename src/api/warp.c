@@ -3,7 +3,7 @@
 #include "api/operation.h"
 #include "gpu/warp.h"
 #include "image/format.h"
-#include "sampling/matrix.h"
+#include "operations/matrix.h"
 
 /* Up to here, a perspective's 30 significant bits keep 8-bit samples within a level. */
 static const uint32_t MAX_SOURCE_SIDE = 1U << 20;

@@ -3,7 +3,7 @@
 #define JP_CPU_CONVERT_H
 
 #include "base/threads.h"
-#include "sampling/convert_plan.h"
+#include "operations/convert_plan.h"
 
 void convert_on_cpu(const struct convert_call *call, struct threads *threads);
 

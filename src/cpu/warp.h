@@ -3,7 +3,7 @@
 #define JP_CPU_WARP_H
 
 #include "base/threads.h"
-#include "sampling/warp_plan.h"
+#include "operations/warp_plan.h"
 
 void warp_on_cpu(const struct warp_call *call, struct threads *threads);
 

@@ -4,12 +4,13 @@
 
 #include <stddef.h>
 
-#define EACH_PROGRAM(X) X(copy) X(decode) X(encode) X(resize) X(pixels) X(warp) X(convert)
+#define EACH_PROGRAM(X)                                                                            \
+    X(copy) X(decode) X(encode) X(resize) X(orient) X(threshold) X(warp) X(convert)
 
 #define EACH_KERNEL(X)                                                                             \
     X(convert, convert_tiles)                                                                      \
-    X(pixels, orient_tiles)                                                                        \
-    X(pixels, threshold_units)                                                                     \
+    X(orient, orient_tiles)                                                                        \
+    X(threshold, threshold_units)                                                                  \
     X(warp, warp_nearest)                                                                          \
     X(warp, warp_linear)                                                                           \
     X(warp, warp_cubic)                                                                            \

@@ -3,7 +3,7 @@
 #define JP_GPU_CONVERT_H
 
 #include "gpu/engine.h"
-#include "sampling/convert_plan.h"
+#include "operations/convert_plan.h"
 
 jp_status convert_on_device(const struct convert_call *call, struct engine *engine);
 

@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 #include "image/format.h"
-#include "kernels/copy_job.h"
+#include "kernels/copy/job.h"
 
 static jp_status copy_within_device(struct queue *queue, const jp_plane *from, const jp_plane *to,
                                     jp_extent extent) {

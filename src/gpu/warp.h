@@ -3,7 +3,7 @@
 #define JP_GPU_WARP_H
 
 #include "gpu/engine.h"
-#include "sampling/warp_plan.h"
+#include "operations/warp_plan.h"
 
 jp_status warp_on_device(const struct warp_call *call, struct engine *engine);
 

@@ -1,7 +1,7 @@
 /* Converts between formats. A tile's 8-bit pixels are first gathered into words in local memory.
  * Then neighbouring threads make neighbouring samples of the target, whatever its layout. */
+#include "convert/job.h"
 #include "job_list.h"
-#include "pixels/convert_job.h"
 
 enum {
     ROWS_A_PASS = CONVERT_THREADS / CONVERT_TILE_WIDTH,

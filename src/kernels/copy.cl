@@ -1,5 +1,5 @@
 /* Copies rows between any two pitches. The drivers' own calls restrict them within a device. */
-#include "copy_job.h"
+#include "copy/job.h"
 #include "dialect.h"
 
 KERNEL(COPY_THREADS, 8)

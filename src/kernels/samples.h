@@ -4,6 +4,8 @@
 
 #include "portable.h"
 
+enum { UNIT = 16 }; /* bytes of the widest load and store */
+
 union float_bits {
     float value;
     u32 bits;

@@ -3,7 +3,7 @@
 #define JP_CPU_RESIZE_PASSES_H
 
 #include "cpu/resize/strips.h"
-#include "sampling/weight_table.h"
+#include "operations/weight_table.h"
 
 struct rows {
     uint8_t *data;

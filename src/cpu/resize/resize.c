@@ -5,7 +5,7 @@
 #include "cpu/resize/passes.h"
 #include "image/format.h"
 #include "kernels/resize/weighted_sum.h"
-#include "sampling/normalize.h"
+#include "operations/normalize.h"
 
 /* Source rows of a band. Bands repeat the rows where their taps overlap, so short ones are only for
  * keeping threads busy. */

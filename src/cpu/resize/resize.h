@@ -2,7 +2,7 @@
 #ifndef JP_CPU_RESIZE_RESIZE_H
 #define JP_CPU_RESIZE_RESIZE_H
 
-#include "sampling/resize_task.h"
+#include "operations/resize_task.h"
 
 /* `portable` rules out AVX2. */
 jp_status cpu_resize(struct threads *threads, struct resize_batch batch, bool portable);

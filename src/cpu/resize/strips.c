@@ -1,7 +1,7 @@
 #include "cpu/resize/strips.h"
 
 #include "kernels/resize/weighted_sum.h"
-#include "sampling/weight_table.h"
+#include "operations/weight_table.h"
 
 static void weigh_lines(uint8_t *out, const uint8_t *lines, size_t pitch, size_t size,
                         const int32_t *entry) {

@@ -4,7 +4,7 @@
 #include <immintrin.h>
 
 #include "kernels/resize/weighted_sum.h"
-#include "sampling/weight_table.h"
+#include "operations/weight_table.h"
 
 #define AVX2 __attribute__((target("avx2")))
 #define UNROLLED _Pragma("GCC unroll 16")

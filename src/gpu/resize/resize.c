@@ -6,7 +6,7 @@
 #include "gpu/resize/tiling.h"
 #include "image/format.h"
 #include "kernels/resize/jobs.h"
-#include "sampling/normalize.h"
+#include "operations/normalize.h"
 
 /* Enough that launches cost little, and little enough to be read back from a large GPU's cache. */
 static const size_t USUAL_SCRATCH = 32 * MIB;

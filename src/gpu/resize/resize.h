@@ -3,7 +3,7 @@
 #define JP_GPU_RESIZE_RESIZE_H
 
 #include "gpu/engine.h"
-#include "sampling/resize_task.h"
+#include "operations/resize_task.h"
 
 /* Device memory for what lies between two passes that run apart. */
 struct scratch {

@@ -2,7 +2,7 @@
 #ifndef JP_GPU_RESIZE_TILING_H
 #define JP_GPU_RESIZE_TILING_H
 
-#include "sampling/resize_task.h"
+#include "operations/resize_task.h"
 
 struct tiling {
     uint32_t width, height;
