@@ -1,9 +1,5 @@
 #include "api/context.h"
 
-#include <string.h>
-
-#include "image/format.h"
-
 enum { DEFAULT_MAX_PIXELS = 1 << 28, DEFAULT_MAX_SCANS = 500, MAX_THREADS = 1024 };
 
 struct pinned_block {
@@ -13,21 +9,6 @@ struct pinned_block {
 
 const char *jp_version(void) {
     return TEXT_OF(JP_VERSION_MAJOR) "." TEXT_OF(JP_VERSION_MINOR) "." TEXT_OF(JP_VERSION_PATCH);
-}
-
-jp_status read_options(void *options, size_t size, size_t first_size, const void *given) {
-    memset(options, 0, size);
-    if (!given) return JP_OK;
-    size_t given_size = *(const size_t *)given ? *(const size_t *)given : first_size;
-    if (given_size < first_size || given_size > 4 * KIB) {
-        return FAIL(JP_ERROR_ARGUMENT, "struct_size is %zu, which no release has", given_size);
-    }
-    memcpy(options, given, min_size(size, given_size));
-    if (given_size > size &&
-        check_reserved((const char *)given + size, given_size - size, "") < 0) {
-        return FAIL(JP_ERROR_ARGUMENT, "an option of a later release than %s is set", jp_version());
-    }
-    return JP_OK;
 }
 
 static jp_status check_options(const jp_context_options *options) {

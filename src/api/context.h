@@ -3,6 +3,7 @@
 #define JP_API_CONTEXT_H
 
 #include "api/pool.h"
+#include "base/options.h"
 #include "gpu/decode/decode.h"
 #include "operations/weight_cache.h"
 
@@ -54,12 +55,5 @@ void stream_leave(jp_stream *stream);
 jp_status stream_alloc_image(jp_stream *stream, jp_image *image);
 jp_status stream_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
                         jp_result *results, size_t count, const jp_decode_options *options);
-
-/* Copies a caller's options, of any release, over zeroed ones of this release. `first_size` is
- * the struct's size in the first release that had it, which a `struct_size` of zero stands for. */
-jp_status read_options(void *options, size_t size, size_t first_size, const void *given);
-
-/* The size of a struct whose last field is `field`. */
-#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
 #endif

@@ -2,6 +2,7 @@
 #include "cpu/convert.h"
 #include "api/operation.h"
 #include "gpu/convert.h"
+#include "image/check.h"
 #include "image/format.h"
 
 struct convert_operation {

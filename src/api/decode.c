@@ -5,6 +5,7 @@
 
 #include "api/context.h"
 #include "cpu/decode.h"
+#include "image/check.h"
 #include "image/format.h"
 
 /* Reading a header takes about a microsecond. */

@@ -2,6 +2,7 @@
 #include "gpu/encode/encode.h"
 
 #include "api/context.h"
+#include "image/check.h"
 #include "image/format.h"
 #include "jpeg/icc.h"
 

@@ -3,6 +3,7 @@
 
 #include "api/context.h"
 #include "gpu/copy.h"
+#include "image/check.h"
 #include "image/format.h"
 #include "image/turn.h"
 
@@ -64,17 +65,13 @@ jp_status jp_image_region(const jp_image *image, jp_rect rect, jp_image *region)
         return FAIL(JP_ERROR_ARGUMENT, "the region %ux%u+%u+%u is empty or outside the %ux%u image",
                     rect.width, rect.height, rect.x, rect.y, image->width, image->height);
     }
-    jp_image made = *image;
-    made.width = rect.width, made.height = rect.height, made.owner = NULL;
     for (unsigned i = 0; i < plane_count(image); i++) {
         struct plane_shape shape = plane_shape(image, i);
         if (rect.x % shape.subsample_x || rect.y % shape.subsample_y) {
             return FAIL(JP_ERROR_ARGUMENT, "the region's corner splits a sample of plane %u", i);
         }
-        made.planes[i].offset += rect.y / shape.subsample_y * made.planes[i].pitch +
-                                 (size_t)(rect.x / shape.subsample_x) * shape.pixel_bytes;
     }
-    *region = made;
+    *region = image_part(image, rect);
     return JP_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "api/operation.h"
 #include "api/resize.h"
 #include "gpu/copy.h"
+#include "image/check.h"
 #include "image/format.h"
 #include "operations/normalize.h"
 #include "operations/slot_plan.h"
@@ -37,7 +38,7 @@ static jp_image slot_of(const struct load_call *call, size_t index) {
 static jp_format decoded_format(const struct load_call *call) {
     const struct format *format = format_of(call->first_slot.format);
     return format->model == MODEL_GRAY ? JP_FORMAT_GRAY
-           : format->reversed          ? JP_FORMAT_BGR
+           : has_blue_first(format)    ? JP_FORMAT_BGR
                                        : JP_FORMAT_RGB;
 }
 

@@ -1,5 +1,6 @@
 #include "api/operation.h"
 
+#include "image/check.h"
 #include "image/format.h"
 #include "image/overlap.h"
 

@@ -37,7 +37,7 @@ static jp_status check(const struct operation *operation, size_t index) {
     if (orientation < JP_ORIENT_COPY || orientation > JP_ORIENT_COUNTER_CLOCKWISE) {
         return FAIL(JP_ERROR_ARGUMENT, "%d is not an orientation", (int)orientation);
     }
-    if (from->format == JP_FORMAT_YUYV) {
+    if (packs_pixel_pairs(format_of(from->format))) {
         return FAIL(JP_ERROR_UNSUPPORTED, "YUYV cannot be oriented: convert it first");
     }
     unsigned turn = turn_of(orientation);

@@ -99,7 +99,7 @@ static bool weighs_by_alpha(const struct resize_call *call, const struct resize_
     const jp_image *from = &task->from, *to = &task->to;
     bool unchanged = axis_is_identity(&task->x) && axis_is_identity(&task->y) &&
                      from->width == to->width && from->height == to->height;
-    return channel_count(from) == 4 && sample_maximum(from) == 255 && sample_bytes(from) == 1 &&
+    return channel_count(from) == 4 && peak_level(from) == 255 && sample_bytes(from) == 1 &&
            !call->options.independent_alpha && call->options.filter != JP_FILTER_NEAREST &&
            !unchanged;
 }

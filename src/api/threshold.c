@@ -4,6 +4,7 @@
 #include "api/operation.h"
 #include "cpu/threshold.h"
 #include "gpu/threshold.h"
+#include "image/check.h"
 #include "image/format.h"
 
 struct threshold_operation {
@@ -31,7 +32,7 @@ static jp_status check_options(const jp_threshold_options *options) {
 }
 
 static jp_status check(const struct operation *operation, size_t index) {
-    if (operation->from[index].format == JP_FORMAT_YUYV) {
+    if (packs_pixel_pairs(format_of(operation->from[index].format))) {
         return FAIL(JP_ERROR_UNSUPPORTED, "YUYV cannot be thresholded: convert it first");
     }
     return check_arithmetic_samples(&operation->from[index]);

@@ -2,6 +2,7 @@
 #include "cpu/warp.h"
 #include "api/operation.h"
 #include "gpu/warp.h"
+#include "image/check.h"
 #include "image/format.h"
 #include "operations/matrix.h"
 

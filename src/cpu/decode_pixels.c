@@ -13,8 +13,7 @@ struct layout {
 };
 
 static struct layout output_layout(const jp_image *image) {
-    return (struct layout){plane_count(image) * plane_shape(image, 0).channels, sample_bytes(image),
-                           (1U << bit_depth(image)) - 1};
+    return (struct layout){channel_count(image), sample_bytes(image), peak_level(image)};
 }
 
 /* Whether libjpeg-turbo can write the output's pixels itself. */
@@ -25,7 +24,7 @@ static bool converts_itself(const jp_info *info, struct layout out) {
 
 static J_COLOR_SPACE choose_color_space(const jp_info *info, const jp_image *image) {
     struct layout out = output_layout(image);
-    bool reversed = format_of(image->format)->reversed;
+    bool reversed = has_blue_first(format_of(image->format));
     if (converts_itself(info, out)) {
         if (out.channels == 1) return JCS_GRAYSCALE;
         if (out.channels == 4) return reversed ? JCS_EXT_BGRA : JCS_EXT_RGBA;
@@ -77,7 +76,7 @@ static void convert_pixel(const uint8_t *from, struct layout in, uint8_t *to, st
 static struct stored_rows convert_rows(struct stored_rows rows, uint32_t width, struct layout in,
                                        uint8_t *to, const jp_image *image) {
     struct layout out = output_layout(image);
-    bool reversed = format_of(image->format)->reversed;
+    bool reversed = has_blue_first(format_of(image->format));
     size_t step = (size_t)out.channels * out.sample_bytes;
     struct stored_rows converted = {to, step, step * width, rows.top, rows.count};
     for (uint32_t y = 0; y < rows.count; y++) {

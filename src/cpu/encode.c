@@ -45,7 +45,7 @@ static J_COLOR_SPACE color_space_of(jp_format format) {
 }
 
 static bool is_read_in_place(const jp_image *image) {
-    return plane_count(image) == 1 && image->format != JP_FORMAT_YUYV;
+    return plane_count(image) == 1 && format_of(image->format)->model != MODEL_YUV;
 }
 
 static void configure(j_compress_ptr encoder, const struct order *order) {

@@ -8,16 +8,28 @@ enum color_model { MODEL_RGB, MODEL_GRAY, MODEL_YUV };
 
 struct format {
     enum color_model model;
+    /* What the channels hold, in the order of memory, plane after plane: 0 to 3 for red, green,
+     * blue and alpha, or 0 to 2 for Y, Cb and Cr. */
+    uint8_t meanings[4];
     unsigned plane_count;
-    bool reversed; /* blue comes first */
     struct plane_format {
         uint8_t channels;
         uint8_t subsample_x, subsample_y; /* 0 if the image states it */
     } planes[JP_MAX_PLANES];
+    bool decodable; /* jp_decode writes it */
 };
 
 /* Null for a value that names no format. */
 const struct format *format_of(jp_format format);
+
+static inline bool has_blue_first(const struct format *format) {
+    return format->model == MODEL_RGB && format->meanings[0] == 2;
+}
+
+/* As YUYV does, whose pixels cannot be moved or changed one by one. */
+static inline bool packs_pixel_pairs(const struct format *format) {
+    return format->planes[0].subsample_x > 1;
+}
 
 struct plane_shape {
     uint32_t width, height;
@@ -28,6 +40,7 @@ struct plane_shape {
 /* These need an image that has passed check_layout. */
 struct plane_shape plane_shape(const jp_image *image, unsigned plane);
 unsigned plane_count(const jp_image *image);
+unsigned channel_count(const jp_image *image);
 unsigned sample_bytes(const jp_image *image);
 unsigned bit_depth(const jp_image *image);
 
@@ -38,6 +51,17 @@ static inline uint32_t peak_level(const jp_image *image) {
 
 /* The index, among all of the image's channels, of the plane's first. */
 unsigned first_channel(const jp_image *image, unsigned plane);
+
+/* Where the samples of one meaning lie. A grey image's one channel has every meaning. */
+struct channel_layout {
+    unsigned plane, first_byte, step;
+    unsigned subsample_x, subsample_y;
+};
+
+struct channel_layout channel_layout(const jp_image *image, unsigned meaning);
+
+/* A rectangle, known to fit, whose corner lies on a whole sample of every plane. */
+jp_image image_part(const jp_image *image, jp_rect rect);
 
 /* The bits of an 8-bit, 16-bit or float sample. Integers are rounded and clamped. */
 uint32_t sample_of_value(const jp_image *image, float value);
@@ -56,24 +80,5 @@ static inline uint8_t *plane_row(const jp_image *image, unsigned plane, size_t r
     const jp_plane *p = &image->planes[plane];
     return (uint8_t *)p->data + p->offset + row * p->pitch;
 }
-
-/* Checks the format, the sample type and the kind of memory. */
-jp_status check_layout(const jp_image *image);
-
-/* Checks the layout and the size. */
-jp_status check_shape(const jp_image *image);
-
-/* Checks the shape and the planes, short of asking a device about them. */
-jp_status check_image(const jp_image *image);
-
-jp_status check_same_size(const jp_image *a, const jp_image *b);
-
-/* Compares the format, the sample type, the bit depth and the subsampling. */
-jp_status check_same_format(const jp_image *a, const jp_image *b);
-
-/* Refuses half and bfloat16, which operations write but do not compute with. */
-jp_status check_arithmetic_samples(const jp_image *image);
-
-jp_status check_reserved(const void *reserved, size_t size, const char *owner);
 
 #endif

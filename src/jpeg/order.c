@@ -1,6 +1,8 @@
 #include "jpeg/order.h"
 
+#include "base/options.h"
 #include "base/sizes.h"
+#include "image/check.h"
 #include "image/format.h"
 #include "jpeg/header.h"
 #include "jpeg/icc.h"
@@ -16,19 +18,6 @@ static const struct {
     [JP_SUBSAMPLING_444] = {1, 1}, [JP_SUBSAMPLING_422] = {2, 1}, [JP_SUBSAMPLING_420] = {2, 2},
     [JP_SUBSAMPLING_440] = {1, 2}, [JP_SUBSAMPLING_411] = {4, 1}, [JP_SUBSAMPLING_410] = {4, 2},
     [JP_SUBSAMPLING_GRAY] = {1, 1}};
-
-struct channel_layout channel_layout(const jp_image *image, unsigned channel) {
-    const struct format *format = format_of(image->format);
-    if (image->format == JP_FORMAT_YUYV) {
-        return channel ? (struct channel_layout){0, 2 * channel - 1, 4, 2, 1}
-                       : (struct channel_layout){0, 0, 2, 1, 1};
-    }
-    unsigned index = format->model == MODEL_GRAY ? 0 : format->reversed ? 2 - channel : channel;
-    unsigned plane = lesser(index, format->plane_count - 1);
-    struct plane_shape shape = plane_shape(image, plane);
-    return (struct channel_layout){plane, index - plane, shape.pixel_bytes, shape.subsample_x,
-                                   shape.subsample_y};
-}
 
 static jp_subsampling choose_subsampling(const jp_image *image, jp_subsampling wanted) {
     enum color_model model = format_of(image->format)->model;

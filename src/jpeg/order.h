@@ -38,12 +38,4 @@ void write_baseline_headers(struct sink *sink, const struct order *order,
 
 enum { MAX_BASELINE_HEADER_BYTES = 640 };
 
-/* Where the samples of red, green and blue, or of Y, Cb and Cr, lie in an image. */
-struct channel_layout {
-    unsigned plane, first_byte, step;
-    unsigned subsample_x, subsample_y;
-};
-
-struct channel_layout channel_layout(const jp_image *image, unsigned channel);
-
 #endif

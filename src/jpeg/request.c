@@ -1,6 +1,8 @@
 #include "jpeg/request.h"
 
 #include "base/error.h"
+#include "base/options.h"
+#include "image/check.h"
 #include "image/format.h"
 #include "image/turn.h"
 
@@ -37,7 +39,7 @@ jp_status prepare_request(struct request *request, const jp_source *source, bool
                           jp_image *image) {
     TRY(check_reserved(source->reserved, sizeof source->reserved, "jp_source"));
     TRY(check_layout(image));
-    if (image->format > JP_FORMAT_NV12 || image->sample > JP_SAMPLE_U16) {
+    if (!format_of(image->format)->decodable || image->sample > JP_SAMPLE_U16) {
         return FAIL(JP_ERROR_ARGUMENT, "decoding gives no floats, no planar alpha and no YUYV");
     }
     TRY(read_header(source->data, source->size, &request->header));

@@ -57,29 +57,14 @@ static struct mixing mixing_between(enum color_model from, enum color_model to, 
     return (struct mixing){{{1 / k.luma_scale, 0, 0, -k.black / k.luma_scale}}};
 }
 
-/* Which of red, green, blue and alpha, or Y, Cb and Cr, a channel in memory is. */
-static unsigned meaning_of(const jp_image *image, unsigned channel) {
-    if (image->format == JP_FORMAT_YUYV) return channel % 2 ? 1 + channel / 2 : 0;
-    return format_of(image->format)->reversed && channel != ALPHA ? 2 - channel : channel;
-}
-
-static bool is_yuyv_luma(const jp_image *image, unsigned channel) {
-    return image->format == JP_FORMAT_YUYV && channel % 2 == 0;
-}
-
 static void describe_inputs(struct convert_job *job, const jp_image *from,
                             const uint64_t *offsets) {
-    for (unsigned plane = 0; plane < plane_count(from); plane++) {
-        struct plane_shape shape = plane_shape(from, plane);
-        /* Backwards, so that YUYV's first Y stands for both. */
-        for (unsigned c = shape.channels; c-- > 0;) {
-            unsigned meaning = meaning_of(from, first_channel(from, plane) + c),
-                     pair = is_yuyv_luma(from, c) ? 2 : 1;
-            job->inputs[meaning] = (struct input_channel){
-                offsets[plane] + c * job->from_bytes, (u32)from->planes[plane].pitch,
-                shape.pixel_bytes / pair, shape.subsample_x / pair, shape.subsample_y};
-            job->input_count = greater(job->input_count, meaning + 1);
-        }
+    job->input_count = format_of(from->format)->model == MODEL_YUV ? 3 : channel_count(from);
+    for (unsigned meaning = 0; meaning < job->input_count; meaning++) {
+        struct channel_layout at = channel_layout(from, meaning);
+        job->inputs[meaning] = (struct input_channel){offsets[at.plane] + at.first_byte,
+                                                      (u32)from->planes[at.plane].pitch, at.step,
+                                                      at.subsample_x, at.subsample_y};
     }
 }
 
@@ -128,13 +113,13 @@ struct convert_job plan_conversion(const struct convert_call *call, size_t index
                                                   shape.channels,
                                                   0};
         for (unsigned c = first; c < first + shape.channels; c++) {
-            unsigned meaning = meaning_of(target, c);
+            unsigned meaning = format_of(target->format)->meanings[c];
+            struct channel_layout at = channel_layout(target, meaning);
             struct output_channel *output = &job.outputs[c];
             *output =
                 meaning == ALPHA ? alpha_output(&job, source) : mixed_output(mixing.rows[meaning]);
-            output->left = is_yuyv_luma(target, c) ? c / 2 : 0;
-            output->block_x = is_yuyv_luma(target, c) ? 1 : shape.subsample_x;
-            output->block_y = shape.subsample_y;
+            output->left = (c - first) * job.to_bytes / at.step;
+            output->block_x = at.subsample_x, output->block_y = at.subsample_y;
         }
     }
     return job;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "image/check.h"
 #include "image/format.h"
 
 static bool is_finite(const jp_matrix *matrix) {

@@ -1,31 +1,11 @@
 #include "operations/resize_task.h"
 
-#include "image/format.h"
-
 bool goes_vertical_first(jp_pass_order order, uint32_t from_width, uint32_t from_height,
                          uint32_t to_width, uint32_t to_height) {
     int64_t rows_lost = (int64_t)from_height - to_height;
     int64_t columns_lost = (int64_t)from_width - to_width;
     return rows_lost > 0 && (order == JP_PASS_ORDER_PILLOW_12 ? from_height > 100 * from_width
                                                               : rows_lost > 2 * columns_lost);
-}
-
-jp_image image_part(const jp_image *image, jp_rect rect) {
-    jp_image part = *image;
-    size_t pixel_bytes = plane_shape(image, 0).pixel_bytes;
-    part.width = rect.width, part.height = rect.height, part.owner = NULL;
-    for (unsigned i = 0; i < plane_count(image); i++) {
-        part.planes[i].offset += rect.y * part.planes[i].pitch + rect.x * pixel_bytes;
-    }
-    return part;
-}
-
-unsigned channel_count(const jp_image *image) {
-    return plane_count(image) * format_of(image->format)->planes[0].channels;
-}
-
-uint32_t sample_maximum(const jp_image *image) {
-    return (uint32_t)((1ULL << bit_depth(image)) - 1);
 }
 
 jp_rect narrow_source(struct axis *x, struct axis *y) {

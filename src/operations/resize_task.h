@@ -38,12 +38,4 @@ typedef enum table_layout layout_choice(const struct resize_task *task, bool fir
 jp_status weigh_next_round(struct resize_batch *batch, layout_choice *layout,
                            struct threads *threads, struct resize_batch *round);
 
-/* A rectangle, known to fit, of an image without subsampling. */
-jp_image image_part(const jp_image *image, jp_rect rect);
-
-unsigned channel_count(const jp_image *image);
-
-/* The largest value of an integer sample. */
-uint32_t sample_maximum(const jp_image *image);
-
 #endif

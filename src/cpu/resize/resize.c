@@ -29,10 +29,12 @@ struct band {
 static struct pass pass_of(const struct resizer *resizer, const jp_image *from, uint32_t table) {
     const struct weight_cache *cache = resizer->round.cache;
     bool whole_bytes = from->sample == JP_SAMPLE_U8 && bit_depth(from) == 8;
-    return (struct pass){
-        cached_weights(cache, table), table_stride(&cached_table(cache, table)->table),
-        channel_count(from),          sample_bytes(from),
-        sample_maximum(from),         whole_bytes ? resizer->loops : NULL};
+    return (struct pass){cached_weights(cache, table),
+                         table_stride(&cached_table(cache, table)->table),
+                         channel_count(from),
+                         sample_bytes(from),
+                         peak_level(from),
+                         whole_bytes ? resizer->loops : NULL};
 }
 
 static struct rows rows_of(const jp_image *image, struct span span) {

@@ -75,7 +75,7 @@ static void plan_rgb_or_gray(struct plan *plan, const struct format *format) {
     job->content =
         format->model == MODEL_GRAY && picture->plane_count > 1 ? PAINT_LUMA : PAINT_COLOR;
     job->plane_count = (u8)format->plane_count;
-    job->reverse_channels = format->reversed;
+    job->reverse_channels = has_blue_first(format);
 }
 
 /* Stored samples are painted as a picture of their own, which needs no conversion. */

@@ -39,7 +39,7 @@ static void describe_pixels(struct encode_job *job, const struct device *device,
                   : step == 3 ? THREE_BYTE_PIXELS
                   : step == 4 ? FOUR_BYTE_PIXELS
                               : FULL_PLANES;
-    job->is_rgb = format->model == MODEL_RGB, job->blue_first = format->reversed;
+    job->is_rgb = format->model == MODEL_RGB, job->blue_first = has_blue_first(format);
     job->width = image->width, job->height = image->height;
 }
 

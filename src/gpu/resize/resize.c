@@ -132,7 +132,7 @@ static jp_status add_pass(struct resizer *resizer, const struct resize_task *tas
         job_between(resizer, from, to, (struct tiling){side, RESIZE_THREADS / side});
     job.vertical = task->vertical_first == first;
     job.premultiply = task->premultiply && first, job.unpremultiply = task->premultiply && !first;
-    job.maximum = sample_maximum(from);
+    job.maximum = peak_level(from);
     uint32_t table = job.vertical ? task->y_table : task->x_table;
     job.table_stride = (u32)table_stride(&cached_table(resizer->round.cache, table)->table);
     return add_job(resizer, &job, launch_of(resizer, &job, from, to, KERNEL_resize_pass), table,
