@@ -51,7 +51,8 @@ struct jp_stream {
 void stream_enter(jp_stream *stream);
 void stream_leave(jp_stream *stream);
 
-/* jp_image_alloc and jp_decode, for a stream that has been entered. */
+/* For a stream that has been entered. A file gets the kind of memory that it names. */
+jp_status stream_alloc_file(jp_stream *stream, jp_file *file, size_t capacity);
 jp_status stream_alloc_image(jp_stream *stream, jp_image *image);
 jp_status stream_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
                         jp_result *results, size_t count, const jp_decode_options *options);

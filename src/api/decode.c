@@ -194,17 +194,14 @@ static jp_status reserve_lists(struct batch *batch) {
 
 /* `failure` is that of the call as a whole, if any. */
 static jp_status conclude(const struct batch *batch, jp_status failure) {
-    const jp_result *first_failed = NULL;
     for (size_t i = 0; i < batch->count; i++) {
         jp_result *result = &batch->results[i];
         if (failure < 0 && result->status >= 0) set_result(result, failure, jp_last_error());
         if (result->status == JP_WARNING && batch->options.strict)
             result->status = JP_ERROR_DAMAGED;
-        if (result->status >= 0) continue;
-        if (batch->requests[i].allocated) jp_image_free(&batch->images[i]);
-        if (!first_failed) first_failed = result;
+        if (result->status < 0 && batch->requests[i].allocated) jp_image_free(&batch->images[i]);
     }
-    return first_failed ? FAIL(first_failed->status, "%s", first_failed->message) : JP_OK;
+    return first_failure(batch->results, batch->count, "image");
 }
 
 static jp_status decode_batch(struct batch *batch) {

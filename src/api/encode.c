@@ -36,36 +36,12 @@ jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encoding, ui
     return JP_OK;
 }
 
-/* Pools and memory checks deal in images. This one has at least `size` bytes. */
-static jp_image image_around(const jp_file *file, size_t size) {
-    size_t width = min_size(size, MIB);
-    return (jp_image){.width = (uint32_t)width,
-                      .height = (uint32_t)((size + MIB - 1) / MIB),
-                      .format = JP_FORMAT_GRAY,
-                      .memory = file->memory,
-                      .planes = {{.data = file->data, .offset = file->offset, .pitch = width}},
-                      .owner = file->owner};
-}
-
-void jp_file_free(jp_file *file) {
-    if (!file || !file->owner) return;
-    jp_image image = image_around(file, file->capacity);
-    jp_image_free(&image);
-    *file = (jp_file){.memory = file->memory};
-}
-
 static jp_status provide_room(jp_stream *stream, jp_file *file, size_t size) {
-    if (file->data) {
-        if (size <= file->capacity) return JP_OK;
-        file->size = size;
-        return FAIL(JP_ERROR_LIMIT, "the file needs %zu bytes, but its capacity is %zu", size,
-                    file->capacity);
-    }
-    jp_image image = image_around(file, size);
-    TRY(stream_alloc_image(stream, &image));
-    file->data = image.planes[0].data, file->offset = image.planes[0].offset;
-    file->capacity = size, file->owner = image.owner;
-    return JP_OK;
+    if (!file->data) return stream_alloc_file(stream, file, size);
+    if (size <= file->capacity) return JP_OK;
+    file->size = size;
+    return FAIL(JP_ERROR_LIMIT, "the file needs %zu bytes, but its capacity is %zu", size,
+                file->capacity);
 }
 
 static bool claim_file(void *stream, struct order *order, size_t size) {
@@ -132,10 +108,9 @@ static void prepare_one(void *argument, size_t index) {
 
 static jp_status check_file_memory(struct device *device, const jp_file *file,
                                    struct allocation *known) {
-    if (!file->data || !file->capacity) return JP_OK;
-    jp_image row = image_around(file, 1);
-    row.width = (uint32_t)min_size(file->capacity, UINT32_MAX);
-    if (check_image_memory(device, &row, known) == JP_OK) return JP_OK;
+    if (!device || file->memory != JP_MEMORY_DEVICE || !file->data || !file->capacity) return JP_OK;
+    struct address at = device->backend->address(file->data, file->offset);
+    if (check_device_span(device, at, file->capacity, known) == JP_OK) return JP_OK;
     return FAIL(JP_ERROR_ARGUMENT, "the file's room does not lie in this device's memory");
 }
 
@@ -201,7 +176,6 @@ static jp_status encode_batch(struct batch *batch) {
     check_memory(batch);
     jp_status failure = run_routes(batch);
     if (failure < 0) engine_recover(&stream->engine);
-    const jp_result *first_failed = NULL;
     for (size_t i = 0; i < batch->count; i++) {
         struct order *order = (struct order *)stream->orders.items + i;
         if (failure < 0 && order->result->status >= 0) {
@@ -211,11 +185,8 @@ static jp_status encode_batch(struct batch *batch) {
         if (order->result->status >= 0) continue;
         free(order->coded);
         if (order->allocated) jp_file_free(order->file);
-        if (!first_failed) first_failed = order->result;
     }
-    if (!first_failed) return JP_OK;
-    return FAIL(first_failed->status, "image %td: %s", first_failed - batch->results,
-                first_failed->message);
+    return first_failure(batch->results, batch->count, "image");
 }
 
 static jp_status check_call(struct batch *batch, const jp_encode_options *given) {

@@ -1,4 +1,4 @@
-/* Reads a batch of files into pinned memory. */
+/* Files in pooled memory, and reading a batch of them from disk. */
 #include "api/context.h"
 
 static const size_t LARGEST_FILE = 2048 * MIB;
@@ -10,6 +10,20 @@ struct batch {
     jp_file *files;
     jp_result *results;
 };
+
+jp_status stream_alloc_file(jp_stream *stream, jp_file *file, size_t capacity) {
+    struct piece piece;
+    TRY(pool_take(&stream->pools[file->memory], capacity, &piece));
+    file->data = piece.data, file->offset = piece.offset;
+    file->capacity = capacity, file->owner = piece.slab;
+    return JP_OK;
+}
+
+void jp_file_free(jp_file *file) {
+    if (!file || !file->owner) return;
+    pool_give_back(file->owner, file->data, file->offset);
+    *file = (jp_file){.memory = file->memory};
+}
 
 static void report(jp_result *result, const char *reason) {
     if (!reason) return;
@@ -42,14 +56,8 @@ static void provide_memory(jp_stream *stream, const struct batch *batch, size_t 
     for (size_t i = 0; i < count; i++) {
         jp_file *file = &batch->files[i];
         if (batch->results[i].status < 0) continue;
-        struct piece piece;
-        file->capacity = max_size(file->size, 1);
-        jp_status status = pool_take(&stream->pools[JP_MEMORY_PINNED], file->capacity, &piece);
-        if (status < 0) {
-            set_result(&batch->results[i], status, jp_last_error());
-        } else {
-            file->data = (uint8_t *)piece.data + piece.offset, file->owner = piece.slab;
-        }
+        jp_status status = stream_alloc_file(stream, file, max_size(file->size, 1));
+        if (status < 0) set_result(&batch->results[i], status, jp_last_error());
     }
 }
 
@@ -66,12 +74,10 @@ jp_status jp_read_files(jp_stream *stream, const char *const *paths, jp_file *fi
     stream_leave(stream);
     run_loop(&stream->context->threads, read_one, &batch, count, FILES_PER_TURN);
 
-    jp_status status = JP_OK;
     for (size_t i = count; i-- > 0;) {
         if (results[i].status == JP_OK) continue;
         jp_file_free(&files[i]);
         files[i] = (jp_file){0};
-        status = FAIL(results[i].status, "file %zu: %s", i, results[i].message);
     }
-    return status;
+    return first_failure(results, count, "file");
 }

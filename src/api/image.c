@@ -28,15 +28,10 @@ jp_status stream_alloc_image(jp_stream *stream, jp_image *image) {
     }
     struct piece piece;
     TRY(pool_take(&stream->pools[image->memory], size, &piece));
-    /* Where `data` is a pointer it points at the first sample, as callers would assume. */
-    struct device *device = stream->context->device;
-    bool is_handle = device && image->memory == JP_MEMORY_DEVICE &&
-                     device->backend->address(piece.data, 0).buffer;
     for (unsigned i = 0; i < plane_count(image); i++) {
         jp_plane *plane = &made.planes[i];
-        size_t offset = piece.offset + plane->offset;
-        plane->data = is_handle ? piece.data : (uint8_t *)piece.data + offset;
-        plane->offset = is_handle ? offset : 0;
+        plane->data = piece.is_handle ? piece.data : (uint8_t *)piece.data + plane->offset;
+        plane->offset = piece.is_handle ? piece.offset + plane->offset : 0;
     }
     made.owner = piece.slab;
     *image = made;
@@ -53,7 +48,7 @@ jp_status jp_image_alloc(jp_stream *stream, jp_image *image) {
 
 void jp_image_free(jp_image *image) {
     if (!image || !image->owner) return;
-    pool_give_back(image->owner, offset_in_slab(image->owner, &image->planes[0]));
+    pool_give_back(image->owner, image->planes[0].data, image->planes[0].offset);
     memset(image->planes, 0, sizeof image->planes);
     image->owner = NULL;
 }

@@ -2,7 +2,6 @@
  * resize does the rest on its way: the centre crop, the flip, the layout and the normalisation. */
 #include <string.h>
 
-#include "api/operation.h"
 #include "api/resize.h"
 #include "gpu/copy.h"
 #include "image/check.h"
@@ -245,9 +244,6 @@ jp_status jp_load(jp_stream *stream, const jp_source *sources, const bool *flips
     stream_enter(stream);
     jp_status status = load_all(&call, tensor, options);
     stream_leave(stream);
-    if (status < 0) return fail_results(results, count, status);
-    for (size_t i = 0; i < count; i++) {
-        if (results[i].status < 0) return FAIL(results[i].status, "%s", results[i].message);
-    }
-    return JP_OK;
+    return status < 0 ? fail_results(results, count, status)
+                      : first_failure(results, count, "image");
 }

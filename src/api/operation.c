@@ -18,12 +18,6 @@ static const jp_image *image_in_role(const struct operation *operation, size_t i
     return role == DESTINATION ? &operation->to[index] : &operation->maps[2 * index + role - X_MAP];
 }
 
-jp_status blame(jp_status status, const char *name, size_t index) {
-    jp_result cause;
-    set_result(&cause, status, jp_last_error());
-    return FAIL(status, "%s %zu: %s", name, index, cause.message);
-}
-
 static jp_status check_operand(struct device *device, const jp_image *image,
                                struct allocation *known) {
     TRY(check_image(image));

@@ -29,7 +29,4 @@ struct operation {
  * as an operation, so it is left to the caller, who can do it once for a series of them. */
 jp_status run_operation(jp_stream *stream, const struct operation *operation);
 
-/* Puts a name and an index in front of the last error. Returns the status. */
-jp_status blame(jp_status status, const char *name, size_t index);
-
 #endif

@@ -80,6 +80,15 @@ static jp_status add_slab(struct pool *pool, size_t size, struct slab **added) {
     return JP_OK;
 }
 
+static struct piece piece_at(struct slab *slab, size_t offset) {
+    const struct device *device = slab->pool->memory->device;
+    void *data = slab->block.data;
+    bool is_handle =
+        device && slab->pool->kind == JP_MEMORY_DEVICE && device->backend->address(data, 0).buffer;
+    return is_handle ? (struct piece){slab, data, offset, true}
+                     : (struct piece){slab, (uint8_t *)data + offset, 0, false};
+}
+
 static jp_status take_locked(struct pool *pool, size_t size, struct piece *piece) {
     size_t index = 0, offset = 0;
     struct slab *slab = pool->slabs;
@@ -90,7 +99,7 @@ static jp_status take_locked(struct pool *pool, size_t size, struct piece *piece
     memmove(taken + index + 1, taken + index, (slab->count++ - index) * sizeof *taken);
     taken[index] = (struct stretch){offset, offset + size};
     slab->taken_bytes += size;
-    *piece = (struct piece){slab, slab->block.data, offset};
+    *piece = piece_at(slab, offset);
     return JP_OK;
 }
 
@@ -106,7 +115,8 @@ static int compare_begins(const void *key, const void *item) {
     return (offset > begin) - (offset < begin);
 }
 
-void pool_give_back(struct slab *slab, size_t offset) {
+void pool_give_back(struct slab *slab, const void *data, size_t offset) {
+    offset += (uintptr_t)data - (uintptr_t)slab->block.data;
     mutex_lock(&slab->pool->lock);
     struct stretch *taken = slab->taken.items;
     struct stretch *found = bsearch(&offset, taken, slab->count, sizeof *taken, compare_begins);
@@ -119,8 +129,4 @@ void pool_give_back(struct slab *slab, size_t offset) {
 
 void pool_release(struct pool *pool) {
     while (pool->slabs) free_slab(pool, &pool->slabs);
-}
-
-size_t offset_in_slab(const struct slab *slab, const jp_plane *plane) {
-    return (uintptr_t)plane->data - (uintptr_t)slab->block.data + plane->offset;
 }

@@ -14,22 +14,20 @@ struct pool {
     struct slab *slabs;
 };
 
-/* Some bytes of a slab. */
+/* Some bytes of a slab. Where `data` is a pointer it points at them, as callers would assume. */
 struct piece {
     struct slab *slab;
-    void *data; /* the slab's */
+    void *data;
     size_t offset;
+    bool is_handle; /* `data` names the whole slab, and only `offset` can move */
 };
 
 void pool_init(struct pool *pool, struct memory *memory, struct queue *queue, jp_memory kind);
 
 jp_status pool_take(struct pool *pool, size_t size, struct piece *piece);
 
-/* From any thread. Does nothing if no piece starts at `offset`. */
-void pool_give_back(struct slab *slab, size_t offset);
-
-/* Where a plane of a pooled image starts. */
-size_t offset_in_slab(const struct slab *slab, const jp_plane *plane);
+/* From any thread. Does nothing if no piece starts there. */
+void pool_give_back(struct slab *slab, const void *data, size_t offset);
 
 /* Frees every slab. Nothing may be using them. */
 void pool_release(struct pool *pool);

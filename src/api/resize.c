@@ -157,7 +157,7 @@ jp_status run_resize_tasks(jp_stream *stream, size_t count, const uint32_t *valu
     if (size) TRY(pool_take(&stream->pools[JP_MEMORY_DEVICE], size, &piece));
     struct scratch scratch = {{.data = piece.data, .offset = piece.offset}, size};
     jp_status status = gpu_resize(&stream->engine, batch, scratch);
-    if (size) pool_give_back(piece.slab, piece.offset);
+    if (size) pool_give_back(piece.slab, piece.data, piece.offset);
     return status;
 }
 

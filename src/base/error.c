@@ -30,6 +30,18 @@ jp_status fail_results(jp_result *results, size_t count, jp_status status) {
     return status;
 }
 
+jp_status blame(jp_status status, const char *name, size_t index) {
+    return FAIL(status, "%s %zu: %s", name, index, last_error);
+}
+
+jp_status first_failure(const jp_result *results, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].status >= 0) continue;
+        return FAIL(results[i].status, "%s %zu: %s", name, i, results[i].message);
+    }
+    return JP_OK;
+}
+
 const char *jp_last_error(void) {
     return last_error;
 }

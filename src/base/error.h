@@ -24,4 +24,10 @@ void set_result(jp_result *result, jp_status status, const char *message);
 /* Gives every result, if there are any, this status and the last error. Returns the status. */
 jp_status fail_results(jp_result *results, size_t count, jp_status status);
 
+/* Puts a name and an index in front of the last error. Returns the status. */
+jp_status blame(jp_status status, const char *name, size_t index);
+
+/* What a batched call returns: JP_OK, or the status and the message of its first error. */
+jp_status first_failure(const jp_result *results, size_t count, const char *name);
+
 #endif

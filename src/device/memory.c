@@ -55,7 +55,7 @@ void block_free(struct memory *memory, struct block *block) {
 }
 
 /* Allocators that map memory in pieces put one image across several allocations. */
-static jp_status check_span(struct device *device, struct address at, uint64_t size,
+jp_status check_device_span(struct device *device, struct address at, uint64_t size,
                             struct allocation *known) {
     for (bool first = true; !allocation_holds(known, at.buffer, at.offset, size); first = false) {
         if (!device->backend->find_device_memory(device, at, known) || known->end <= at.offset) {
@@ -78,7 +78,7 @@ jp_status check_image_memory(struct device *device, const jp_image *image,
         if (at.buffer != buffer) {
             return FAIL(JP_ERROR_ARGUMENT, "the planes of an image must lie in one buffer");
         }
-        TRY(check_span(device, at, plane_span(image, i), known));
+        TRY(check_device_span(device, at, plane_span(image, i), known));
     }
     return JP_OK;
 }

@@ -32,4 +32,8 @@ void block_free(struct memory *memory, struct block *block);
 jp_status check_image_memory(struct device *device, const jp_image *image,
                              struct allocation *known);
 
+/* The same for `size` bytes. */
+jp_status check_device_span(struct device *device, struct address at, uint64_t size,
+                            struct allocation *known);
+
 #endif

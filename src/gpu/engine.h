@@ -9,6 +9,9 @@
 /* Parts of a batch run side by side on this many queues, which hides each one's slow tail. */
 enum { LANE_COUNT = 4 };
 
+/* Offsets within a part are 32 bits. */
+#define LARGEST_PART (4000 * MIB)
+
 /* A queue of the library's own, for work that need not wait for the caller's. */
 struct lane {
     struct queue queue;

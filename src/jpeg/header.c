@@ -7,8 +7,6 @@
 #include "jpeg/signature.h"
 #include "jpeg/standard_tables.h"
 
-enum { MAX_SIDE = 65500 };
-
 static jp_status malformed(const char *part) {
     return FAIL(JP_ERROR_DAMAGED, "the file's %s is malformed", part);
 }
@@ -52,9 +50,9 @@ static jp_status read_frame(struct header *header, const struct segment *segment
     if (!info->height) {
         return FAIL(JP_ERROR_UNSUPPORTED, "a height that is given later, by DNL, is not supported");
     }
-    if (info->width > MAX_SIDE || info->height > MAX_SIDE) {
+    if (info->width > MAX_JPEG_SIDE || info->height > MAX_JPEG_SIDE) {
         return FAIL(JP_ERROR_LIMIT, "the image is %ux%u; the limit for a side is %d pixels",
-                    info->width, info->height, MAX_SIDE);
+                    info->width, info->height, MAX_JPEG_SIDE);
     }
     if (info->components > COMPONENT_SLOTS) {
         return FAIL(JP_ERROR_UNSUPPORTED, "images of %u components are not supported",

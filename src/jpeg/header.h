@@ -8,6 +8,8 @@
 
 enum { COMPONENT_SLOTS = 4, TABLE_SLOTS = 4 };
 
+enum { MAX_JPEG_SIDE = 65500 }; /* libjpeg-turbo's limit */
+
 /* libjpeg-turbo estimates these first coefficients where a progressive file leaves them
  * incomplete, and only the cpu route does the same. */
 enum { SMOOTHED_POSITIONS = 10 };

@@ -10,7 +10,7 @@
 #include "jpeg/standard_tables.h"
 #include "kernels/zigzag.h"
 
-enum { LARGEST_SIDE = 65500, DEFAULT_QUALITY = 90 };
+enum { DEFAULT_QUALITY = 90 };
 
 static const struct {
     uint8_t x, y;
@@ -59,9 +59,9 @@ static jp_status check_encodable(const jp_image *image) {
     if (image->sample != JP_SAMPLE_U8 || bit_depth(image) != 8) {
         return FAIL(JP_ERROR_UNSUPPORTED, "encoding needs 8-bit samples");
     }
-    if (greater(image->width, image->height) > LARGEST_SIDE) {
+    if (greater(image->width, image->height) > MAX_JPEG_SIDE) {
         return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, but a JPEG file's sides end at %d pixels",
-                    image->width, image->height, LARGEST_SIDE);
+                    image->width, image->height, MAX_JPEG_SIDE);
     }
     return JP_OK;
 }

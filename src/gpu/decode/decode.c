@@ -2,9 +2,6 @@
 
 #include "gpu/decode/part.h"
 
-/* Offsets within a part are 32 bits. */
-static const size_t LARGEST_PART = 4000 * MIB;
-
 static struct plan *plan_at(const struct gpu_batch *batch, size_t index) {
     return (struct plan *)batch->decoder->plans.items + index;
 }
@@ -170,38 +167,6 @@ jp_status gpu_decode_submit(struct gpu_batch *batch) {
     if (status != JP_ERROR_UNSUPPORTED) return status;
     decline_queued(batch);
     return JP_OK;
-}
-
-static const char *damage_of(const struct verdict *verdict) {
-    if (verdict->trouble & TROUBLE_RESTARTS) return "has missing or misplaced restart markers";
-    if (verdict->trouble & TROUBLE_DATA_ENDS) return "ends early";
-    if (verdict->trouble & TROUBLE_INVALID_CODE) return "has an invalid code";
-    if (verdict->trouble & TROUBLE_FILL_BYTES) return "has fill bytes where no marker follows";
-    return verdict->overflow ? "has coefficients that are out of range" : NULL;
-}
-
-static jp_status check_verdict(const struct plan *plan, const struct verdict *verdict) {
-    if (plan->host_result.status < 0) {
-        return FAIL(plan->host_result.status, "%s", plan->host_result.message);
-    }
-    if (damage_of(verdict)) return FAIL(JP_ERROR_DAMAGED, "the image data %s", damage_of(verdict));
-    if (verdict->trouble) {
-        return FAIL(JP_ERROR_UNSUPPORTED, "the image data is too repetitive to decode in parallel");
-    }
-    if (!plan->end_unknown) return JP_OK;
-    struct header *header = &plan->request->header;
-    bool found;
-    header->reader.position = verdict->marker == NO_MARKER
-                                  ? header->reader.size
-                                  : header->scan.data_at + verdict->marker - 1;
-    TRY(read_to_next_scan(header, &found));
-    return found ? DAMAGED("a component has two scans") : JP_OK;
-}
-
-static const char *warning_of(const struct plan *plan, const struct verdict *verdict) {
-    if (plan->host_result.status == JP_WARNING) return plan->host_result.message;
-    if (plan->request->header.warning) return plan->request->header.warning;
-    return verdict->junk ? "stray bytes follow the image data" : NULL;
 }
 
 jp_status gpu_decode_collect(struct gpu_batch *batch) {

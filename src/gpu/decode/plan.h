@@ -81,6 +81,10 @@ jp_status plan_script(struct plan *plan, struct plan_rules rules);
 jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules);
 void plan_output(struct plan *plan);
 
+/* Once the kernels have run: fails if the image has no pixels, and else gives any warning. */
+jp_status check_verdict(const struct plan *plan, const struct verdict *verdict);
+const char *warning_of(const struct plan *plan, const struct verdict *verdict);
+
 static inline struct scan_plan *scan_plans(const struct plan *plan) {
     return plan->scans.items;
 }

@@ -2,9 +2,6 @@
  * kernels, downloads and the host's work overlap. */
 #include "gpu/encode/part.h"
 
-/* Offsets within a part are 32 bits. */
-static const size_t LARGEST_PART = 4000 * MIB;
-
 /* Part i has slot i modulo `slots` to itself: a lane, and a stretch of the call's one lease. */
 struct pipeline {
     struct engine *engine;
