@@ -1,11 +1,12 @@
 /* jetpeg: batches of JPEG images on CUDA, OpenCL and the CPU, with libjpeg-turbo's pixels.
  *
  * The library never prints, exits or aborts. A call that fails returns a jp_status, and
- * jp_last_error() then names the cause.
+ * jp_last_error() then names the cause. Calls without a stream are safe on any thread.
  *
  * Programs keep working with later releases because
  *   - enums only gain members;
- *   - a struct that starts with `struct_size` may grow: set that field to its sizeof;
+ *   - a struct that starts with `struct_size` may grow: set that field to its sizeof, since zero
+ *     stands for the fields of its first release;
  *   - every other struct keeps its size and grows into `reserved`, which must be zero;
  *   - zero is the default of every field, and a null options pointer means all defaults.
  */
@@ -29,7 +30,7 @@ extern "C" {
 /* The version of the library that is running, as "major.minor.patch". */
 JP_API const char *jp_version(void);
 
-/* ---- Statuses ------------------------------------------------------------------------------ */
+/* ---- Statuses -------------------------------------------------------------------------------- */
 
 /* Errors are negative: `status < 0` means that there is no result. */
 typedef enum jp_status {
@@ -50,7 +51,7 @@ JP_API const char *jp_status_name(jp_status status);
 /* Why this thread's latest failed call failed. Valid until the thread's next call. */
 JP_API const char *jp_last_error(void);
 
-/* ---- Devices and contexts ------------------------------------------------------------------ */
+/* ---- Devices and contexts -------------------------------------------------------------------- */
 
 typedef enum jp_backend {
     JP_BACKEND_CPU = 0,
@@ -66,7 +67,7 @@ typedef struct jp_device_info {
     char driver[64];
     uint64_t memory; /* bytes */
     jp_backend backend;
-    uint32_t is_gpu; /* 0 for the CPU, and for an OpenCL device that is a CPU */
+    bool is_gpu; /* false for the CPU, and for an OpenCL device that is a CPU */
     uint64_t reserved[8];
 } jp_device_info;
 
@@ -134,7 +135,7 @@ JP_API jp_stats jp_context_stats(const jp_context *context);
 JP_API jp_status jp_pinned_alloc(jp_context *context, size_t size, void **memory);
 JP_API void jp_pinned_free(jp_context *context, void *memory);
 
-/* ---- Streams ------------------------------------------------------------------------------- */
+/* ---- Streams --------------------------------------------------------------------------------- */
 
 /* Ordered work, with the workspace and the image pool that it reuses. One thread at a time may
  * use a stream; a context can have any number. */
@@ -156,7 +157,7 @@ JP_API void *jp_stream_native(const jp_stream *stream);
 /* Returns once everything queued on the stream has finished. */
 JP_API jp_status jp_stream_wait(jp_stream *stream);
 
-/* ---- Images -------------------------------------------------------------------------------- */
+/* ---- Images ---------------------------------------------------------------------------------- */
 
 typedef enum jp_format {
     JP_FORMAT_RGB = 0,
@@ -216,6 +217,19 @@ typedef struct jp_rect {
     uint32_t x, y, width, height;
 } jp_rect;
 
+/* The numbers are EXIF's, whose tag names the step that makes a stored picture upright. */
+typedef enum jp_orientation {
+    JP_ORIENT_DEFAULT = 0, /* for a jp_source alone */
+    JP_ORIENT_COPY = 1,
+    JP_ORIENT_MIRROR_LEFT_RIGHT = 2,
+    JP_ORIENT_HALF_TURN = 3, /* both mirrors */
+    JP_ORIENT_MIRROR_TOP_BOTTOM = 4,
+    JP_ORIENT_TRANSPOSE = 5, /* this and the later ones swap width and height */
+    JP_ORIENT_CLOCKWISE = 6,
+    JP_ORIENT_TRANSVERSE = 7, /* a transpose about the other diagonal */
+    JP_ORIENT_COUNTER_CLOCKWISE = 8
+} jp_orientation;
+
 /* The size of one plane's samples, without padding. Zero for a plane that the format lacks. */
 typedef struct jp_extent {
     size_t row_bytes, rows;
@@ -240,7 +254,7 @@ JP_API jp_status jp_image_region(const jp_image *image, jp_rect rect, jp_image *
  * They must not overlap. Padding is left alone. */
 JP_API jp_status jp_image_copy(jp_stream *stream, const jp_image *from, const jp_image *to);
 
-/* ---- Reading headers ----------------------------------------------------------------------- */
+/* ---- Reading headers ------------------------------------------------------------------------- */
 
 typedef enum jp_process {
     JP_PROCESS_BASELINE = 0,
@@ -269,12 +283,12 @@ typedef enum jp_metadata {
 } jp_metadata;
 
 typedef struct jp_info {
-    uint32_t width, height; /* as stored; orientations 5 to 8 swap them */
-    uint32_t orientation;   /* EXIF's 1 to 8; 1 when the file has none */
+    uint32_t width, height;     /* as stored; orientations 5 to 8 swap them */
+    jp_orientation orientation; /* JP_ORIENT_COPY when the file has none */
     uint32_t components;
     uint32_t precision; /* bits per sample */
     jp_process process;
-    uint32_t arithmetic; /* 1 for arithmetic coding, 0 for Huffman */
+    bool arithmetic; /* the coding; else it is Huffman's */
     jp_color_space color_space;
     uint8_t sampling_x[4], sampling_y[4]; /* each component's factors: 4:2:0 is 2,1,1 and 2,1,1 */
     uint32_t restart_interval;            /* of the first scan, in MCUs; 0 for none */
@@ -285,10 +299,10 @@ typedef struct jp_info {
 /* Reads the headers up to the first scan. Needs no context and touches no driver. */
 JP_API jp_status jp_probe(const void *data, size_t size, jp_info *info);
 
-/* ---- Decoding ------------------------------------------------------------------------------ */
+/* ---- Decoding -------------------------------------------------------------------------------- */
 
-/* All routes but the last give the same pixels. One that is asked for by name never falls back:
- * an image that it cannot take fails, with the reason. */
+/* All routes but JP_ROUTE_HARDWARE give the same pixels. One that is asked for by name never falls
+ * back: an image that it cannot take fails, with the reason. */
 typedef enum jp_route {
     JP_ROUTE_AUTO = 0,   /* in a result: the image failed before it had a route */
     JP_ROUTE_GPU = 1,    /* jetpeg's kernels: sound sequential and progressive Huffman files */
@@ -307,7 +321,7 @@ typedef struct jp_source {
     size_t size;
     jp_rect crop;   /* in the scaled and oriented image; all zero for the whole of it */
     uint32_t scale; /* 2, 4 or 8 divides the sides by that, rounding up, as `djpeg -scale` does */
-    uint32_t orientation; /* 1 to 8 stands in for the file's own, whatever the options say */
+    jp_orientation orientation; /* if set, replaces the file's own, whatever the options say */
     uint32_t reserved[6];
 } jp_source;
 
@@ -568,19 +582,6 @@ JP_API jp_status jp_remap(jp_stream *stream, const jp_image *from, const jp_imag
                           const jp_image *maps, size_t count, const jp_warp_options *options);
 
 /* ---- Orienting, thresholding and converting -------------------------------------------------- */
-
-/* The numbers are EXIF's: jp_info.orientation names the step that makes a stored picture upright.
- */
-typedef enum jp_orientation {
-    JP_ORIENT_COPY = 1,
-    JP_ORIENT_MIRROR_LEFT_RIGHT = 2,
-    JP_ORIENT_HALF_TURN = 3, /* both mirrors */
-    JP_ORIENT_MIRROR_TOP_BOTTOM = 4,
-    JP_ORIENT_TRANSPOSE = 5, /* this and the later ones swap width and height */
-    JP_ORIENT_CLOCKWISE = 6,
-    JP_ORIENT_TRANSVERSE = 7, /* a transpose about the other diagonal */
-    JP_ORIENT_COUNTER_CLOCKWISE = 8
-} jp_orientation;
 
 /* Mirrors, turns or transposes from[i] into to[i], of the same format: any but YUYV, and any sample
  * type. For orientations 1 to 4, to[i] may be from[i] itself. */

@@ -7,8 +7,9 @@ set_target_properties(jetpeg_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                 C_VISIBILITY_PRESET hidden)
 target_include_directories(jetpeg_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(jetpeg_objects SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+string(REGEX MATCH "\\.so" shared_libjpeg ${JPEG_LIBRARY})
 target_compile_definitions(jetpeg_objects PRIVATE JETPEG_CUDA_MAJOR=${cuda_major}
-                                                  JETPEG_OLDEST_CAPABILITY=${oldest_capability})
+  JETPEG_OLDEST_CAPABILITY=${oldest_capability} JETPEG_SHARED_LIBJPEG=$<BOOL:${shared_libjpeg}>)
 set(dependencies JPEG::JPEG Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(jetpeg_objects PUBLIC ${dependencies})
 set_source_files_properties(device/kernels.c PROPERTIES

@@ -108,7 +108,8 @@ nvjpegStatus_t plan_decoding(const jp_info *info, const struct nvjpegDecodeParam
                         .height = (region.height + scale - 1) / scale};
     source->crop = (jp_rect){region.x / scale, region.y / scale, image->width, image->height};
     source->scale = scale;
-    source->orientation = params->orientation ? params->orientation : NVJPEG_ORIENTATION_NORMAL;
+    source->orientation =
+        params->orientation ? (jp_orientation)params->orientation : JP_ORIENT_COPY;
     /* Callers take the first component's size for the picture's. */
     bool possible = is_whole(info, 0) && (info->components < 4 || params->allow_cmyk) &&
                     (scale == 1 || info->process != JP_PROCESS_LOSSLESS) &&

@@ -1,4 +1,7 @@
+/* Contexts, the list of devices, and pinned memory. */
 #include "api/context.h"
+
+#include "cpu/turbo.h"
 
 enum { DEFAULT_MAX_PIXELS = 1 << 28, DEFAULT_MAX_SCANS = 500, MAX_THREADS = 1024 };
 
@@ -9,6 +12,23 @@ struct pinned_block {
 
 const char *jp_version(void) {
     return TEXT_OF(JP_VERSION_MAJOR) "." TEXT_OF(JP_VERSION_MINOR) "." TEXT_OF(JP_VERSION_PATCH);
+}
+
+static jp_device_info cpu_info(void) {
+    jp_device_info info = {.id = "cpu",
+                           .vendor = "host",
+                           .platform = "libjpeg-turbo",
+                           .memory = host_memory_size(),
+                           .backend = JP_BACKEND_CPU};
+    snprintf(info.name, sizeof info.name, "CPU, %u threads", core_count());
+    snprintf(info.driver, sizeof info.driver, "%s", turbo_version());
+    return info;
+}
+
+size_t jp_list_devices(jp_device_info *devices, size_t capacity) {
+    size_t count = list_devices(devices, devices ? capacity : 0);
+    if (devices && count < capacity) devices[count] = cpu_info();
+    return count + 1;
 }
 
 static jp_status check_options(const jp_context_options *options) {

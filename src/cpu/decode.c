@@ -17,9 +17,11 @@ static void check_scan_count(j_common_ptr codec) {
 
 static jp_status check_readable(const jp_info *info) {
     bool lossless = info->process == JP_PROCESS_LOSSLESS;
-    if ((lossless || info->precision != 8) && !TURBO_HAS_DEEP_SAMPLES) {
-        return FAIL(JP_ERROR_UNSUPPORTED, "%u-bit%s JPEG needs a build with libjpeg-turbo 3",
-                    info->precision, lossless ? " lossless" : "");
+    if ((lossless || info->precision != 8) && !RUNS_ON_TURBO_3) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "%u-bit%s JPEG needs %s", info->precision,
+                    lossless ? " lossless" : "",
+                    BUILT_FOR_TURBO_3 ? "libjpeg-turbo 3, and this process has loaded an older one"
+                                      : "a build with libjpeg-turbo 3");
     }
     if (lossless && info->arithmetic) {
         return FAIL(JP_ERROR_UNSUPPORTED, "lossless JPEG with arithmetic coding is not supported");

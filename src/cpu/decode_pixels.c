@@ -44,7 +44,7 @@ static void read_rows(j_decompress_ptr decoder, uint8_t *first, size_t pitch, un
     } rows;
     for (unsigned i = 0; i < count; i++) rows.bytes[i] = first + i * pitch;
     for (unsigned done = 0; done < count;) {
-#if TURBO_HAS_DEEP_SAMPLES
+#if BUILT_FOR_TURBO_3
         if (decoder->data_precision > 8) {
             done += decoder->data_precision > 12
                         ? jpeg16_read_scanlines(decoder, rows.sixteen + done, count - done)

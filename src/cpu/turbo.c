@@ -37,6 +37,10 @@ static void on_message(j_common_ptr codec, int level) {
     set_result(errors->result, JP_WARNING, text);
 }
 
+const char *turbo_version(void) {
+    return BUILT_FOR_TURBO_3 && !RUNS_ON_TURBO_3 ? "older than 3" : TEXT_OF(LIBJPEG_TURBO_VERSION);
+}
+
 struct jpeg_error_mgr *catch_turbo_errors(struct turbo_errors *errors, jp_result *result) {
     jpeg_std_error(&errors->manager);
     errors->manager.error_exit = on_error;

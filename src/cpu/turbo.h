@@ -12,7 +12,18 @@
 
 #include "jetpeg.h"
 
-#define TURBO_HAS_DEEP_SAMPLES (LIBJPEG_TURBO_VERSION_NUMBER >= 3000000)
+#define BUILT_FOR_TURBO_3 (LIBJPEG_TURBO_VERSION_NUMBER >= 3000000)
+
+/* Releases 2 and 3 go by one file name, and the first that a process loads serves all of it. */
+#if BUILT_FOR_TURBO_3 && JETPEG_SHARED_LIBJPEG
+#pragma weak jpeg12_read_scanlines
+#pragma weak jpeg16_read_scanlines
+#define RUNS_ON_TURBO_3 (jpeg12_read_scanlines != NULL)
+#else
+#define RUNS_ON_TURBO_3 BUILT_FOR_TURBO_3
+#endif
+
+const char *turbo_version(void);
 
 struct turbo_errors {
     struct jpeg_error_mgr manager;

@@ -54,7 +54,7 @@ static jp_status describe(int ordinal, int version, jp_device_info *info) {
     int handle;
     size_t memory;
     *info = (jp_device_info){
-        .vendor = "NVIDIA", .platform = "CUDA", .backend = JP_BACKEND_CUDA, .is_gpu = 1};
+        .vendor = "NVIDIA", .platform = "CUDA", .backend = JP_BACKEND_CUDA, .is_gpu = true};
     TRY(CALL(cuDeviceGet, &handle, ordinal));
     TRY(CALL(cuDeviceGetName, info->name, sizeof info->name, handle));
     TRY(CALL(cuDeviceTotalMem, &memory, handle));

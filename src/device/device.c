@@ -1,11 +1,9 @@
 #include "device/device.h"
 
-#include <jconfig.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/system.h"
 
 static const struct backend *const BACKENDS[] = {&CUDA_BACKEND, &OPENCL_BACKEND};
 
@@ -18,29 +16,16 @@ static size_t list_backend(const struct backend *backend, jp_device_info *device
     return count;
 }
 
-jp_device_info cpu_info(void) {
-    jp_device_info info = {.id = "cpu",
-                           .vendor = "host",
-                           .platform = "libjpeg-turbo",
-                           .driver = TEXT_OF(LIBJPEG_TURBO_VERSION),
-                           .memory = host_memory_size(),
-                           .backend = JP_BACKEND_CPU};
-    snprintf(info.name, sizeof info.name, "CPU, %u threads", core_count());
-    return info;
-}
-
-size_t jp_list_devices(jp_device_info *devices, size_t capacity) {
+size_t list_devices(jp_device_info *devices, size_t capacity) {
     jp_device_info found[MAX_DEVICES];
     size_t total = 0;
-    if (!devices) capacity = 0;
     for (size_t b = 0; b < COUNT_OF(BACKENDS); b++) {
         size_t count = list_backend(BACKENDS[b], found);
         for (size_t i = 0; i < count; i++, total++) {
             if (total < capacity) devices[total] = found[i];
         }
     }
-    if (total < capacity) devices[total] = cpu_info();
-    return total + 1;
+    return total;
 }
 
 static jp_status open_listed(const struct backend *backend, const jp_device_info *listed,

@@ -99,7 +99,8 @@ jp_status adopt_opencl_context(void *context, struct device **device);
 /* Opens the device that an id such as "cuda:1" or "auto" names. The CPU gives a null device. */
 jp_status open_device(const char *id, struct device **device);
 
-jp_device_info cpu_info(void);
+/* As jp_list_devices, without the CPU. */
+size_t list_devices(jp_device_info *devices, size_t capacity);
 
 /* Both allow a null device. */
 void device_enter(struct device *device);

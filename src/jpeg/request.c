@@ -54,8 +54,8 @@ jp_status prepare_request(struct request *request, const jp_source *source, bool
     }
     request->width = divide_up(info->width, request->scale);
     request->height = divide_up(info->height, request->scale);
-    if (source->orientation > 8) {
-        return FAIL(JP_ERROR_ARGUMENT, "%u is not an orientation", source->orientation);
+    if ((unsigned)source->orientation > JP_ORIENT_COUNTER_CLOCKWISE) {
+        return FAIL(JP_ERROR_ARGUMENT, "%d is not an orientation", (int)source->orientation);
     }
     request->turn = turn_of(source->orientation ? source->orientation
                             : orient            ? info->orientation
