@@ -47,6 +47,13 @@ class ImageWarning(_AboutImage, UserWarning):
     __module__ = "jetpeg"
 
 
+def raise_device_failure(problems: list[Problem]) -> None:
+    """Raises if a problem is not its file's fault."""
+    for _, status, reason in problems:
+        if status in (_MEMORY, _DEVICE):
+            raise (MemoryError if status == _MEMORY else DeviceError)(reason)
+
+
 def report(
     problems: list[Problem],
     items: Sequence[object],
@@ -56,10 +63,9 @@ def report(
 ) -> list[ImageError]:
     """Warns and raises as `errors` asks, and returns the errors that were not raised."""
     choose("errors", errors, get_args(Errors))
+    raise_device_failure(problems)
     failed = []
     for index, status, reason in problems:
-        if status in (_MEMORY, _DEVICE):
-            raise (MemoryError if status == _MEMORY else DeviceError)(reason)
         item = items[index] if items else None
         name = os.fsdecode(item) if isinstance(item, str | os.PathLike) else None
         facts = (first_index + index, name, reason, _KINDS[status])

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Unpack, cast
+from typing import Any, Literal, NamedTuple, Protocol, Unpack, cast
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ import torch
 from . import _native
 from ._call import Call, Source
 from ._codec import measure
-from ._errors import ImageError, ImageWarning, Problem, report
+from ._errors import ImageError, ImageWarning, Problem, raise_device_failure, report
 from ._load import Recipe, Sides, Steps
 from ._names import choose, height_and_width, whole
 from ._random_crop import random_regions
@@ -55,8 +55,7 @@ class _Batch(NamedTuple):
     images: torch.Tensor
     labels: torch.Tensor
     ready: torch.cuda.Event | None
-    indices: list[int]
-    problems: list[Problem]
+    problems: list[Problem]  # by index in the dataset
 
 
 class Loader:
@@ -69,6 +68,8 @@ class Loader:
 
     Order, crops and flips depend only on `seed`, the epoch and the batch size. A bad file is left
     out of its batch, with one warning, and is kept in `skipped` under its index in the dataset.
+    A pass always has len(loader) batches, so distributed ranks stay in step: a batch of nothing but
+    bad files gives its place to another batch of the pass, with new crops and flips.
     """
 
     def __init__(
@@ -84,7 +85,7 @@ class Loader:
         seed: int = 0,
         sampler: Collection[int] | None = None,
         drop_last: bool = False,
-        errors: str = "skip",
+        errors: Literal["skip", "raise"] = "skip",
         prefetch: int = 3,
         device: object = "auto",
         **steps: Unpack[Steps],
@@ -130,15 +131,15 @@ class Loader:
         if self.sampler is not None and hasattr(self.sampler, "set_epoch"):
             self.sampler.set_epoch(epoch)
 
-    def _order(self, epoch: int) -> Iterator[list[int]]:
+    def _order(self, epoch: int) -> list[list[int]]:
+        """Gives the dataset's indices for each batch of a pass."""
         indices: Collection[int] = (
             range(len(self._samples)) if self.sampler is None else self.sampler
         )
         if self._shuffle:
             indices = np.random.default_rng([self._seed, epoch]).permutation(len(indices)).tolist()
         remaining = iter(indices)
-        for _ in range(len(self)):
-            yield list(itertools.islice(remaining, self.batch_size))
+        return [list(itertools.islice(remaining, self.batch_size)) for _ in range(len(self))]
 
     def _load(
         self, sources: tuple[Source, ...], random: np.random.Generator
@@ -153,24 +154,38 @@ class Loader:
             flips = random.random(len(sources)) < self._flip
             return self._recipe.run(call, opened, len(sources), flips)
 
-    def _make_batch(self, epoch: int, number: int, indices: list[int]) -> _Batch:
-        # The index keeps apart the ranks of a distributed run, which share seed and numbers.
-        random = np.random.default_rng([self._seed, epoch, number + 1, int(indices[0])])
+    def _load_good_files(self, indices: list[int], random: np.random.Generator) -> _Batch:
         sources, labels = zip(*map(self._samples.__getitem__, indices), strict=True)
+        images, problems = self._load(sources, random)
+        raise_device_failure(problems)
+        targets = torch.from_numpy(np.array(labels))
+        if failed := [place for place, status, _ in problems if status < 0]:
+            kept = torch.from_numpy(np.delete(np.arange(len(indices)), failed))
+            images, targets = images[kept], targets[kept]
+        problems = [(int(indices[place]), status, reason) for place, status, reason in problems]
+        return _Batch(images, targets.to(self.device, non_blocking=True), None, problems)
+
+    def _fill(self, empty: _Batch, order: list[list[int]], random: np.random.Generator) -> _Batch:
+        """Borrows from this pass alone: a sampler may be keeping other files for validation."""
+        for number in random.permutation(len(order)):
+            other = self._load_good_files(order[number], random)
+            if len(other.labels):
+                return other._replace(problems=empty.problems)
+        return empty
+
+    def _make_batch(self, epoch: int, number: int, order: list[list[int]]) -> _Batch:
+        # The index keeps apart the ranks of a distributed run, which share seed and numbers.
+        random = np.random.default_rng([self._seed, epoch, number + 1, int(order[number][0])])
         stream = self._streams[number % len(self._streams)] if self._streams else None
         with torch.cuda.stream(stream) if stream else nullcontext():
-            images, problems = self._load(sources, random)
-            targets = torch.from_numpy(np.array(labels))
-            if failed := [index for index, status, _ in problems if status < 0]:
-                kept = torch.from_numpy(np.delete(np.arange(len(indices)), failed))
-                images, targets = images[kept], targets[kept]
-            targets = targets.to(self.device, non_blocking=True)
-            return _Batch(images, targets, stream and stream.record_event(), indices, problems)
+            batch = self._load_good_files(order[number], random)
+            if self._skips and not len(batch.labels):
+                batch = self._fill(batch, order, random)
+            return batch._replace(ready=stream and stream.record_event())
 
     def _hand_over(self, batch: _Batch) -> None:
         """Reports bad files in the caller's thread, and orders the caller's stream after ours."""
-        for place, status, reason in batch.problems:
-            index = int(batch.indices[place])
+        for index, status, reason in batch.problems:
             problem, source = [(0, status, reason)], [self._samples[index][0]]
             for error in report(problem, source, "return" if self._skips else "raise", index):
                 if index not in self.skipped:
@@ -179,6 +194,10 @@ class Loader:
                         ImageWarning(index, error.name, message, error.kind), stacklevel=3
                     )
                 self.skipped[index] = error
+        if not len(batch.labels):
+            raise ValueError("every file of this pass is bad") from self.skipped[
+                batch.problems[0][0]
+            ]
         if batch.ready:
             current = torch.cuda.current_stream(self.device)
             current.wait_event(batch.ready)
@@ -191,16 +210,16 @@ class Loader:
             self._streams = [torch.cuda.Stream(self.device) for _ in range(self._prefetch)]
         workers = ThreadPoolExecutor(self._prefetch, "jetpeg")
         try:
+            order = self._order(epoch)
             started = (
-                workers.submit(self._make_batch, epoch, number, indices)
-                for number, indices in enumerate(self._order(epoch))
+                workers.submit(self._make_batch, epoch, number, order)
+                for number in range(len(order))
             )
             waiting: deque[Future[_Batch]] = deque(itertools.islice(started, self._prefetch))
             while waiting:
                 batch = waiting.popleft().result()
                 waiting.extend(itertools.islice(started, 1))
                 self._hand_over(batch)
-                if len(batch.labels):
-                    yield batch.images, batch.labels
+                yield batch.images, batch.labels
         finally:
             workers.shutdown(cancel_futures=True)

@@ -161,17 +161,46 @@ def test_ranks_share_out_the_dataset(folder):
 def test_bad_files_are_skipped_and_reported_once(torch_device, folder):
     samples = numbered(folder)
     good = one_pass(Loader(samples, 4, resize=8, device=torch_device))[0]
-    for index in (5, 12, 13):
+    for index in (5, 6, 13):
         Path(samples[index][0]).write_bytes(b"<html>")
     loader = Loader(samples, 4, resize=8, device=torch_device)
     with pytest.warns(jetpeg.ImageWarning, match="skipped") as warned:
         _, (images, labels) = one_pass(loader), one_pass(loader)
-    assert [warning.message.index for warning in warned] == list(loader.skipped) == [5, 12, 13]
+    assert [warning.message.index for warning in warned] == list(loader.skipped) == [5, 6, 13]
     assert loader.skipped[5].name == samples[5][0]
-    assert labels == [*range(5), *range(6, 12)]
+    assert labels == [*range(5), *range(7, 13)]
     assert torch.equal(images, good[labels])
     with pytest.raises(jetpeg.ImageError, match="image 5"):
         one_pass(Loader(samples, 4, size=8, errors="raise"))
+
+
+@pytest.mark.parametrize("batch_size", [1, 2])
+def test_ranks_take_equal_steps_when_whole_batches_are_bad(torch_device, folder, batch_size):
+    samples, bad = numbered(folder), [0, 2, 4, 6, 12]
+    good = one_pass(Loader(samples, 4, resize=8, device=torch_device))[0]
+    for index in bad:
+        Path(samples[index][0]).unlink()
+
+    def shard(rank, **options):
+        sampler = DistributedSampler(samples, 2, rank, shuffle=False)
+        return Loader(samples, batch_size, resize=8, sampler=sampler, **options)
+
+    unlucky, lucky = shard(0, device=torch_device), shard(1, device=torch_device)
+    with pytest.warns(jetpeg.ImageWarning, match="skipped"):
+        batches, again = list(unlucky), list(shard(0, device="cpu", prefetch=1))
+    assert len(batches) == len(unlucky) == len(list(lucky))
+    assert all(len(labels) == batch_size for _, labels in batches)
+    assert list(unlucky.skipped) == bad
+    images, labels = one_pass(batches)
+    assert set(labels) == {8, 10}
+    assert torch.equal(images, good[labels])
+    assert one_pass(again)[1] == labels
+
+
+def test_a_pass_without_a_good_file_fails():
+    with pytest.warns(jetpeg.ImageWarning), pytest.raises(ValueError, match="every file") as caught:
+        next(iter(Loader([(b"<html>", 0)] * 5, 2, size=8)))
+    assert caught.value.__cause__.kind == "not-jpeg"
 
 
 def test_forked_workers_of_a_data_loader_decode_on_the_cpu(paths):
