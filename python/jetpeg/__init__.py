@@ -11,7 +11,9 @@ from ._devices import Device, Stats, configure, devices, stats
 from ._errors import ImageError, ImageWarning
 from ._load import load
 from ._native import DeviceError
-from ._operations import mirror, remap, resize, rotate, threshold, warp
+from ._pixels import mirror, threshold
+from ._resize import resize
+from ._warp import remap, rotate, warp
 
 __version__ = _native.version
 

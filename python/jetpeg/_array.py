@@ -1,123 +1,24 @@
-"""jetpeg.Array, and how it corresponds to the shapes and strides of other libraries."""
+"""jetpeg.Array, and the protocols by which other libraries take it."""
 
 import operator
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _cuda, _native
-from ._devices import Stream, context_for
-from ._foreign import DLPACK_CPU, DLPACK_CUDA, DLPACK_OPENCL, DLPACK_TYPES, Memory
+from ._devices import context_for
+from ._fields import CHW, NO_BATCH, Fields, Memory
+from ._foreign import DLPACK_CPU, DLPACK_CUDA, DLPACK_OPENCL, DLPACK_TYPES
 from ._names import (
-    CHANNELS,
     FORMAT_NAMES,
-    HOST_MEMORY,
     SAMPLE_BYTES,
     SAMPLES,
-    choose_format,
 )
 
-HWC, CHW, HW = range(3)  # an image's axes
-LAYOUTS = ("hwc", "chw")
-NO_BATCH = -1
-_DEFAULT_FORMATS = {1: "gray", 3: "rgb", 4: "rgba"}
 _NO_ORDERING = -1
 _PICTURES_SHOWN = 8
-
-
-class StrideError(ValueError):
-    """The memory cannot be described by planes and pitches."""
-
-
-class Fields(NamedTuple):
-    """A jp_image, or `batch` of them that lie `step` bytes apart."""
-
-    width: int
-    height: int
-    format: int
-    sample: int
-    memory: int = HOST_MEMORY
-    batch: int = NO_BATCH
-    step: int = 0
-    plane_step: int = 0
-    pitch: int = 0
-    data: int = 0
-    offset: int = 0
-
-    def packed(self) -> "Fields":
-        name, planar = FORMAT_NAMES[self.format]
-        planes, pixel = (CHANNELS[name], 1) if planar else (1, CHANNELS[name])
-        pitch = self.width * pixel * SAMPLE_BYTES[self.sample]
-        plane = pitch * self.height
-        return self._replace(step=plane * planes, plane_step=plane, pitch=pitch, data=0, offset=0)
-
-    def shape_and_strides(self, axes: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        name, planar = FORMAT_NAMES[self.format]
-        channels, size = CHANNELS[name], SAMPLE_BYTES[self.sample]
-        y, x = (self.height, self.pitch), (self.width, size if planar else size * channels)
-        c = (channels, self.plane_step if planar or (channels == 1 and axes == CHW) else size)
-        n = [] if self.batch == NO_BATCH else [(self.batch, self.step)]
-        shape, strides = zip(*n, *([y, x, c], [c, y, x], [y, x])[axes], strict=True)
-        return shape, strides
-
-
-def _choose_axes(shape: tuple[int, ...], axes: int | None) -> int:
-    if len(shape) == 2:
-        return HW
-    if len(shape) in (3, 4):
-        if axes != CHW and shape[-1] in _DEFAULT_FORMATS:
-            return HWC
-        if axes != HWC and shape[-3] in _DEFAULT_FORMATS:
-            return CHW
-    raise ValueError(
-        f"an array of shape {shape} is not an image here: that has the axes "
-        f"{'HW, HWC or CHW' if axes in (None, HW) else LAYOUTS[axes].upper()}, "
-        "with 1, 3 or 4 channels and perhaps a batch axis in front"
-    )
-
-
-def view_of(
-    memory: Memory, kind: int, stream: Stream | None, name: str | None, axes: int | None
-) -> "Array":
-    """Describes foreign memory. The format's `name` and the `axes` default to what fits."""
-    axes = _choose_axes(memory.shape, axes)
-    size = SAMPLE_BYTES[memory.sample]
-    sides = list(zip(memory.shape, memory.strides, strict=True))
-    batch, step = sides.pop(0) if len(sides) == 4 else (NO_BATCH, 0)
-    channels, across = (1, size) if axes == HW else sides.pop(0 if axes == CHW else 2)
-    (height, pitch), (width, along) = sides
-    name = name or _DEFAULT_FORMATS[channels]
-    if CHANNELS.get(name, channels) != channels:
-        raise ValueError(f"an array of shape {memory.shape} cannot hold the format {name!r}")
-    if max(width, height) > 1 << 24 or not width * height:
-        raise ValueError(f"an image's sides run from 1 to 2**24, but the shape is {memory.shape}")
-
-    # The stride of an axis of length one means nothing, and libraries fill in anything.
-    planar = channels > 1 and (across != size or (axes == CHW and width * height == 1))
-    pixel = size if planar else size * channels
-    pitch = pitch if height > 1 else width * pixel
-    backwards = (planar and across < 0) or (batch > 1 and step < 0)
-    if backwards or pitch < width * pixel or (width > 1 and along != pixel):
-        raise StrideError(
-            f"the strides {memory.strides} do not give whole rows: make it contiguous"
-        )
-    number = choose_format(name, planar)
-    fields = (
-        width,
-        height,
-        number,
-        memory.sample,
-        kind,
-        batch,
-        step,
-        across,
-        pitch,
-        memory.address,
-        0,
-    )
-    return Array(stream, memory, axes, fields)
 
 
 class Array(_native.Array):
@@ -131,8 +32,8 @@ class Array(_native.Array):
     __module__ = "jetpeg"
 
     @property
-    def _layout(self) -> Fields:
-        return Fields(*self._fields)
+    def _fields(self) -> Fields:
+        return Fields(*self._raw_fields)
 
     @property
     def _root(self) -> "Array":
@@ -141,18 +42,18 @@ class Array(_native.Array):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._layout.shape_and_strides(self._axes)[0]
+        return self._fields.shape_and_strides(self._axes)[0]
 
     @property
     def dtype(self) -> np.dtype[Any] | str:
         """NumPy's type, or the name "bfloat16", for which NumPy has none."""
-        name = SAMPLES[self._layout.sample]
+        name = SAMPLES[self._fields.sample]
         return name if name == "bfloat16" else np.dtype(name)
 
     @property
     def format(self) -> str:
         """The channels: "rgb", "bgr", "rgba", "bgra" or "gray"."""
-        return FORMAT_NAMES[self._layout.format][0]
+        return FORMAT_NAMES[self._fields.format][0]
 
     @property
     def device(self) -> str:
@@ -166,7 +67,7 @@ class Array(_native.Array):
 
     def __getitem__(self, index: int) -> "Array":
         """Gives one image of a batch, in the same memory."""
-        fields = self._layout
+        fields = self._fields
         if fields.batch == NO_BATCH:
             raise TypeError("only a batch can be indexed: for pixels, use numpy() or DLPack")
         offset = fields.offset + range(fields.batch)[operator.index(index)] * fields.step
@@ -201,7 +102,7 @@ class Array(_native.Array):
         pool = stream if mover.device == device else target.take(0, None)
         try:
             copy = Array(
-                pool, None, self._axes, self._layout.packed()._replace(memory=target.memory)
+                pool, None, self._axes, self._fields.packed()._replace(memory=target.memory)
             )
             _native.copy(stream, [self], [copy], ())
             if not mover.is_cuda:
@@ -213,7 +114,7 @@ class Array(_native.Array):
                 target.give_back(pool)
 
     def _interface(self, typestr: str) -> dict[str, Any]:
-        fields = self._layout
+        fields = self._fields
         shape, strides = fields.shape_and_strides(self._axes)
         data = (fields.data + fields.offset, self._read_only)
         return {"version": 3, "typestr": typestr, "data": data, "shape": shape, "strides": strides}
@@ -271,7 +172,7 @@ class Array(_native.Array):
             raise BufferError("the array is a view of read-only memory: share the original")
         if device[0] == DLPACK_CUDA:
             self._lend(None if stream == _NO_ORDERING else _cuda.stream_handle(stream or 0))
-        fields = self._layout
+        fields = self._fields
         shape, strides = fields.shape_and_strides(self._axes)
         unused = (0,) * (4 - len(shape))
         return _native.pack_dlpack(
@@ -289,7 +190,7 @@ class Array(_native.Array):
         """Shows in a notebook: a batch's first images in a row, deep samples stretched to fit."""
         from ._codec import encode
 
-        images = [self] if self._layout.batch == NO_BATCH else list(self)[:_PICTURES_SHOWN]
+        images = [self] if self._fields.batch == NO_BATCH else list(self)[:_PICTURES_SHOWN]
         if not images:
             return None
         pixels = [np.moveaxis(i.numpy(), 0, -1) if self._axes == CHW else i.numpy() for i in images]

@@ -1,17 +1,16 @@
 """What every call does with its device, its stream, the arrays it is given and those it makes."""
 
-import functools
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextvars import ContextVar
-from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, overload
+from typing import Protocol, Self, cast
 
 import numpy as np
 
 from . import _cuda, _foreign, _native
-from ._array import LAYOUTS, Array, Fields, StrideError, view_of
+from ._array import Array
 from ._devices import context_for
-from ._foreign import Memory
+from ._fields import LAYOUTS, Fields, Memory, StrideError, fields_of
+from ._items import Pixels
 from ._names import (
     CHANNELS,
     DEVICE_MEMORY,
@@ -23,24 +22,6 @@ from ._names import (
     choose,
     choose_format,
 )
-
-
-class SupportsDLPack(Protocol):
-    def __dlpack_device__(self) -> Any: ...  # noqa: ANN401
-
-
-class SupportsInterface(Protocol):
-    @property
-    def __array_interface__(self) -> Any: ...  # noqa: ANN401
-
-
-class SupportsCudaInterface(Protocol):
-    @property
-    def __cuda_array_interface__(self) -> Any: ...  # noqa: ANN401
-
-
-Pixels = SupportsDLPack | SupportsInterface | SupportsCudaInterface
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | np.ndarray[Any, Any]
 
 
 class Framework(Protocol):
@@ -126,9 +107,10 @@ class Call:
     ) -> Array:
         if device != "cpu":
             memory = _foreign.memory_of(given, self.stream)
-            return view_of(memory, DEVICE_MEMORY, self.stream, name, axes)
+            return Array(self.stream, memory, *fields_of(memory, DEVICE_MEMORY, name, axes))
+        memory = _foreign.memory_of(given, None)
         try:
-            return view_of(_foreign.memory_of(given, None), HOST_MEMORY, None, name, axes)
+            return Array(None, memory, *fields_of(memory, HOST_MEMORY, name, axes))
         except StrideError:
             if written:
                 raise
@@ -139,9 +121,9 @@ class Call:
         name = FORMAT_NAMES[like.format][0]
         array = self.take(given, name, axes, written=True)
         if any_size:
-            like = like._replace(height=array._layout.height, width=array._layout.width)
+            like = like._replace(height=array._fields.height, width=array._fields.width)
         shape = like.shape_and_strides(axes)[0]
-        if (array.shape, array._layout.sample, array.format) != (shape, like.sample, name):
+        if (array.shape, array._fields.sample, array.format) != (shape, like.sample, name):
             raise ValueError(
                 f"out= is {array.shape} {array.dtype} {array.format}, "
                 f"but the result is {shape} {SAMPLES[like.sample]} {name}"
@@ -169,7 +151,7 @@ def asarray(array: Pixels, *, format: Format | None = None, layout: Layout | Non
     """
     axes = None if layout is None else choose("layout", layout, LAYOUTS)
     if isinstance(array, Array) and (format or layout):
-        fields = array._layout
+        fields = array._fields
         name = format or array.format
         if CHANNELS.get(name) != CHANNELS[array.format] or axes not in (None, array._axes):
             raise ValueError(f"{array!r} is not of that format and layout")
@@ -177,61 +159,3 @@ def asarray(array: Pixels, *, format: Format | None = None, layout: Layout | Non
         return Array(array._stream, array._root, array._axes, fields._replace(format=number))
     with Call(device_of(array), None) as call:
         return call.take(array, format, axes)
-
-
-def is_one(items: object) -> bool:
-    """Tells one source or array from a list, a generator or an array of paths."""
-    if isinstance(items, np.ndarray):
-        return items.dtype.kind not in "OSU"
-    if isinstance(items, list | tuple):
-        return False
-    marks = ("__dlpack__", "__cuda_array_interface__", "__array_interface__")
-    if not isinstance(items, Iterable) or any(hasattr(type(items), mark) for mark in marks):
-        return True
-    try:
-        memoryview(items).release()  # type: ignore[arg-type]
-    except TypeError:
-        return isinstance(items, str)
-    return True
-
-
-def as_tuple(items: Any) -> tuple[Any, ...]:  # noqa: ANN401
-    return (items,) if is_one(items) else tuple(items)
-
-
-def one_each(what: str, given: object, count: int) -> Sequence[Any]:
-    items = as_tuple(given)
-    if len(items) != count:
-        raise ValueError(f"{what} has {len(items)} entries for {count} images")
-    return items
-
-
-Item = TypeVar("Item")
-Item_contra = TypeVar("Item_contra", contravariant=True)
-Result = TypeVar("Result")
-Options = ParamSpec("Options")
-
-
-class OneOrMany(Protocol[Item_contra, Options, Result]):
-    @overload
-    def __call__(
-        self, item: Item_contra, /, *args: Options.args, **kwargs: Options.kwargs
-    ) -> Result: ...
-    @overload
-    def __call__(
-        self, items: Iterable[Item_contra], /, *args: Options.args, **kwargs: Options.kwargs
-    ) -> list[Result]: ...
-
-
-def one_or_many(
-    function: Callable[Concatenate[tuple[Item, ...], Options], list[Result]],
-) -> OneOrMany[Item, Options, Result]:
-    """Lets a function of several items take any iterable, or give one result for one item."""
-
-    @functools.wraps(function)
-    def either(items: Any, /, *args: Options.args, **kwargs: Options.kwargs) -> Any:  # noqa: ANN401
-        if is_one(items):
-            return function((items,), *args, **kwargs)[0]
-        return function(tuple(items), *args, **kwargs)
-
-    return cast(OneOrMany[Item, Options, Result], either)

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._array import CHW, HW, LAYOUTS, NO_BATCH, Array, Fields
-from ._call import Call, Pixels, Source, as_tuple, device_for, one_each, one_or_many
+from ._array import Array
+from ._call import Call, device_for
 from ._errors import ImageError, report
+from ._fields import CHW, HW, LAYOUTS, NO_BATCH, Fields
+from ._items import Pixels, Source, as_tuple, one_each, one_or_many
 from ._names import (
     COLOR_SPACES,
     METADATA,
@@ -211,7 +213,7 @@ def encode(
     )
     with Call(device_for(images) if device is None else device, stream) as call:
         arrays = [call.take(image) for image in images]
-        if any(array._layout.batch != NO_BATCH for array in arrays):
+        if any(array._fields.batch != NO_BATCH for array in arrays):
             raise ValueError("encode takes images, not batches: give it list(batch)")
         sources = (
             () if metadata_from is None else one_each("metadata_from", metadata_from, len(arrays))

@@ -1,11 +1,12 @@
 """Finds the memory of other libraries' arrays."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from . import _cuda, _native
 from ._devices import Stream
+from ._fields import Memory, packed_strides
 from ._names import SAMPLE_BYTES, choose_sample
 
 DLPACK_CPU, DLPACK_CUDA, DLPACK_OPENCL = 1, 2, 4
@@ -18,25 +19,6 @@ DLPACK_TYPES = (
     (4, 16),
 )  # code and bits, in the order of SAMPLES
 _DLPACK_CODES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
-
-
-class Memory(NamedTuple):
-    """An array as its own library describes it. Strides are in bytes."""
-
-    keeper: object
-    address: int
-    sample: int
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    read_only: bool
-
-
-def packed_strides(shape: tuple[int, ...], item_bytes: int) -> tuple[int, ...]:
-    strides = []
-    for length in reversed(shape):
-        strides.append(item_bytes)
-        item_bytes *= length
-    return tuple(reversed(strides))
 
 
 def device_of(array: Any) -> str:  # noqa: ANN401

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._array import CHW, LAYOUTS, Array, Fields
-from ._call import Call, Pixels, Source, as_tuple, device_for
+from ._array import Array
+from ._call import Call, device_for
 from ._codec import pack_regions
 from ._errors import ImageError, Problem, report
+from ._fields import CHW, LAYOUTS, Fields
+from ._items import Pixels, Source, as_tuple
 from ._names import (
     CHANNELS,
     FILTERS,
@@ -22,6 +24,7 @@ from ._names import (
     Layout,
     PerChannel,
     Route,
+    Sides,
     choose,
     choose_format,
     choose_sample,
@@ -31,7 +34,6 @@ from ._names import (
 )
 
 LoadFormat = Literal["rgb", "bgr", "gray"]
-Sides = int | Sequence[int]
 
 _STRETCH, _SHORTER_SIDE, _LONGER_SIDE = range(3)
 _LARGEST_SIDE = 16384
@@ -125,8 +127,8 @@ class Recipe:
         batch = call.take_output(out, like, self._axes)
         if batch.device != call.context.device:
             raise ValueError(f"out= is on {batch.device}, but the call is on {call.context.device}")
-        shape, strides = batch._layout.shape_and_strides(self._axes)
-        packed = batch._layout.packed().shape_and_strides(self._axes)[1]
+        shape, strides = batch._fields.shape_and_strides(self._axes)
+        packed = batch._fields.packed().shape_and_strides(self._axes)[1]
         if any(n > 1 and a != b for n, a, b in zip(shape, strides, packed, strict=True)):
             raise ValueError("out= must be contiguous, in either order of channels and pixels")
         return batch

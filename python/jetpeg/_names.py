@@ -1,4 +1,7 @@
-"""The words that callers use for the enums of jetpeg.h, each in its enum's order."""
+"""The words that callers use for the enums of jetpeg.h, and the checks of plain arguments.
+
+A table without numbers is in its enum's order.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, get_args
@@ -12,6 +15,7 @@ Route = Literal["auto", "gpu", "cpu", "hybrid", "hardware"]
 Subsampling = Literal["444", "422", "420", "440", "411", "410", "gray"]
 Errors = Literal["raise", "return"]
 PerChannel = float | Sequence[float]
+Sides = int | Sequence[int]
 
 FILTERS = (None, *get_args(Filter))
 PILLOWS = (13, 12)
@@ -67,7 +71,7 @@ def whole(what: str, value: int, lowest: int, highest: int = 1 << 24) -> int:
     return int(value)
 
 
-def height_and_width(what: str, size: int | Sequence[int]) -> tuple[int, int]:
+def height_and_width(what: str, size: Sides) -> tuple[int, int]:
     sides = tuple(size) if isinstance(size, Sequence) else (size, size)
     if len(sides) != 2:
         raise ValueError(f"{what} is {size!r}, but must be a number or (height, width)")

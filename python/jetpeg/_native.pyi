@@ -11,7 +11,7 @@ class DeviceError(RuntimeError): ...
 class Array:
     _axes: int
     _base: object
-    _fields: tuple[int, ...]
+    _raw_fields: tuple[int, ...]
     _lent: bool
     _stream: Stream | None
     def __new__(

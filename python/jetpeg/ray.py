@@ -13,8 +13,8 @@ import ray
 from numpy.typing import NDArray
 
 from . import ImageError, configure, decode, encode, load, resize
-from ._load import Sides, Steps
-from ._names import Filter
+from ._load import Steps
+from ._names import Filter, Sides
 
 Batch = Mapping[str, NDArray[Any]]
 

@@ -3,19 +3,20 @@
 Results come from PyTorch's allocator, and the work is ordered on its current stream.
 """
 
-from . import _codec, _load, _operations
-from ._loader import ImageFolder, Loader
-from ._tensors import for_tensors
+import jetpeg
 
-decode = for_tensors(_codec.decode)
-encode = for_tensors(_codec.encode)
-load = for_tensors(_load.load)
-mirror = for_tensors(_operations.mirror)
-remap = for_tensors(_operations.remap)
-resize = for_tensors(_operations.resize)
-rotate = for_tensors(_operations.rotate)
-threshold = for_tensors(_operations.threshold)
-warp = for_tensors(_operations.warp)
+from ._torch_calls import for_tensors
+from ._torch_loader import ImageFolder, Loader
+
+decode = for_tensors(jetpeg.decode)
+encode = for_tensors(jetpeg.encode)
+load = for_tensors(jetpeg.load)
+mirror = for_tensors(jetpeg.mirror)
+remap = for_tensors(jetpeg.remap)
+resize = for_tensors(jetpeg.resize)
+rotate = for_tensors(jetpeg.rotate)
+threshold = for_tensors(jetpeg.threshold)
+warp = for_tensors(jetpeg.warp)
 
 __all__ = [
     "ImageFolder",

@@ -40,7 +40,7 @@ static jp_status provide_memory(jp_stream *pool, jp_image *image, size_t count, 
     return status;
 }
 
-/* Array(stream, base, axes, the fields of `_fields`). Without `base` it allocates. */
+/* Array(stream, base, axes, the fields of `_raw_fields`). Without `base` it allocates. */
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     stream maker;
     PyObject *base;
@@ -158,7 +158,7 @@ static PyMemberDef MEMBERS[] = {{"_axes", T_INT, offsetof(array, axes), READONLY
                                 {"_stream", T_OBJECT_EX, offsetof(array, stream), READONLY, NULL},
                                 {0}};
 
-static PyGetSetDef PROPERTIES[] = {{"_fields", get_fields, NULL, NULL, NULL}, {0}};
+static PyGetSetDef PROPERTIES[] = {{"_raw_fields", get_fields, NULL, NULL, NULL}, {0}};
 
 static PyType_Slot SLOTS[] = {{Py_tp_new, create},
                               {Py_tp_dealloc, destroy},

@@ -7,10 +7,9 @@ from typing import Any
 
 import torch
 
-from ._array import Fields
 from ._call import framework
 from ._devices import device_id
-from ._foreign import Memory
+from ._fields import Fields, Memory
 from ._names import SAMPLE_BYTES, SAMPLES
 
 

@@ -14,13 +14,14 @@ import numpy as np
 import torch
 
 from . import _native
-from ._call import Call, Source
+from ._call import Call
 from ._codec import measure
 from ._errors import ImageError, ImageWarning, Problem, raise_device_failure, report
-from ._load import Recipe, Sides, Steps
-from ._names import choose, height_and_width, whole
+from ._items import Source
+from ._load import Recipe, Steps
+from ._names import Sides, choose, height_and_width, whole
 from ._random_crop import random_regions
-from ._tensors import making_tensors, torch_device
+from ._torch_calls import making_tensors, torch_device
 
 # torchvision's, so that indices agree with its, and a file of another kind is reported, not unseen.
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")

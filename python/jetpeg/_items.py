@@ -1,0 +1,84 @@
+"""What the functions take: sources and arrays, one at a time or in any iterable."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+
+import numpy as np
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...  # noqa: ANN401
+
+
+class SupportsInterface(Protocol):
+    @property
+    def __array_interface__(self) -> Any: ...  # noqa: ANN401
+
+
+class SupportsCudaInterface(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...  # noqa: ANN401
+
+
+Pixels = SupportsDLPack | SupportsInterface | SupportsCudaInterface
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | np.ndarray[Any, Any]
+
+
+def is_one(items: object) -> bool:
+    """Tells one source or array from a list, a generator or an array of paths."""
+    if isinstance(items, np.ndarray):
+        return items.dtype.kind not in "OSU"
+    if isinstance(items, list | tuple):
+        return False
+    marks = ("__dlpack__", "__cuda_array_interface__", "__array_interface__")
+    if not isinstance(items, Iterable) or any(hasattr(type(items), mark) for mark in marks):
+        return True
+    try:
+        memoryview(items).release()  # type: ignore[arg-type]
+    except TypeError:
+        return isinstance(items, str)
+    return True
+
+
+def as_tuple(items: Any) -> tuple[Any, ...]:  # noqa: ANN401
+    return (items,) if is_one(items) else tuple(items)
+
+
+def one_each(what: str, given: object, count: int) -> Sequence[Any]:
+    items = as_tuple(given)
+    if len(items) != count:
+        raise ValueError(f"{what} has {len(items)} entries for {count} images")
+    return items
+
+
+Item = TypeVar("Item")
+Item_contra = TypeVar("Item_contra", contravariant=True)
+Result = TypeVar("Result")
+Options = ParamSpec("Options")
+
+
+class OneOrMany(Protocol[Item_contra, Options, Result]):
+    @overload
+    def __call__(
+        self, item: Item_contra, /, *args: Options.args, **kwargs: Options.kwargs
+    ) -> Result: ...
+    @overload
+    def __call__(
+        self, items: Iterable[Item_contra], /, *args: Options.args, **kwargs: Options.kwargs
+    ) -> list[Result]: ...
+
+
+def one_or_many(
+    function: Callable[Concatenate[tuple[Item, ...], Options], list[Result]],
+) -> OneOrMany[Item, Options, Result]:
+    """Lets a function of several items take any iterable, or give one result for one item."""
+
+    @functools.wraps(function)
+    def either(items: Any, /, *args: Options.args, **kwargs: Options.kwargs) -> Any:  # noqa: ANN401
+        if is_one(items):
+            return function((items,), *args, **kwargs)[0]
+        return function(tuple(items), *args, **kwargs)
+
+    return cast(OneOrMany[Item, Options, Result], either)
