@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _cuda, _native
+from . import _cuda, _dlpack, _native
 from ._devices import context_for
 from ._fields import CHW, NO_BATCH, Fields, Memory
-from ._foreign import DLPACK_CPU, DLPACK_CUDA, DLPACK_OPENCL, DLPACK_TYPES
 from ._names import (
     FORMAT_NAMES,
-    SAMPLE_BYTES,
     SAMPLES,
 )
 
-_NO_ORDERING = -1
 _PICTURES_SHOWN = 8
 
 
@@ -113,11 +110,16 @@ class Array(_native.Array):
             if pool is not stream:
                 target.give_back(pool)
 
-    def _interface(self, typestr: str) -> dict[str, Any]:
+    def _memory(self) -> Memory:
         fields = self._fields
         shape, strides = fields.shape_and_strides(self._axes)
-        data = (fields.data + fields.offset, self._read_only)
-        return {"version": 3, "typestr": typestr, "data": data, "shape": shape, "strides": strides}
+        address = fields.data + fields.offset
+        return Memory(self, address, fields.sample, shape, strides, self._read_only)
+
+    def _shared_memory(self) -> Memory:
+        """DLPack and CUDA's interface both give an array without pixels a null pointer."""
+        memory = self._memory()
+        return memory if all(memory.shape) else memory._replace(address=0)
 
     @property
     def _read_only(self) -> bool:
@@ -126,11 +128,10 @@ class Array(_native.Array):
 
     def numpy(self) -> NDArray[Any]:
         """Gives the pixels to NumPy, without a copy on the CPU. bfloat16 becomes float32."""
-        host = self.to("cpu")
+        samples = self.to("cpu")._memory().in_numpy()
         if isinstance(self.dtype, np.dtype):
-            return np.asarray(_HostView(host, self.dtype.str))
-        bits = np.asarray(_HostView(host, np.dtype("uint16").str))
-        return np.asarray(bits.astype(np.uint32) << 16).view(np.float32)
+            return samples
+        return np.asarray(samples.astype(np.uint32) << 16).view(np.float32)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False and (self.device != "cpu" or isinstance(self.dtype, str)):
@@ -139,17 +140,14 @@ class Array(_native.Array):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        stream, dtype = self._stream, self.dtype
-        if not stream or not self.device.startswith("cuda") or isinstance(dtype, str):
+        stream = self._stream
+        if not stream or not self.device.startswith("cuda") or isinstance(self.dtype, str):
             raise AttributeError(f"{self!r} has no __cuda_array_interface__")
         self._lend(None)
-        return self._interface(dtype.str) | {"stream": stream.native or _cuda.LEGACY_STREAM}
+        return self._shared_memory().interface() | {"stream": stream.native or _cuda.LEGACY_STREAM}
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        kind, _, number = self.device.partition(":")
-        return {"cpu": DLPACK_CPU, "cuda": DLPACK_CUDA, "opencl": DLPACK_OPENCL}[kind], int(
-            number or 0
-        )
+        return _dlpack.device_numbers(self.device)
 
     def __dlpack__(
         self,
@@ -159,32 +157,20 @@ class Array(_native.Array):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        device = self.__dlpack_device__()
-        moves = dl_device is not None and tuple(dl_device) != device
-        if moves and (copy is False or dl_device != (DLPACK_CPU, 0)):
+        here = self.__dlpack_device__()
+        device = here if dl_device is None else (dl_device[0], dl_device[1])
+        moves = device != here
+        if moves and (copy is False or device != (_dlpack.CPU, 0)):
             raise BufferError(f"{self!r} can go only to the CPU, as a copy")
-        if moves or copy:
-            made = self._copy_to("cpu" if moves else self.device)
-            return made.__dlpack__(stream=stream, max_version=max_version)
-        if device[0] == DLPACK_OPENCL:
+        if device[0] == _dlpack.OPENCL:
             raise BufferError("an OpenCL buffer cannot be shared: use to('cpu') or numpy()")
-        if self._read_only:
-            raise BufferError("the array is a view of read-only memory: share the original")
-        if device[0] == DLPACK_CUDA:
-            self._lend(None if stream == _NO_ORDERING else _cuda.stream_handle(stream or 0))
-        fields = self._fields
-        shape, strides = fields.shape_and_strides(self._axes)
-        unused = (0,) * (4 - len(shape))
-        return _native.pack_dlpack(
-            self,
-            fields.data + fields.offset,
-            device,
-            DLPACK_TYPES[fields.sample],
-            len(shape),
-            shape + unused,
-            tuple(stride // SAMPLE_BYTES[fields.sample] for stride in strides) + unused,
-            max_version is not None and max_version[0] >= 1,
-        )
+        if device[0] == _dlpack.CPU and stream is not None:
+            raise ValueError(f"stream is {stream!r}, but must be None on the CPU")
+        lent = self._copy_to("cpu" if moves else self.device) if moves or copy else self
+        if device[0] == _dlpack.CUDA:
+            lent._lend(None if stream == _dlpack.NO_ORDERING else _cuda.stream_handle(stream or 0))
+        versioned = max_version is not None and max_version[0] >= 1
+        return _dlpack.lend(lent._shared_memory(), device, versioned, copied=lent is not self)
 
     def _repr_jpeg_(self) -> bytes | None:
         """Shows in a notebook: a batch's first images in a row, deep samples stretched to fit."""
@@ -202,8 +188,3 @@ class Array(_native.Array):
             row[..., 2::-1] if "bgr" in self.format else row, quality=95, subsampling="444"
         )
         return file
-
-
-class _HostView:
-    def __init__(self, array: Array, typestr: str) -> None:
-        self.array, self.__array_interface__ = array, array._interface(typestr)

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 from typing import Protocol, Self, cast
 
-import numpy as np
-
 from . import _cuda, _foreign, _native
 from ._array import Array
 from ._devices import context_for
@@ -40,8 +38,14 @@ def device_of(array: object) -> str:
 
 
 def device_for(arrays: Iterable[object]) -> str:
-    """The device of the first array that is on one."""
-    return next((name for name in map(device_of, arrays) if name != "cpu"), "cpu")
+    """The device of the first array that is on one and knows its number."""
+    found = "cpu"
+    for name in map(device_of, arrays):
+        if ":" in name:
+            return name
+        if name != "cpu":
+            found = name
+    return found
 
 
 class Call:
@@ -114,7 +118,8 @@ class Call:
         except StrideError:
             if written:
                 raise
-            return self._view(np.ascontiguousarray(given), device, name, axes, written)
+            copy = _foreign.packed_copy(memory)
+            return Array(None, copy, *fields_of(copy, HOST_MEMORY, name, axes))
 
     def take_output(self, given: object, like: Fields, axes: int, any_size: bool = False) -> Array:
         """As `take`, for an `out=` that must have the shape and type of `like`."""

@@ -1,8 +1,12 @@
 """Translates between the shapes and strides of other libraries, and jetpeg's planes and pitches."""
 
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
-from ._names import CHANNELS, FORMAT_NAMES, HOST_MEMORY, SAMPLE_BYTES, choose_format
+import numpy as np
+from numpy.typing import NDArray
+
+from ._names import CHANNELS, FORMAT_NAMES, HOST_MEMORY, SAMPLE_BYTES, SAMPLES, choose_format
 
 HWC, CHW, HW = range(3)  # an image's axes
 LAYOUTS = ("hwc", "chw")
@@ -23,6 +27,20 @@ class Memory(NamedTuple):
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     read_only: bool
+
+    def interface(self) -> dict[str, Any]:
+        """The entries that the array interfaces of NumPy and CUDA share. bfloat16 is uint16."""
+        return {
+            "version": 3,
+            "typestr": np.dtype(SAMPLES[self.sample].replace("bfloat", "uint")).str,
+            "data": (self.address, self.read_only),
+            "shape": self.shape,
+            "strides": self.strides,
+        }
+
+    def in_numpy(self) -> NDArray[Any]:
+        """A view of host memory, which keeps it alive."""
+        return np.asarray(SimpleNamespace(keeper=self.keeper, __array_interface__=self.interface()))
 
 
 def packed_strides(shape: tuple[int, ...], item_bytes: int) -> tuple[int, ...]:

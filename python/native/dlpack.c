@@ -2,9 +2,10 @@
  * protocol around them. */
 #include "native.h"
 
-enum { MAX_AXES = 4, MAJOR_VERSION = 1, FLAG_READ_ONLY = 1 };
+enum { MAX_AXES = 4, MAJOR_VERSION = 1 };
 
 static const char OLD_CAPSULE[] = "dltensor", CAPSULE[] = "dltensor_versioned";
+static const char OLD_USED[] = "used_dltensor", USED[] = "used_dltensor_versioned";
 
 /* The layouts of DLTensor, DLManagedTensor and DLManagedTensorVersioned. */
 struct tensor {
@@ -55,25 +56,31 @@ static void release_current(struct managed *managed) {
     end_loan(managed->manager);
 }
 
-/* A consumer renames the capsule when it takes the loan over. */
+/* A consumer renames the capsule when it takes the loan over. A deleter may be null, and may run
+ * Python code while an exception is on its way. */
 static void destroy_capsule(PyObject *capsule) {
+    PyObject *kind, *value, *traceback;
+    PyErr_Fetch(&kind, &value, &traceback);
     if (PyCapsule_IsValid(capsule, CAPSULE)) {
-        release_current(PyCapsule_GetPointer(capsule, CAPSULE));
+        struct managed *managed = PyCapsule_GetPointer(capsule, CAPSULE);
+        if (managed->release) managed->release(managed);
     } else if (PyCapsule_IsValid(capsule, OLD_CAPSULE)) {
-        release_old(PyCapsule_GetPointer(capsule, OLD_CAPSULE));
+        struct old_managed *managed = PyCapsule_GetPointer(capsule, OLD_CAPSULE);
+        if (managed->release) managed->release(managed);
     }
+    PyErr_Restore(kind, value, traceback);
 }
 
 static PyObject *pack(PyObject *Py_UNUSED(module), PyObject *arguments) {
     struct tensor tensor = {.lanes = 1};
     PyObject *owner;
-    unsigned long long data;
+    unsigned long long data, flags;
     long long shape[MAX_AXES], strides[MAX_AXES];
     int versioned;
-    if (!PyArg_ParseTuple(arguments, "OK(ii)(bb)i(LLLL)(LLLL)p", &owner, &data, &tensor.device_type,
-                          &tensor.device_id, &tensor.code, &tensor.bits, &tensor.axes, shape,
-                          shape + 1, shape + 2, shape + 3, strides, strides + 1, strides + 2,
-                          strides + 3, &versioned)) {
+    if (!PyArg_ParseTuple(arguments, "OK(ii)(bb)i(LLLL)(LLLL)pK", &owner, &data,
+                          &tensor.device_type, &tensor.device_id, &tensor.code, &tensor.bits,
+                          &tensor.axes, shape, shape + 1, shape + 2, shape + 3, strides,
+                          strides + 1, strides + 2, strides + 3, &versioned, &flags)) {
         return NULL;
     }
     struct loan *loan = malloc(sizeof *loan);
@@ -83,7 +90,7 @@ static PyObject *pack(PyObject *Py_UNUSED(module), PyObject *arguments) {
     tensor.data = (void *)(uintptr_t)data;
     tensor.shape = loan->shape, tensor.strides = loan->strides;
     loan->old = (struct old_managed){tensor, loan, release_old};
-    loan->current = (struct managed){MAJOR_VERSION, 0, loan, release_current, 0, tensor};
+    loan->current = (struct managed){MAJOR_VERSION, 0, loan, release_current, flags, tensor};
     loan->owner = Py_NewRef(owner);
     PyObject *capsule = versioned ? PyCapsule_New(&loan->current, CAPSULE, destroy_capsule)
                                   : PyCapsule_New(&loan->old, OLD_CAPSULE, destroy_capsule);
@@ -92,7 +99,7 @@ static PyObject *pack(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyObject *make_tuple(const int64_t *values, int32_t count) {
-    if (!values) Py_RETURN_NONE;
+    if (count && !values) Py_RETURN_NONE;
     PyObject *tuple = PyTuple_New(count);
     for (int32_t i = 0; tuple && i < count; i++) {
         PyObject *value = PyLong_FromLongLong(values[i]);
@@ -101,24 +108,30 @@ static PyObject *make_tuple(const int64_t *values, int32_t count) {
     return tuple;
 }
 
-static PyObject *describe(const struct tensor *tensor, bool read_only) {
-    return Py_BuildValue("K(ii)NNN", (unsigned long long)(uintptr_t)tensor->data + tensor->offset,
-                         tensor->code, tensor->bits * tensor->lanes,
-                         make_tuple(tensor->shape, tensor->axes),
-                         make_tuple(tensor->strides, tensor->axes), PyBool_FromLong(read_only));
+static PyObject *describe(PyObject *keeper, const struct tensor *tensor, uint64_t flags) {
+    return Py_BuildValue("OK(iii)NNK", keeper,
+                         (unsigned long long)(uintptr_t)tensor->data + tensor->offset, tensor->code,
+                         tensor->bits, tensor->lanes, make_tuple(tensor->shape, tensor->axes),
+                         make_tuple(tensor->strides, tensor->axes), (unsigned long long)flags);
 }
 
-/* The capsule is left unconsumed, so it keeps the memory for as long as it lives. */
+/* Under another major version, nothing past the deleter may be read. */
+static PyObject *describe_versioned(PyObject *keeper, const struct managed *managed) {
+    if (managed->major == MAJOR_VERSION) return describe(keeper, &managed->tensor, managed->flags);
+    return PyErr_Format(PyExc_BufferError, "DLPack %u is not supported", managed->major);
+}
+
+/* Consumes the capsule. The loan moves to a private one, which the answer begins with. */
 static PyObject *unpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    if (PyCapsule_IsValid(capsule, OLD_CAPSULE)) {
-        return describe(PyCapsule_GetPointer(capsule, OLD_CAPSULE), false);
-    }
-    const struct managed *managed = PyCapsule_GetPointer(capsule, CAPSULE);
-    if (!managed) return NULL;
-    if (managed->major != MAJOR_VERSION) {
-        return PyErr_Format(PyExc_BufferError, "DLPack %u is not supported", managed->major);
-    }
-    return describe(&managed->tensor, managed->flags & FLAG_READ_ONLY);
+    bool old = PyCapsule_IsValid(capsule, OLD_CAPSULE);
+    const char *name = old ? OLD_CAPSULE : CAPSULE;
+    void *managed = PyCapsule_GetPointer(capsule, name);
+    PyObject *keeper = managed ? PyCapsule_New(managed, name, destroy_capsule) : NULL;
+    if (!keeper) return NULL;
+    PyCapsule_SetName(capsule, old ? OLD_USED : USED);
+    PyObject *answer = old ? describe(keeper, managed, 0) : describe_versioned(keeper, managed);
+    Py_DECREF(keeper);
+    return answer;
 }
 
 PyMethodDef DLPACK_FUNCTIONS[] = {

@@ -66,6 +66,11 @@ def test_any_view_of_host_pixels_is_read_rightly(device, view):
     assert_same(jetpeg.asarray(given).to(device), given)
 
 
+def test_any_strides_will_do_for_a_library_that_has_only_dlpack():
+    for view in (picture(30, 20)[::-1, ::2], picture(30, 20).transpose(1, 0, 2)):
+        assert_same(jetpeg.asarray(OnlyDLPack(view)), view)
+
+
 def test_asarray_names_what_a_shape_cannot():
     pixels = picture(3, 20)
     assert jetpeg.encode(jetpeg.asarray(pixels[..., ::-1], format="bgr")) == jpeg_of(pixels)
