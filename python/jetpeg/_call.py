@@ -135,6 +135,12 @@ class Call:
             )
         return array
 
+    def on_device(self, out: Array) -> Array:
+        """Only decoding can write from a device to host memory."""
+        if out.device != self.context.device:
+            raise ValueError(f"out= is on {out.device}, but the call is on {self.context.device}")
+        return out
+
     def make(self, like: Fields, axes: int) -> Array:
         """Allocates a contiguous result on the call's device."""
         fields = like.packed()._replace(memory=self.context.memory)

@@ -13,10 +13,13 @@ from ._errors import ImageError, report
 from ._fields import CHW, HW, LAYOUTS, NO_BATCH, Fields
 from ._items import Pixels, Source, as_tuple, one_each, one_or_many
 from ._names import (
+    CHANNELS,
     COLOR_SPACES,
     METADATA,
     PROCESSES,
     ROUTES,
+    SAMPLE_BYTES,
+    SAMPLES,
     SUBSAMPLINGS,
     Errors,
     Format,
@@ -107,6 +110,19 @@ def pack_regions(region: ArrayLike | None, count: int) -> bytes:
     return np.broadcast_to(rows, (count, 4)).astype(np.uint32).tobytes()
 
 
+def _kind_of_pixels(
+    format: Format, layout: Layout, dtype: object, bit_depth: int | None
+) -> tuple[Fields, int, int]:
+    """Gives the axes and the bit depth too. The library would blame a wrong choice on each file."""
+    axes, sample = choose("layout", layout, LAYOUTS), choose_sample(dtype)
+    choose("dtype", SAMPLES[sample], ("uint8", "uint16"))
+    like = Fields(0, 0, choose_format(format, axes == CHW), sample)
+    if axes == CHW and CHANNELS[format] == 4:
+        raise ValueError(f"format={format!r} needs layout='hwc'")
+    depth = 0 if bit_depth is None else whole("bit_depth", bit_depth, 1, 8 * SAMPLE_BYTES[sample])
+    return like, HW if format == "gray" and axes != CHW else axes, depth
+
+
 def _decode_outputs(
     call: Call, out: object, like: Fields, axes: int, sizes: list[list[int]]
 ) -> list[Any]:
@@ -151,10 +167,7 @@ def decode(
     A damaged file warns, or fails if `strict`. With errors="return", an ImageError takes the place
     of each image that failed.
     """
-    axes = choose("layout", layout, LAYOUTS)
-    like = Fields(0, 0, choose_format(format, axes == CHW), choose_sample(dtype))
-    axes = HW if format == "gray" and axes != CHW else axes
-    depth = 0 if bit_depth is None else whole("bit_depth", bit_depth, 1, 16)
+    like, axes, depth = _kind_of_pixels(format, layout, dtype, bit_depth)
     options = (choose("route", route, ROUTES), orient, strict)
     selection = (1 << choose("scale", scale, (1, 2, 4, 8)), pack_regions(region, len(sources)))
     if out is not None:

@@ -9,6 +9,9 @@ from ._devices import Stream
 from ._fields import Memory, packed_strides
 from ._names import SAMPLE_BYTES, choose_sample
 
+# Their arrays do not hold grey or RGB, and most would pass for it.
+_OTHER_PILLOW_MODES = ("1", "P", "PA", "LA", "La", "RGBa", "CMYK", "YCbCr", "LAB", "HSV")
+
 
 def device_of(array: Any) -> str:  # noqa: ANN401
     """Gives "cuda", without a number, if `device=` or another array of the call must say which."""
@@ -37,6 +40,8 @@ def memory_of(array: Any, stream: Stream | None) -> Memory:  # noqa: ANN401
         if producer is not None and _cuda.stream_handle(producer) != stream.native:
             _cuda.order_after(stream.context.native, stream.native, producer)
         return _from_interface(array, interface)
+    if isinstance(mode := getattr(array, "mode", None), str) and mode in _OTHER_PILLOW_MODES:
+        raise ValueError(f"the image's mode is {mode!r}: give its convert('RGB')")
     host = np.asarray(array)
     if not host.ndim:
         raise TypeError(f"expected an array of pixels, not a {type(array).__name__}")

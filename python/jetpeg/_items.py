@@ -33,7 +33,12 @@ def is_one(items: object) -> bool:
     if isinstance(items, list | tuple):
         return False
     marks = ("__dlpack__", "__cuda_array_interface__", "__array_interface__")
-    if not isinstance(items, Iterable) or any(hasattr(type(items), mark) for mark in marks):
+    # An open file is no source, but its lines would pass for damaged ones.
+    if (
+        not isinstance(items, Iterable)
+        or hasattr(items, "read")
+        or any(hasattr(type(items), mark) for mark in marks)
+    ):
         return True
     try:
         memoryview(items).release()  # type: ignore[arg-type]

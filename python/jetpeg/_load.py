@@ -1,6 +1,6 @@
 """From JPEG files to one batch for a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal, TypedDict, Unpack, cast, overload
 
 import numpy as np
@@ -29,6 +29,7 @@ from ._names import (
     choose_format,
     choose_sample,
     height_and_width,
+    is_pair,
     per_channel,
     whole,
 )
@@ -63,7 +64,7 @@ def _geometry(
     resize: Sides | None, fit: int | None, crop: Sides | None
 ) -> tuple[int, int, int, int]:
     """Gives jp_fit, its side, and the batch's height and width."""
-    if isinstance(resize, Sequence) and fit is None:
+    if is_pair(resize) and fit is None:
         size = height_and_width("resize", resize)
         if crop is not None and height_and_width("crop", crop) != size:
             raise ValueError("crop needs a resize that is one number, the shorter side's length")
@@ -124,9 +125,7 @@ class Recipe:
         like = self._like._replace(batch=count)
         if out is None:
             return call.make(like, self._axes)
-        batch = call.take_output(out, like, self._axes)
-        if batch.device != call.context.device:
-            raise ValueError(f"out= is on {batch.device}, but the call is on {call.context.device}")
+        batch = call.on_device(call.take_output(out, like, self._axes))
         shape, strides = batch._fields.shape_and_strides(self._axes)
         packed = batch._fields.packed().shape_and_strides(self._axes)[1]
         if any(n > 1 and a != b for n, a, b in zip(shape, strides, packed, strict=True)):

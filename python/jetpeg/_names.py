@@ -4,7 +4,7 @@ A table without numbers is in its enum's order.
 """
 
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Literal, TypeGuard, cast, get_args
 
 import numpy as np
 
@@ -71,8 +71,13 @@ def whole(what: str, value: int, lowest: int, highest: int = 1 << 24) -> int:
     return int(value)
 
 
+def is_pair(size: object) -> TypeGuard[Sequence[int]]:
+    """Tells (height, width), right or wrong, from one number."""
+    return isinstance(size, Sequence) or (isinstance(size, np.ndarray) and size.ndim > 0)
+
+
 def height_and_width(what: str, size: Sides) -> tuple[int, int]:
-    sides = tuple(size) if isinstance(size, Sequence) else (size, size)
+    sides = tuple(size) if is_pair(size) else (cast(int, size),) * 2
     if len(sides) != 2:
         raise ValueError(f"{what} is {size!r}, but must be a number or (height, width)")
     return whole(what, sides[0], 1), whole(what, sides[1], 1)

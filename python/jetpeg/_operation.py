@@ -45,7 +45,7 @@ class Operation(Call):
             return self.make(like._replace(height=height, width=width), axes)
         if size:
             like = like._replace(height=size[0], width=size[1])
-        return self.take_output(self._out[index], like, axes, any_size=not size)
+        return self.on_device(self.take_output(self._out[index], like, axes, any_size=not size))
 
     def run(self, function: Callable[..., None], *settings: object) -> list[Array]:
         function(self.stream, self.sources, self._targets, settings)

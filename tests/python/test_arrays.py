@@ -71,6 +71,12 @@ def test_any_strides_will_do_for_a_library_that_has_only_dlpack():
         assert_same(jetpeg.asarray(OnlyDLPack(view)), view)
 
 
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "HSV"])
+def test_a_pillow_image_that_only_looks_like_rgb_is_refused(mode):
+    with pytest.raises(ValueError, match=f"mode is '{mode}'"):
+        jetpeg.encode(Image.new(mode, (8, 8)))
+
+
 def test_asarray_names_what_a_shape_cannot():
     pixels = picture(3, 20)
     assert jetpeg.encode(jetpeg.asarray(pixels[..., ::-1], format="bgr")) == jpeg_of(pixels)

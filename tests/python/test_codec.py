@@ -153,6 +153,9 @@ def test_a_device_failure_is_not_a_value_error(paths):
         {"format": "cmyk"},
         {"layout": "nchw"},
         {"dtype": "int8"},
+        {"dtype": "float32"},
+        {"bit_depth": 12},
+        {"format": "rgba", "layout": "chw"},
         {"scale": 3},
         {"region": (0, 0, 0, 0)},
         {"region": (-1, 0, 5, 5)},
@@ -163,12 +166,19 @@ def test_a_device_failure_is_not_a_value_error(paths):
 )
 def test_a_bad_option_is_named(paths, options):
     with pytest.raises(ValueError, match=next(iter(options))):
-        jetpeg.decode(paths, **options)
+        jetpeg.decode(paths, **{"errors": "return"} | options)
 
 
 def test_a_source_of_another_type_is_named(paths):
     with pytest.raises(TypeError, match=r"source 1 is a .*int"):
         jetpeg.decode([paths[0], 5])
+
+
+def test_an_open_file_is_not_taken_for_a_list_of_lines(paths):
+    with paths[0].open("rb") as file:
+        for source in (file, io.BytesIO(paths[0].read_bytes())):
+            with pytest.raises(TypeError, match=r"source 0 is a .*io\."):
+                jetpeg.decode(source, errors="return")
 
 
 def test_info_reads_the_headers(paths):

@@ -36,6 +36,24 @@ def test_a_size_can_be_given_in_several_ways():
     assert (jetpeg.resize(PIXELS, (11, 13), antialias=False).numpy() != out).any()
 
 
+def test_fit_gives_the_size_of_pillows_thumbnail():
+    for height, width, *room in np.random.default_rng(0).integers(1, 60, (300, 4)).tolist():
+        expected = Image.new("L", (width, height))
+        expected.thumbnail(room[::-1])
+        fitted = jetpeg.resize(np.zeros((height, width), np.uint8), fit=np.array(room))
+        assert fitted.shape[::-1] == expected.size
+
+
+def test_a_box_keeps_its_own_proportions():
+    assert jetpeg.resize(PIXELS, 5, box=(0, 0, 10, 40)).shape == (20, 5, 3)
+    assert jetpeg.resize(PIXELS, fit=8, box=(0, 0, 10, 40)).shape == (8, 2, 3)
+
+
+def test_out_must_be_on_the_device_of_the_images(kernel_device):
+    with pytest.raises(ValueError, match=f"out= is on cpu, but the call is on {kernel_device}"):
+        jetpeg.mirror(jetpeg.asarray(PIXELS).to(kernel_device), out=PIXELS.copy())
+
+
 def test_a_result_has_the_axes_of_its_image(device):
     batch = np.stack([PIXELS, PIXELS[::-1]]).transpose(0, 3, 1, 2)
     for given in (batch, np.ascontiguousarray(batch), batch[:, :1].copy(), PIXELS[..., :1].copy()):
