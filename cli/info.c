@@ -11,7 +11,10 @@
 #define HEADER_BYTES ((size_t)1 << 17)
 
 static const char *const process_names[] = {"baseline", "extended", "progressive", "lossless"};
-static const char *const color_names[] = {"unknown", "gray", "YCbCr", "RGB", "CMYK", "YCCK"};
+static const struct {
+    const char *for_people, *for_programs;
+} color_names[] = {{"unknown", "unknown"}, {"gray", "gray"}, {"YCbCr", "ycbcr"},
+                   {"RGB", "rgb"},         {"CMYK", "cmyk"}, {"YCCK", "ycck"}};
 static const char *const metadata_names[] = {"exif", "icc", "xmp", "iptc", "comment"}; /* by bit */
 
 /* The usual names, by the factors of the first of three components; the others have 1x1. */
@@ -72,7 +75,7 @@ static void print_factors(const jp_info *info) {
 static void print_line(const input *file, const jp_info *info) {
     print_visible(stdout, file->path);
     printf(": %ux%u, %u-bit %s", info->width, info->height, info->precision,
-           color_names[info->color_space]);
+           color_names[info->color_space].for_people);
     size_t kind = sampling_kind(info);
     if (kind != SAMPLING_GRAY) putchar(' ');
     if (kind == SAMPLING_OTHER) print_factors(info);
@@ -89,7 +92,7 @@ static void print_json_headers(const input *file, const jp_info *info) {
     printf(", \"bytes\": %zu, \"width\": %u, \"height\": %u, \"orientation\": %u", file->size,
            info->width, info->height, info->orientation);
     printf(", \"components\": %u, \"precision\": %u, \"color_space\": \"%s\"", info->components,
-           info->precision, color_names[info->color_space]);
+           info->precision, color_names[info->color_space].for_programs);
     printf(", \"sampling\": \"%s\", \"sampling_factors\": \"", sampling_name(sampling_kind(info)));
     print_factors(info);
     printf("\", \"process\": \"%s\", \"coding\": \"%s\", \"restart_interval\": %u",

@@ -1,7 +1,8 @@
 """Reading headers, decoding and encoding."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,7 +38,8 @@ _FILES_HELD_BY_INFO = 64
 Result = TypeVar("Result")
 
 
-class Info(NamedTuple):
+@dataclass(frozen=True)
+class Info:
     """What a file's headers say. The size is as stored: orientations 5 to 8 swap its sides."""
 
     width: int
@@ -46,9 +48,9 @@ class Info(NamedTuple):
     components: int
     precision: int
     process: str
-    arithmetic: bool
+    coding: str
     color_space: str
-    sampling: tuple[tuple[int, int], ...]
+    sampling_factors: tuple[tuple[int, int], ...]
     restart_interval: int
     metadata: frozenset[str]
 
@@ -64,14 +66,14 @@ def _make_info(fields: Any) -> Info:  # noqa: ANN401
     across, down, restart_interval, kinds = fields[8:]
     sampling = tuple(zip(across, down, strict=True))[:components]
     metadata = frozenset(name for bit, name in enumerate(METADATA) if kinds >> bit & 1)
-    coding = (PROCESSES[process], bool(arithmetic), COLOR_SPACES[color])
+    words = (PROCESSES[process], "arithmetic" if arithmetic else "huffman", COLOR_SPACES[color])
     return Info(
         width,
         height,
         orientation,
         components,
         precision,
-        *coding,
+        *words,
         sampling,
         restart_interval,
         metadata,

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from . import _cuda, _native
 from ._names import DEVICE_MEMORY, HOST_MEMORY, whole
@@ -16,7 +16,8 @@ _FORKED = (
 )
 
 
-class Device(NamedTuple):
+@dataclass(frozen=True)
+class Device:
     """A device that jetpeg can use. `id` is what `device=` takes, and `memory` is in bytes."""
 
     id: str
@@ -28,7 +29,8 @@ class Device(NamedTuple):
     is_gpu: bool
 
 
-class Stats(NamedTuple):
+@dataclass(frozen=True)
+class Stats:
     """The fields of jp_stats: bytes held now, and totals since the device was first used."""
 
     workspace_bytes: int

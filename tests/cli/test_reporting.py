@@ -48,7 +48,7 @@ def test_info_as_json():
         "orientation": 6,
         "components": 3,
         "precision": 8,
-        "color_space": "YCbCr",
+        "color_space": "ycbcr",
         "sampling": "4:2:2",
         "sampling_factors": "2x1,1x1,1x1",
         "process": "baseline",

@@ -183,8 +183,10 @@ def test_an_open_file_is_not_taken_for_a_list_of_lines(paths):
 
 def test_info_reads_the_headers(paths):
     found = jetpeg.info(turned_jpeg(6))
-    assert found[:8] == (48, 32, 6, 3, 8, "baseline", False, "ycbcr")
-    assert (found.sampling, found.metadata) == (((2, 2), (1, 1), (1, 1)), {"exif"})
+    factors = ((2, 2), (1, 1), (1, 1))
+    assert found == jetpeg.Info(
+        48, 32, 6, 3, 8, "baseline", "huffman", "ycbcr", factors, 0, {"exif"}
+    )
     *many, error = jetpeg.info([paths[-1]] * 70 + ["absent.jpg"], errors="return")
     assert {each.color_space for each in many} == {"gray"}
     assert (error.index, error.name) == (70, "absent.jpg")
