@@ -40,7 +40,7 @@ static const char help[] =
     "                        lanczos\n"
     "  --no-antialias        sample as OpenCV and PyTorch do, not as Pillow does\n"
     "  --rotate DEGREES      turn counter-clockwise, on a canvas that holds it all\n"
-    "  --mirror AXIS         left-right, top-bottom or both\n"
+    "  --mirror DIRECTION    left-right, top-bottom or both\n"
     "  --threshold SPEC      128 gives 255 above 128 and 0 elsewhere; lt:16:0 gives 0\n"
     "                        below 16; gt:200:255 gives 255 above 200; or lt:..,gt:..\n"
     "\n"

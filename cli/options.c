@@ -43,8 +43,8 @@ enum {
     OPTION_THREADS,
     OPTION_THRESHOLD,
     OPTION_VERSION,
-    /* From here on, only JPEG output takes them. */
-    OPTION_OPTIMIZE,
+    FIRST_JPEG_OPTION, /* from here on, only JPEG output takes them */
+    OPTION_OPTIMIZE = FIRST_JPEG_OPTION,
     OPTION_PROGRESSIVE,
     OPTION_QUALITY,
     OPTION_RESTART,
@@ -166,18 +166,28 @@ static int refuse_option(char **argv) {
     return wrong_call("unknown option %s; see jetpeg --help", argv[optind - 1]);
 }
 
+/* getopt_long takes abbreviations, which any new option could make ambiguous. Returns the one that
+ * it has just passed, or null. */
+static const char *abbreviation(const option_rule *rule, char **argv) {
+    const char *typed = argv[optind - (rule->value && optarg == argv[optind - 1] ? 2 : 1)];
+    return strcspn(typed + strlen("--"), "=") < strlen(rule->name) ? typed : NULL;
+}
+
 static int parse_flags(command_id command, int argc, char **argv, options *parsed) {
     struct option table[COUNT_OF(rules) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         int argument = rules[i].value ? required_argument : no_argument;
         table[i] = (struct option){rules[i].name, argument, NULL, rules[i].code};
     }
-    for (int code; (code = getopt_long(argc, argv, ":ho:q", table, NULL)) != -1;) {
+    for (int code, row = -1; (code = getopt_long(argc, argv, ":ho:q", table, &row)) != -1;
+         row = -1) {
         const option_rule *rule = rule_for(code);
         if (!rule) return refuse_option(argv);
+        const char *typed = row < 0 ? NULL : abbreviation(rule, argv);
+        if (typed) return wrong_call("unknown option %s; did you mean --%s?", typed, rule->name);
         if (!(rule->commands & command))
             return wrong_call("%s does not take --%s", argv[0], rule->name);
-        if (code >= OPTION_OPTIMIZE) parsed->jpeg_option = rule->name;
+        if (code >= FIRST_JPEG_OPTION) parsed->jpeg_option = rule->name;
         if (!rule->value)
             apply_switch(code, parsed);
         else if (!apply_value(code, optarg, parsed))

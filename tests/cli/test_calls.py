@@ -66,6 +66,9 @@ def test_the_examples_in_help_work():
         ("info a.jpg --json=yes", "takes no value"),
         ("check a.jpg --bogus", "--bogus"),
         ("check a.jpg -z", "-z"),
+        ("check a.jpg --stric", "mean --strict"),
+        ("check --dev cpu a.jpg", "option --dev; did you mean --device"),
+        ("check a.jpg --dev=cpu", "mean --device"),
         ("check a.jpg --device", "--device needs"),
         ("check a.jpg --device toaster", "cuda[:N]"),
         ("check a.jpg --route fast", "auto, gpu, hybrid, cpu or hardware"),
@@ -131,6 +134,12 @@ def test_a_wrong_call_gets_one_line_and_status_2(call, cause):
     assert cause in line
     assert done.stdout == b""
     assert files_in(".") == ["a.jpg"]
+
+
+def test_values_may_be_attached_and_options_may_come_anywhere():
+    write("-a.jpg", jpeg())
+    jetpeg("convert", "--device=cpu", "-qob.jpg", "--quality", "50", "--strict", "--", "-a.jpg")
+    assert files_in(".") == ["-a.jpg", "b.jpg"]
 
 
 def test_devices_end_with_the_cpu():
