@@ -29,11 +29,26 @@ static void unpack_pnm(picture *item) {
     }
 }
 
+static const input_format input_formats[] = {
+    {{"png"}, is_png, probe_png, unpack_png},
+    {{"pnm", "ppm", "pgm", "pbm"}, is_pnm, probe_pnm, unpack_pnm},
+};
+
 const input_format *input_format_of(const void *data, size_t size) {
-    static const input_format known[] = {{is_png, probe_png, unpack_png},
-                                         {is_pnm, probe_pnm, unpack_pnm}};
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].recognizes(data, size)) return &known[i];
+    for (size_t i = 0; i < COUNT_OF(input_formats); i++)
+        if (input_formats[i].recognizes(data, size)) return &input_formats[i];
+    return NULL;
+}
+
+static bool is_among(const char *name, const char *const extensions[MAX_EXTENSIONS]) {
+    for (size_t i = 0; name && i < MAX_EXTENSIONS && extensions[i]; i++)
+        if (strcasecmp(name, extensions[i]) == 0) return true;
+    return false;
+}
+
+const input_format *input_format_named(const char *extension) {
+    for (size_t i = 0; i < COUNT_OF(input_formats); i++)
+        if (is_among(extension, input_formats[i].extensions)) return &input_formats[i];
     return NULL;
 }
 
@@ -71,20 +86,20 @@ static bool write_jpeg(FILE *stream, const picture *item) {
     return fwrite(item->encoded.data, item->encoded.size, 1, stream) == 1;
 }
 
-static const output_format formats[] = {
-    {"jpg", {"jpeg", "jpe", "jfif"}, HOLDS_GRAY, write_jpeg},
-    {"png", {NULL}, HOLDS_GRAY | HOLDS_PRECISION | HOLDS_ALPHA | HOLDS_PROFILE, write_png},
-    {"pnm", {"ppm", "pgm"}, HOLDS_GRAY | HOLDS_PRECISION | HOLDS_FRAMES, write_pnm},
-    {"raw", {"rgb"}, HOLDS_FRAMES, write_raw},
+enum { JPEG, PNG, PNM, RAW };
+
+static const output_format output_formats[] = {
+    [JPEG] = {{"jpg", "jpeg", "jpe", "jfif"}, HOLDS_GRAY, write_jpeg},
+    [PNG] = {{"png"}, HOLDS_GRAY | HOLDS_PRECISION | HOLDS_ALPHA | HOLDS_PROFILE, write_png},
+    [PNM] = {{"pnm", "ppm", "pgm"}, HOLDS_GRAY | HOLDS_PRECISION | HOLDS_FRAMES, write_pnm},
+    [RAW] = {{"raw", "rgb"}, HOLDS_FRAMES, write_raw},
 };
 
-const output_format *const jpeg_format = &formats[0];
+const output_format *const jpeg_format = &output_formats[JPEG];
+const output_format *const raw_format = &output_formats[RAW];
 
-const output_format *format_named(const char *name) {
-    for (const output_format *format = formats; format < formats + COUNT_OF(formats); format++) {
-        if (strcasecmp(name, format->name) == 0) return format;
-        for (size_t i = 0; i < COUNT_OF(format->aliases) && format->aliases[i]; i++)
-            if (strcasecmp(name, format->aliases[i]) == 0) return format;
-    }
+const output_format *output_format_named(const char *extension) {
+    for (size_t i = 0; i < COUNT_OF(output_formats); i++)
+        if (is_among(extension, output_formats[i].extensions)) return &output_formats[i];
     return NULL;
 }

@@ -7,7 +7,6 @@
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 /* Above this a file's first bytes are checked at once, so that a misnamed film is never loaded. */
@@ -27,25 +26,17 @@ bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool has_extension(const char *path, const char *const *extensions) {
-    const char *extension = path_extension(path);
-    for (; extension && *extensions; extensions++)
-        if (strcasecmp(extension, *extensions) == 0) return true;
-    return false;
-}
-
 bool is_named_like_raw(const char *path) {
-    return has_extension(path, (const char *const[]){"raw", "rgb", NULL});
+    return output_format_named(path_extension(path)) == raw_format;
 }
 
 static bool is_named_as_wanted(const input_list *list, const char *name) {
-    static const char *const jpegs[] = {"jpg", "jpeg", "jpe", "jfif", NULL};
-    static const char *const others[] = {"png", "pnm", "ppm", "pgm", "pbm", NULL};
     /* On foreign disks macOS keeps the attributes of photo.jpg in ._photo.jpg. */
     if (strncmp(name, "._", 2) == 0) return false;
     if (list->wanted == WANT_FRAMES) return is_named_like_raw(name);
-    return has_extension(name, jpegs) ||
-           (list->wanted == WANT_PICTURES && has_extension(name, others));
+    const char *extension = path_extension(name);
+    return output_format_named(extension) == jpeg_format ||
+           (list->wanted == WANT_PICTURES && input_format_named(extension));
 }
 
 static bool starts_as_wanted(const input_list *list, const uint8_t start[FORMAT_SIGNATURE_BYTES]) {

@@ -126,7 +126,7 @@ static bool apply_value(int code, const char *value, options *parsed) {
     case OPTION_SUBSAMPLING: return parse_subsampling(value, &parsed->encoding.subsampling);
     case OPTION_THREADS: return parse_small_count(value, MAX_THREADS, &parsed->context.threads);
     case OPTION_THRESHOLD: return parse_threshold(value, &parsed->threshold);
-    case OPTION_FORMAT: parsed->format = format_named(value); return parsed->format != NULL;
+    case OPTION_FORMAT: parsed->format = output_format_named(value); return parsed->format != NULL;
     case OPTION_DEVICE: parsed->context.device = value; break;
     case OPTION_OUTPUT: parsed->output = value; break;
     case OPTION_REPORT: parsed->report = value; break;

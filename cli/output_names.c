@@ -28,9 +28,10 @@ static int check_folder(const options *call) {
 
 static int choose_file_format(const options *call, destination *to) {
     const char *extension = path_extension(to->path);
-    const output_format *implied = extension ? format_named(extension) : NULL;
+    const output_format *implied = output_format_named(extension);
     if (implied && call->format && implied != call->format)
-        return wrong_call("--format %s disagrees with the name %s", call->format->name, to->path);
+        return wrong_call("--format %s disagrees with the name %s", call->format->extensions[0],
+                          to->path);
     if (implied) to->format = implied;
     if (implied || call->format || !extension) return 0;
     return wrong_call("%s needs another extension or --format: " FORMAT_NAMES, to->path);
@@ -57,7 +58,8 @@ int destination_choose(const options *call, destination *to) {
     *to = (destination){.path = call->output, .format = call->format ? call->format : jpeg_format};
     int status = choose_kind(call, to);
     if (status || !call->jpeg_option || to->format == jpeg_format) return status;
-    return wrong_call("--%s is for JPEG output, not %s", call->jpeg_option, to->format->name);
+    return wrong_call("--%s is for JPEG output, not %s", call->jpeg_option,
+                      to->format->extensions[0]);
 }
 
 static char *output_path(const destination *to, const input *file) {
@@ -66,7 +68,8 @@ static char *output_path(const destination *to, const input *file) {
     const char *extension = path_extension(name);
     size_t stem_length = extension ? (size_t)(extension - 1 - name) : strlen(name);
     return new_string("%s%s%.*s%s.%s", to->path, ends_with_slash(to->path) ? "" : "/",
-                      (int)stem_length, name, to->numbered ? FIRST_FRAME : "", to->format->name);
+                      (int)stem_length, name, to->numbered ? FIRST_FRAME : "",
+                      to->format->extensions[0]);
 }
 
 char *frame_output(const input *file, size_t number) {

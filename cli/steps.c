@@ -48,26 +48,34 @@ static jp_status run_download(const step_batch *work) {
     return status;
 }
 
-static const step start_step = {shape_start, run_start};
-static const step download_step = {shape_download, run_download};
-static const step *const steps[] = {&start_step,  &resize_step,    &quarter_turn_step, &rotate_step,
-                                    &mirror_step, &threshold_step, &download_step};
+/* The start, the transforms, the download, and then null. */
+static const step *step_at(size_t index) {
+    static const step start = {.shape = shape_start, .run = run_start};
+    static const step download = {.shape = shape_download, .run = run_download};
+    if (index == 0) return &start;
+    if (index <= transform_count) return &transforms[index - 1];
+    return index == transform_count + 1 ? &download : NULL;
+}
 
-static jp_image shape_of(const jp_image *image) {
-    return (jp_image){.width = image->width,
-                      .height = image->height,
-                      .format = image->format,
-                      .sample = image->sample,
-                      .bit_depth = image->bit_depth,
-                      .memory = image->memory};
+/* Describes the step's result, or returns false if it has nothing to do for this picture. */
+static bool plan_step(const step *next, const step_batch *work, const picture *item, jp_image *to) {
+    if (next->is_asked && !next->is_asked(work->call)) return false;
+    const jp_image *from = &item->image;
+    *to = (jp_image){.width = from->width,
+                     .height = from->height,
+                     .format = from->format,
+                     .sample = from->sample,
+                     .bit_depth = from->bit_depth,
+                     .memory = from->memory};
+    return !next->shape || next->shape(work, item, to);
 }
 
 void steps_measure(picture *item, const options *call, const output_format *format) {
     step_batch work = {.call = call, .format = format};
     picture planned = *item;
-    for (size_t i = 0; item->status >= 0 && i < COUNT_OF(steps); i++) {
-        jp_image to = shape_of(&planned.image);
-        if (!steps[i]->shape(&work, &planned, &to)) continue;
+    for (size_t i = 0; item->status >= 0 && step_at(i); i++) {
+        jp_image to;
+        if (!plan_step(step_at(i), &work, &planned, &to)) continue;
         picture_limit(item, to.width, to.height, call);
         if (item->status >= 0) item->pixel_bytes += image_bytes(&to);
         planned.image = to;
@@ -86,8 +94,8 @@ static void run_each_alone(const step *next, const step_batch *work) {
 static void run_step(const step *next, step_batch *work, picture *const *items, size_t count) {
     work->count = 0;
     for (size_t i = 0; i < count; i++) {
-        jp_image to = shape_of(&items[i]->image);
-        if (items[i]->status < 0 || !next->shape(work, items[i], &to)) continue;
+        jp_image to;
+        if (items[i]->status < 0 || !plan_step(next, work, items[i], &to)) continue;
         if (!picture_check(items[i], jp_image_alloc(work->stream, &to))) continue;
         work->items[work->count] = items[i];
         work->from[work->count] = items[i]->image;
@@ -108,7 +116,7 @@ void steps_run(jp_stream *stream, picture *const *items, size_t count, const opt
                        .items = must_have(calloc(count, sizeof(picture *))),
                        .from = must_have(calloc(count, sizeof *work.from)),
                        .to = must_have(calloc(count, sizeof *work.to))};
-    for (size_t i = 0; i < COUNT_OF(steps); i++) run_step(steps[i], &work, items, count);
+    for (size_t i = 0; step_at(i); i++) run_step(step_at(i), &work, items, count);
     if (format == jpeg_format) pictures_encode(stream, items, count, call);
     pictures_wait(stream, items, count);
     free(work.items);

@@ -5,9 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool has_transforms(const options *call) {
-    return call->resize.width || call->fit.width || call->degrees != 0 || call->mirror ||
-           call->threshold.struct_size;
+static bool asks_resize(const options *call) {
+    return call->resize.width || call->fit.width;
 }
 
 /* Of the two nearest sizes, the one whose shape is nearer the picture's: Pillow's `thumbnail`. */
@@ -29,7 +28,7 @@ static bool shape_resize(const step_batch *work, const picture *item, jp_image *
     const options *call = work->call;
     dimensions size = call->fit.width ? fit_within(call->fit, to) : call->resize;
     to->width = size.width, to->height = size.height;
-    return size.width && (size.width != item->image.width || size.height != item->image.height);
+    return size.width != item->image.width || size.height != item->image.height;
 }
 
 static jp_status run_resize(const step_batch *work) {
@@ -38,8 +37,6 @@ static jp_status run_resize(const step_batch *work) {
                                 .no_antialias = work->call->no_antialias};
     return jp_resize(work->stream, work->from, work->to, NULL, work->count, &chosen);
 }
-
-const step resize_step = {shape_resize, run_resize};
 
 static jp_status orient_all(const step_batch *work, jp_orientation orientation) {
     jp_orientation *each = must_have(calloc(work->count, sizeof *each));
@@ -56,21 +53,26 @@ static jp_orientation quarter_turn(double degrees) {
     return fmod(degrees, 90) == 0 ? turns[(int)((fmod(degrees, 360) + 360) / 90) % 4] : 0;
 }
 
+static bool asks_quarter_turn(const options *call) {
+    return quarter_turn(call->degrees) > JP_ORIENT_COPY;
+}
+
 static bool shape_quarter_turn(const step_batch *work, const picture *item, jp_image *to) {
     jp_orientation turn = quarter_turn(work->call->degrees);
     if (turn >= JP_ORIENT_TRANSPOSE) to->width = item->image.height, to->height = item->image.width;
-    return turn > JP_ORIENT_COPY;
+    return true;
 }
 
 static jp_status run_quarter_turn(const step_batch *work) {
     return orient_all(work, quarter_turn(work->call->degrees));
 }
 
-const step quarter_turn_step = {shape_quarter_turn, run_quarter_turn};
+static bool asks_rotate(const options *call) {
+    return !quarter_turn(call->degrees);
+}
 
 static bool shape_rotate(const step_batch *work, const picture *item, jp_image *to) {
     jp_matrix unused;
-    if (quarter_turn(work->call->degrees)) return false;
     jp_rotation_to_fit(work->call->degrees, &item->image, to, &unused); /* run_rotate checks it */
     return true;
 }
@@ -95,22 +97,16 @@ static jp_status run_rotate(const step_batch *work) {
     return status;
 }
 
-const step rotate_step = {shape_rotate, run_rotate};
-
-static bool shape_mirror(const step_batch *work, const picture *item, jp_image *to) {
-    (void)item, (void)to;
-    return work->call->mirror;
+static bool asks_mirror(const options *call) {
+    return call->mirror;
 }
 
 static jp_status run_mirror(const step_batch *work) {
     return orient_all(work, work->call->mirror);
 }
 
-const step mirror_step = {shape_mirror, run_mirror};
-
-static bool shape_threshold(const step_batch *work, const picture *item, jp_image *to) {
-    (void)item, (void)to;
-    return work->call->threshold.struct_size;
+static bool asks_threshold(const options *call) {
+    return call->threshold.struct_size;
 }
 
 /* The user's levels run from 0 to 255, whatever the picture's precision. */
@@ -135,4 +131,17 @@ static jp_status run_threshold(const step_batch *work) {
     return status;
 }
 
-const step threshold_step = {shape_threshold, run_threshold};
+const step transforms[] = {
+    {asks_resize, shape_resize, run_resize},
+    {asks_quarter_turn, shape_quarter_turn, run_quarter_turn},
+    {asks_rotate, shape_rotate, run_rotate},
+    {asks_mirror, NULL, run_mirror},
+    {asks_threshold, NULL, run_threshold},
+};
+const size_t transform_count = COUNT_OF(transforms);
+
+bool has_transforms(const options *call) {
+    for (size_t i = 0; i < transform_count; i++)
+        if (transforms[i].is_asked(call)) return true;
+    return false;
+}

@@ -15,13 +15,17 @@ typedef struct step_batch {
 } step_batch;
 
 typedef struct step {
+    /* Whether the options ask for it. Null for a step that any call may need. */
+    bool (*is_asked)(const options *call);
     /* Turns `to`, which starts as the picture's shape, into the result's. Returns false if the step
-     * has nothing to do for this picture. */
+     * has nothing to do for this picture. Null for a step that keeps the shape and always runs. */
     bool (*shape)(const step_batch *work, const picture *item, jp_image *to);
     jp_status (*run)(const step_batch *work);
 } step;
 
-extern const step resize_step, rotate_step, quarter_turn_step, mirror_step, threshold_step;
+/* In the order in which they run. */
+extern const step transforms[];
+extern const size_t transform_count;
 
 bool has_transforms(const options *call);
 
