@@ -4,8 +4,7 @@
 enum step { NOT_BEGUN, READ, TRANSFERRED };
 
 struct nvjpegJpegState {
-    nvjpegHandle_t handle;
-    struct bridge bridge;
+    struct state_base base;
     struct bytes_held lists;
 
     size_t batch_size; /* 0 until the batched calls are set up */
@@ -32,25 +31,18 @@ struct batch {
 
 nvjpegStatus_t nvjpegJpegStateCreate(nvjpegHandle_t handle, nvjpegJpegState_t *state) {
     REQUIRE(handle && state);
-    struct bridge bridge;
-    TRY(status_of(bridge_open(&bridge, handle->context)));
-    if (CREATE(state)) {
-        bridge_close(&bridge);
-        return NVJPEG_STATUS_ALLOCATOR_FAILURE;
-    }
-    (*state)->handle = handle_retain(handle), (*state)->bridge = bridge;
-    return NVJPEG_STATUS_SUCCESS;
+    nvjpegStatus_t status;
+    *state = create_state(handle, sizeof **state, &status);
+    return status;
 }
 
 nvjpegStatus_t nvjpegJpegStateDestroy(nvjpegJpegState_t state) {
     REQUIRE(state);
-    bridge_close(&state->bridge);
-    handle_release(state->handle);
     free(state->lists.data);
     free(state->tables.data);
     free(state->batch_files.data);
     free(state->file.data);
-    free(state);
+    destroy_state(&state->base);
     return NVJPEG_STATUS_SUCCESS;
 }
 
@@ -75,7 +67,7 @@ static nvjpegStatus_t plan_image(nvjpegJpegState_t state, const struct batch *ba
     REQUIRE(planes->channel[0]);
     TRY(probe(source->data, source->size, &info));
     TRY(plan_decoding(&info, params, source, output));
-    adopt_planes(output, planes, state->bridge.context);
+    adopt_planes(output, planes, state->base.bridge.context);
     *image = *output;
     if (output->format == JP_FORMAT_YUYV) {
         jp_plane luma = {.subsample_x = 1, .subsample_y = 1},
@@ -96,8 +88,9 @@ static jp_status pack_yuyv(jp_stream *stream, const jp_image *planes, const jp_i
 
 static nvjpegStatus_t run_batch(nvjpegJpegState_t state, const struct batch *batch,
                                 cudaStream_t stream) {
-    struct bridge *bridge = &state->bridge;
-    jp_decode_options options = {.struct_size = sizeof options, .strict = state->handle->strict};
+    struct bridge *bridge = &state->base.bridge;
+    jp_decode_options options = {.struct_size = sizeof options,
+                                 .strict = state->base.handle->strict};
     TRY(status_of(bridge_enter(bridge, stream)));
     jp_status status = jp_decode(bridge->stream, batch->sources, batch->images, batch->results,
                                  batch->count, &options);
@@ -161,7 +154,7 @@ static nvjpegStatus_t gather_files(nvjpegJpegState_t state, const struct batch *
     TRY(bytes_resize(&state->batch_files, total));
     uint8_t *to = state->batch_files.data;
     for (jp_source *source = batch->sources; source < batch->sources + batch->count; source++) {
-        TRY(status_of(copy_bytes(state->bridge.context, to + tables_size, source->data,
+        TRY(status_of(copy_bytes(state->base.bridge.context, to + tables_size, source->data,
                                  source->size, stream)));
         prepend_tables(to, &state->tables);
         source->data = to, source->size += tables_size;

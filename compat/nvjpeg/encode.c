@@ -12,8 +12,7 @@ struct nvjpegEncoderParams {
 };
 
 struct nvjpegEncoderState {
-    nvjpegHandle_t handle;
-    struct bridge bridge;
+    struct state_base base;
     jp_file file;
 };
 
@@ -28,21 +27,14 @@ nvjpegStatus_t nvjpegEncoderStateCreateWithBackend(nvjpegHandle_t handle,
                                                    cudaStream_t stream) {
     (void)stream;
     REQUIRE(handle && state && (unsigned)backend <= NVJPEG_ENC_BACKEND_HARDWARE);
-    struct bridge bridge;
-    TRY(status_of(bridge_open(&bridge, handle->context)));
-    if (CREATE(state)) {
-        bridge_close(&bridge);
-        return NVJPEG_STATUS_ALLOCATOR_FAILURE;
-    }
-    (*state)->handle = handle_retain(handle), (*state)->bridge = bridge;
-    return NVJPEG_STATUS_SUCCESS;
+    nvjpegStatus_t status;
+    *state = create_state(handle, sizeof **state, &status);
+    return status;
 }
 
 nvjpegStatus_t nvjpegEncoderStateDestroy(nvjpegEncoderState_t state) {
     REQUIRE(state);
-    bridge_close(&state->bridge);
-    handle_release(state->handle);
-    free(state);
+    destroy_state(&state->base);
     return NVJPEG_STATUS_SUCCESS;
 }
 
@@ -174,11 +166,11 @@ nvjpegStatus_t nvjpegEncode(nvjpegHandle_t handle, nvjpegEncoderState_t state,
     state->file = (jp_file){.memory = JP_MEMORY_PINNED};
     jp_image image = {.width = (uint32_t)width, .height = (uint32_t)height};
     TRY(choose_input(format, subsampling, &image));
-    adopt_planes(&image, input, state->bridge.context);
-    TRY(status_of(bridge_enter(&state->bridge, stream)));
+    adopt_planes(&image, input, state->base.bridge.context);
+    TRY(status_of(bridge_enter(&state->base.bridge, stream)));
     jp_result result;
-    return status_of(
-        jp_encode(state->bridge.stream, &image, &state->file, &params->encoding, &result, 1, NULL));
+    return status_of(jp_encode(state->base.bridge.stream, &image, &state->file, &params->encoding,
+                               &result, 1, NULL));
 }
 
 nvjpegStatus_t nvjpegEncodeYUV(nvjpegHandle_t handle, nvjpegEncoderState_t state,
@@ -221,5 +213,5 @@ nvjpegStatus_t nvjpegEncodeRetrieveBitstreamDevice(nvjpegHandle_t handle,
     REQUIRE(handle);
     TRY(measure_file(state, to, size));
     if (!to) return NVJPEG_STATUS_SUCCESS;
-    return status_of(copy_bytes(state->bridge.context, to, state->file.data, *size, stream));
+    return status_of(copy_bytes(state->base.bridge.context, to, state->file.data, *size, stream));
 }

@@ -1,4 +1,4 @@
-/* The library's handle, its properties and its statuses. */
+/* The library's handle, with its properties, its statuses and the base of its states. */
 #include <string.h>
 
 #include "nvjpeg/objects.h"
@@ -49,9 +49,11 @@ static nvjpegStatus_t create(const struct nvjpegHandle *wanted, unsigned flags,
         options.device_allocator = hooks_of(&made->device);
         options.pinned_allocator = hooks_of(&made->pinned);
     }
-    if (jp_context_create(&options, &made->context) < 0) {
+    jp_status status = jp_context_create(&options, &made->context);
+    if (status < 0) {
         free(made);
-        return NVJPEG_STATUS_NOT_INITIALIZED;
+        /* Whatever keeps a device from starting, nvJPEG calls it a failure of the device. */
+        return status_of(status == JP_ERROR_MEMORY ? status : JP_ERROR_DEVICE);
     }
     *handle = made;
     return NVJPEG_STATUS_SUCCESS;
@@ -99,6 +101,23 @@ void handle_release(nvjpegHandle_t handle) {
     if (handle->dependants--) return;
     jp_context_destroy(handle->context);
     free(handle);
+}
+
+void *create_state(nvjpegHandle_t handle, size_t size, nvjpegStatus_t *status) {
+    struct state_base *state = calloc(1, size);
+    *status = status_of(state ? bridge_open(&state->bridge, handle->context) : JP_ERROR_MEMORY);
+    if (*status) {
+        free(state);
+        return NULL;
+    }
+    state->handle = handle_retain(handle);
+    return state;
+}
+
+void destroy_state(struct state_base *state) {
+    bridge_close(&state->bridge);
+    handle_release(state->handle);
+    free(state);
 }
 
 nvjpegStatus_t nvjpegSetDeviceMemoryPadding(size_t padding, nvjpegHandle_t handle) {

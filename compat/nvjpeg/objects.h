@@ -14,7 +14,6 @@
 
 nvjpegStatus_t status_of(jp_status status);
 
-/* Host memory that grows and is reused. */
 struct bytes_held {
     uint8_t *data;
     size_t size, capacity;
@@ -47,6 +46,16 @@ bool read_pinned_allocator(struct allocator *to, const nvjpegPinnedAllocator_t *
 bool read_device_allocator_v2(struct allocator *to, const nvjpegDevAllocatorV2_t *from);
 bool read_pinned_allocator_v2(struct allocator *to, const nvjpegPinnedAllocatorV2_t *from);
 
+bool is_callers(const struct allocator *allocator);
+
+/* Rounds up to a multiple of `padding`, unless that is zero. */
+size_t padded(size_t size, size_t padding);
+
+/* For a caller's allocator. The first returns null on failure. */
+void *call_alloc(const struct allocator *allocator, size_t size, void *stream);
+nvjpegStatus_t call_free(const struct allocator *allocator, void *memory, size_t size,
+                         void *stream);
+
 /* All null for the default allocator. */
 jp_allocator hooks_of(struct allocator *allocator);
 
@@ -61,6 +70,16 @@ struct nvjpegHandle {
 /* States and buffers keep their handle alive, since programs destroy them in any order. */
 nvjpegHandle_t handle_retain(nvjpegHandle_t handle);
 void handle_release(nvjpegHandle_t handle);
+
+/* What the states for decoding and for encoding begin with. */
+struct state_base {
+    nvjpegHandle_t handle;
+    struct bridge bridge;
+};
+
+/* Returns a state of `size` bytes that is zero after its base, or null. */
+void *create_state(nvjpegHandle_t handle, size_t size, nvjpegStatus_t *status);
+void destroy_state(struct state_base *state);
 
 struct nvjpegDecodeParams {
     nvjpegOutputFormat_t format;

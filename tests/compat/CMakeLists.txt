@@ -1,5 +1,9 @@
-add_suite(nvjpeg "jetpeg_nvjpeg;jetpeg")
-target_include_directories(test_nvjpeg PRIVATE .. ${PROJECT_SOURCE_DIR}/compat)
+add_library(nvjpeg_client STATIC nvjpeg_client.c)
+target_include_directories(nvjpeg_client PUBLIC .. PRIVATE ${PROJECT_SOURCE_DIR}/compat)
+target_link_libraries(nvjpeg_client PUBLIC test_support jetpeg_nvjpeg jetpeg)
+foreach(name decoding encoding statuses)
+  add_suite(nvjpeg_${name} "nvjpeg_client;jetpeg")
+endforeach()
 
 find_package(CUDAToolkit QUIET)
 find_path(NPP_INCLUDE_DIR nppi_linear_transforms.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
