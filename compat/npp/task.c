@@ -13,7 +13,7 @@ enum { MAX_WRAPPED = 32 };
 /* cudaStreamPerThread, which means another stream in each thread. */
 #define PER_THREAD_STREAM ((void *)2)
 
-struct lane {
+struct queue {
     pthread_mutex_t lock;
     void *native;
     struct bridge bridge; /* of a wrapped stream, only `stream` is set */
@@ -23,7 +23,7 @@ struct site {
     struct site *next;
     struct device_name name;
     jp_context *context;
-    struct lane shared, wrapped[MAX_WRAPPED];
+    struct queue shared, wrapped[MAX_WRAPPED];
     size_t wrapped_count;
 };
 
@@ -57,7 +57,7 @@ jp_context *current_context(void) {
     return site ? site->context : NULL;
 }
 
-static jp_status find_lane(struct site *site, void *native, struct lane **found) {
+static jp_status find_queue(struct site *site, void *native, struct queue **found) {
     for (size_t i = 0; i < site->wrapped_count; i++) {
         *found = &site->wrapped[i];
         if ((*found)->native == native) return JP_OK;
@@ -68,10 +68,10 @@ static jp_status find_lane(struct site *site, void *native, struct lane **found)
         return site->shared.bridge.stream ? JP_OK
                                           : bridge_open(&site->shared.bridge, site->context);
     }
-    struct lane *lane = *found = &site->wrapped[site->wrapped_count];
-    TRY(jp_stream_wrap(site->context, native, &lane->bridge.stream));
-    pthread_mutex_init(&lane->lock, NULL);
-    lane->native = native;
+    struct queue *queue = *found = &site->wrapped[site->wrapped_count];
+    TRY(jp_stream_wrap(site->context, native, &queue->bridge.stream));
+    pthread_mutex_init(&queue->lock, NULL);
+    queue->native = native;
     site->wrapped_count++;
     return JP_OK;
 }
@@ -120,14 +120,14 @@ NppStatus run_task(struct call call, struct task task) {
     }
     struct site *site = current_site();
     if (!site) return NPP_CUDA_KERNEL_EXECUTION_ERROR;
-    struct lane *lane;
+    struct queue *queue;
     pthread_mutex_lock(&sites_lock);
-    jp_status status = find_lane(site, call.stream, &lane);
+    jp_status status = find_queue(site, call.stream, &queue);
     pthread_mutex_unlock(&sites_lock);
     if (status < 0) return status_of(status);
-    pthread_mutex_lock(&lane->lock);
-    status = work_on_bridge(site->context, &lane->bridge, call.stream, task);
-    pthread_mutex_unlock(&lane->lock);
+    pthread_mutex_lock(&queue->lock);
+    status = work_on_bridge(site->context, &queue->bridge, call.stream, task);
+    pthread_mutex_unlock(&queue->lock);
     return status_of(status);
 }
 
