@@ -1,123 +1,21 @@
-"""jetpeg.Array, and how it corresponds to the shapes and strides of other libraries."""
+"""jetpeg.Array, and the protocols by which other libraries take it."""
 
 import operator
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _cuda, _native
-from ._devices import Stream, context_for
-from ._foreign import DLPACK_CPU, DLPACK_CUDA, DLPACK_OPENCL, DLPACK_TYPES, Memory
+from . import _cuda, _dlpack, _native
+from ._devices import context_for
+from ._fields import CHW, NO_BATCH, Fields, Memory
 from ._names import (
-    CHANNELS,
     FORMAT_NAMES,
-    HOST_MEMORY,
-    SAMPLE_BYTES,
     SAMPLES,
-    choose_format,
 )
 
-HWC, CHW, HW = range(3)  # an image's axes
-LAYOUTS = ("hwc", "chw")
-NO_BATCH = -1
-_DEFAULT_FORMATS = {1: "gray", 3: "rgb", 4: "rgba"}
-_NO_ORDERING = -1
 _PICTURES_SHOWN = 8
-
-
-class StrideError(ValueError):
-    """The memory cannot be described by planes and pitches."""
-
-
-class Fields(NamedTuple):
-    """A jp_image, or `batch` of them that lie `step` bytes apart."""
-
-    width: int
-    height: int
-    format: int
-    sample: int
-    memory: int = HOST_MEMORY
-    batch: int = NO_BATCH
-    step: int = 0
-    plane_step: int = 0
-    pitch: int = 0
-    data: int = 0
-    offset: int = 0
-
-    def packed(self) -> "Fields":
-        name, planar = FORMAT_NAMES[self.format]
-        planes, pixel = (CHANNELS[name], 1) if planar else (1, CHANNELS[name])
-        pitch = self.width * pixel * SAMPLE_BYTES[self.sample]
-        plane = pitch * self.height
-        return self._replace(step=plane * planes, plane_step=plane, pitch=pitch, data=0, offset=0)
-
-    def shape_and_strides(self, axes: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        name, planar = FORMAT_NAMES[self.format]
-        channels, size = CHANNELS[name], SAMPLE_BYTES[self.sample]
-        y, x = (self.height, self.pitch), (self.width, size if planar else size * channels)
-        c = (channels, self.plane_step if planar or (channels == 1 and axes == CHW) else size)
-        n = [] if self.batch == NO_BATCH else [(self.batch, self.step)]
-        shape, strides = zip(*n, *([y, x, c], [c, y, x], [y, x])[axes], strict=True)
-        return shape, strides
-
-
-def _choose_axes(shape: tuple[int, ...], axes: int | None) -> int:
-    if len(shape) == 2:
-        return HW
-    if len(shape) in (3, 4):
-        if axes != CHW and shape[-1] in _DEFAULT_FORMATS:
-            return HWC
-        if axes != HWC and shape[-3] in _DEFAULT_FORMATS:
-            return CHW
-    raise ValueError(
-        f"an array of shape {shape} is not an image here: that has the axes "
-        f"{'HW, HWC or CHW' if axes in (None, HW) else LAYOUTS[axes].upper()}, "
-        "with 1, 3 or 4 channels and perhaps a batch axis in front"
-    )
-
-
-def view_of(
-    memory: Memory, kind: int, stream: Stream | None, name: str | None, axes: int | None
-) -> "Array":
-    """Describes foreign memory. The format's `name` and the `axes` default to what fits."""
-    axes = _choose_axes(memory.shape, axes)
-    size = SAMPLE_BYTES[memory.sample]
-    sides = list(zip(memory.shape, memory.strides, strict=True))
-    batch, step = sides.pop(0) if len(sides) == 4 else (NO_BATCH, 0)
-    channels, across = (1, size) if axes == HW else sides.pop(0 if axes == CHW else 2)
-    (height, pitch), (width, along) = sides
-    name = name or _DEFAULT_FORMATS[channels]
-    if CHANNELS.get(name, channels) != channels:
-        raise ValueError(f"an array of shape {memory.shape} cannot hold the format {name!r}")
-    if max(width, height) > 1 << 24 or not width * height:
-        raise ValueError(f"an image's sides run from 1 to 2**24, but the shape is {memory.shape}")
-
-    # The stride of an axis of length one means nothing, and libraries fill in anything.
-    planar = channels > 1 and (across != size or (axes == CHW and width * height == 1))
-    pixel = size if planar else size * channels
-    pitch = pitch if height > 1 else width * pixel
-    backwards = (planar and across < 0) or (batch > 1 and step < 0)
-    if backwards or pitch < width * pixel or (width > 1 and along != pixel):
-        raise StrideError(
-            f"the strides {memory.strides} do not give whole rows: make it contiguous"
-        )
-    number = choose_format(name, planar)
-    fields = (
-        width,
-        height,
-        number,
-        memory.sample,
-        kind,
-        batch,
-        step,
-        across,
-        pitch,
-        memory.address,
-        0,
-    )
-    return Array(stream, memory, axes, fields)
 
 
 class Array(_native.Array):
@@ -131,8 +29,8 @@ class Array(_native.Array):
     __module__ = "jetpeg"
 
     @property
-    def _layout(self) -> Fields:
-        return Fields(*self._fields)
+    def _fields(self) -> Fields:
+        return Fields(*self._raw_fields)
 
     @property
     def _root(self) -> "Array":
@@ -141,18 +39,18 @@ class Array(_native.Array):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._layout.shape_and_strides(self._axes)[0]
+        return self._fields.shape_and_strides(self._axes)[0]
 
     @property
     def dtype(self) -> np.dtype[Any] | str:
         """NumPy's type, or the name "bfloat16", for which NumPy has none."""
-        name = SAMPLES[self._layout.sample]
+        name = SAMPLES[self._fields.sample]
         return name if name == "bfloat16" else np.dtype(name)
 
     @property
     def format(self) -> str:
         """The channels: "rgb", "bgr", "rgba", "bgra" or "gray"."""
-        return FORMAT_NAMES[self._layout.format][0]
+        return FORMAT_NAMES[self._fields.format][0]
 
     @property
     def device(self) -> str:
@@ -166,7 +64,7 @@ class Array(_native.Array):
 
     def __getitem__(self, index: int) -> "Array":
         """Gives one image of a batch, in the same memory."""
-        fields = self._layout
+        fields = self._fields
         if fields.batch == NO_BATCH:
             raise TypeError("only a batch can be indexed: for pixels, use numpy() or DLPack")
         offset = fields.offset + range(fields.batch)[operator.index(index)] * fields.step
@@ -201,7 +99,7 @@ class Array(_native.Array):
         pool = stream if mover.device == device else target.take(0, None)
         try:
             copy = Array(
-                pool, None, self._axes, self._layout.packed()._replace(memory=target.memory)
+                pool, None, self._axes, self._fields.packed()._replace(memory=target.memory)
             )
             _native.copy(stream, [self], [copy], ())
             if not mover.is_cuda:
@@ -212,11 +110,16 @@ class Array(_native.Array):
             if pool is not stream:
                 target.give_back(pool)
 
-    def _interface(self, typestr: str) -> dict[str, Any]:
-        fields = self._layout
+    def _memory(self) -> Memory:
+        fields = self._fields
         shape, strides = fields.shape_and_strides(self._axes)
-        data = (fields.data + fields.offset, self._read_only)
-        return {"version": 3, "typestr": typestr, "data": data, "shape": shape, "strides": strides}
+        address = fields.data + fields.offset
+        return Memory(self, address, fields.sample, shape, strides, self._read_only)
+
+    def _shared_memory(self) -> Memory:
+        """DLPack and CUDA's interface both give an array without pixels a null pointer."""
+        memory = self._memory()
+        return memory if all(memory.shape) else memory._replace(address=0)
 
     @property
     def _read_only(self) -> bool:
@@ -225,11 +128,10 @@ class Array(_native.Array):
 
     def numpy(self) -> NDArray[Any]:
         """Gives the pixels to NumPy, without a copy on the CPU. bfloat16 becomes float32."""
-        host = self.to("cpu")
+        samples = self.to("cpu")._memory().in_numpy()
         if isinstance(self.dtype, np.dtype):
-            return np.asarray(_HostView(host, self.dtype.str))
-        bits = np.asarray(_HostView(host, np.dtype("uint16").str))
-        return np.asarray(bits.astype(np.uint32) << 16).view(np.float32)
+            return samples
+        return np.asarray(samples.astype(np.uint32) << 16).view(np.float32)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False and (self.device != "cpu" or isinstance(self.dtype, str)):
@@ -238,17 +140,14 @@ class Array(_native.Array):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        stream, dtype = self._stream, self.dtype
-        if not stream or not self.device.startswith("cuda") or isinstance(dtype, str):
+        stream = self._stream
+        if not stream or not self.device.startswith("cuda") or isinstance(self.dtype, str):
             raise AttributeError(f"{self!r} has no __cuda_array_interface__")
         self._lend(None)
-        return self._interface(dtype.str) | {"stream": stream.native or _cuda.LEGACY_STREAM}
+        return self._shared_memory().interface() | {"stream": stream.native or _cuda.LEGACY_STREAM}
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        kind, _, number = self.device.partition(":")
-        return {"cpu": DLPACK_CPU, "cuda": DLPACK_CUDA, "opencl": DLPACK_OPENCL}[kind], int(
-            number or 0
-        )
+        return _dlpack.device_numbers(self.device)
 
     def __dlpack__(
         self,
@@ -258,38 +157,26 @@ class Array(_native.Array):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        device = self.__dlpack_device__()
-        moves = dl_device is not None and tuple(dl_device) != device
-        if moves and (copy is False or dl_device != (DLPACK_CPU, 0)):
+        here = self.__dlpack_device__()
+        device = here if dl_device is None else (dl_device[0], dl_device[1])
+        moves = device != here
+        if moves and (copy is False or device != (_dlpack.CPU, 0)):
             raise BufferError(f"{self!r} can go only to the CPU, as a copy")
-        if moves or copy:
-            made = self._copy_to("cpu" if moves else self.device)
-            return made.__dlpack__(stream=stream, max_version=max_version)
-        if device[0] == DLPACK_OPENCL:
+        if device[0] == _dlpack.OPENCL:
             raise BufferError("an OpenCL buffer cannot be shared: use to('cpu') or numpy()")
-        if self._read_only:
-            raise BufferError("the array is a view of read-only memory: share the original")
-        if device[0] == DLPACK_CUDA:
-            self._lend(None if stream == _NO_ORDERING else _cuda.stream_handle(stream or 0))
-        fields = self._layout
-        shape, strides = fields.shape_and_strides(self._axes)
-        unused = (0,) * (4 - len(shape))
-        return _native.pack_dlpack(
-            self,
-            fields.data + fields.offset,
-            device,
-            DLPACK_TYPES[fields.sample],
-            len(shape),
-            shape + unused,
-            tuple(stride // SAMPLE_BYTES[fields.sample] for stride in strides) + unused,
-            max_version is not None and max_version[0] >= 1,
-        )
+        if device[0] == _dlpack.CPU and stream is not None:
+            raise ValueError(f"stream is {stream!r}, but must be None on the CPU")
+        lent = self._copy_to("cpu" if moves else self.device) if moves or copy else self
+        if device[0] == _dlpack.CUDA:
+            lent._lend(None if stream == _dlpack.NO_ORDERING else _cuda.stream_handle(stream or 0))
+        versioned = max_version is not None and max_version[0] >= 1
+        return _dlpack.lend(lent._shared_memory(), device, versioned, copied=lent is not self)
 
     def _repr_jpeg_(self) -> bytes | None:
         """Shows in a notebook: a batch's first images in a row, deep samples stretched to fit."""
         from ._codec import encode
 
-        images = [self] if self._layout.batch == NO_BATCH else list(self)[:_PICTURES_SHOWN]
+        images = [self] if self._fields.batch == NO_BATCH else list(self)[:_PICTURES_SHOWN]
         if not images:
             return None
         pixels = [np.moveaxis(i.numpy(), 0, -1) if self._axes == CHW else i.numpy() for i in images]
@@ -301,8 +188,3 @@ class Array(_native.Array):
             row[..., 2::-1] if "bgr" in self.format else row, quality=95, subsampling="444"
         )
         return file
-
-
-class _HostView:
-    def __init__(self, array: Array, typestr: str) -> None:
-        self.array, self.__array_interface__ = array, array._interface(typestr)

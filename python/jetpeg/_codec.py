@@ -1,20 +1,26 @@
 """Reading headers, decoding and encoding."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._array import CHW, HW, LAYOUTS, NO_BATCH, Array, Fields
-from ._call import Call, Pixels, Source, as_tuple, device_for, one_each, one_or_many
+from ._array import Array
+from ._call import Call, device_for
 from ._errors import ImageError, report
+from ._fields import CHW, HW, LAYOUTS, NO_BATCH, Fields
+from ._items import Pixels, Source, as_tuple, one_each, one_or_many
 from ._names import (
+    CHANNELS,
     COLOR_SPACES,
     METADATA,
     PROCESSES,
     ROUTES,
+    SAMPLE_BYTES,
+    SAMPLES,
     SUBSAMPLINGS,
     Errors,
     Format,
@@ -32,7 +38,8 @@ _FILES_HELD_BY_INFO = 64
 Result = TypeVar("Result")
 
 
-class Info(NamedTuple):
+@dataclass(frozen=True)
+class Info:
     """What a file's headers say. The size is as stored: orientations 5 to 8 swap its sides."""
 
     width: int
@@ -41,9 +48,9 @@ class Info(NamedTuple):
     components: int
     precision: int
     process: str
-    arithmetic: bool
+    coding: str
     color_space: str
-    sampling: tuple[tuple[int, int], ...]
+    sampling_factors: tuple[tuple[int, int], ...]
     restart_interval: int
     metadata: frozenset[str]
 
@@ -59,14 +66,14 @@ def _make_info(fields: Any) -> Info:  # noqa: ANN401
     across, down, restart_interval, kinds = fields[8:]
     sampling = tuple(zip(across, down, strict=True))[:components]
     metadata = frozenset(name for bit, name in enumerate(METADATA) if kinds >> bit & 1)
-    coding = (PROCESSES[process], bool(arithmetic), COLOR_SPACES[color])
+    words = (PROCESSES[process], "arithmetic" if arithmetic else "huffman", COLOR_SPACES[color])
     return Info(
         width,
         height,
         orientation,
         components,
         precision,
-        *coding,
+        *words,
         sampling,
         restart_interval,
         metadata,
@@ -103,6 +110,19 @@ def pack_regions(region: ArrayLike | None, count: int) -> bytes:
             "region must be (x, y, width, height) in whole pixels, once or for each image"
         )
     return np.broadcast_to(rows, (count, 4)).astype(np.uint32).tobytes()
+
+
+def _kind_of_pixels(
+    format: Format, layout: Layout, dtype: object, bit_depth: int | None
+) -> tuple[Fields, int, int]:
+    """Gives the axes and the bit depth too. The library would blame a wrong choice on each file."""
+    axes, sample = choose("layout", layout, LAYOUTS), choose_sample(dtype)
+    choose("dtype", SAMPLES[sample], ("uint8", "uint16"))
+    like = Fields(0, 0, choose_format(format, axes == CHW), sample)
+    if axes == CHW and CHANNELS[format] == 4:
+        raise ValueError(f"format={format!r} needs layout='hwc'")
+    depth = 0 if bit_depth is None else whole("bit_depth", bit_depth, 1, 8 * SAMPLE_BYTES[sample])
+    return like, HW if format == "gray" and axes != CHW else axes, depth
 
 
 def _decode_outputs(
@@ -149,10 +169,7 @@ def decode(
     A damaged file warns, or fails if `strict`. With errors="return", an ImageError takes the place
     of each image that failed.
     """
-    axes = choose("layout", layout, LAYOUTS)
-    like = Fields(0, 0, choose_format(format, axes == CHW), choose_sample(dtype))
-    axes = HW if format == "gray" and axes != CHW else axes
-    depth = 0 if bit_depth is None else whole("bit_depth", bit_depth, 1, 16)
+    like, axes, depth = _kind_of_pixels(format, layout, dtype, bit_depth)
     options = (choose("route", route, ROUTES), orient, strict)
     selection = (1 << choose("scale", scale, (1, 2, 4, 8)), pack_regions(region, len(sources)))
     if out is not None:
@@ -211,7 +228,7 @@ def encode(
     )
     with Call(device_for(images) if device is None else device, stream) as call:
         arrays = [call.take(image) for image in images]
-        if any(array._layout.batch != NO_BATCH for array in arrays):
+        if any(array._fields.batch != NO_BATCH for array in arrays):
             raise ValueError("encode takes images, not batches: give it list(batch)")
         sources = (
             () if metadata_from is None else one_each("metadata_from", metadata_from, len(arrays))

@@ -1,16 +1,18 @@
 """From JPEG files to one batch for a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal, TypedDict, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._array import CHW, LAYOUTS, Array, Fields
-from ._call import Call, Pixels, Source, as_tuple, device_for
+from ._array import Array
+from ._call import Call, device_for
 from ._codec import pack_regions
 from ._errors import ImageError, Problem, report
+from ._fields import CHW, LAYOUTS, Fields
+from ._items import Pixels, Source, as_tuple
 from ._names import (
     CHANNELS,
     FILTERS,
@@ -22,16 +24,17 @@ from ._names import (
     Layout,
     PerChannel,
     Route,
+    Sides,
     choose,
     choose_format,
     choose_sample,
     height_and_width,
+    is_pair,
     per_channel,
     whole,
 )
 
 LoadFormat = Literal["rgb", "bgr", "gray"]
-Sides = int | Sequence[int]
 
 _STRETCH, _SHORTER_SIDE, _LONGER_SIDE = range(3)
 _LARGEST_SIDE = 16384
@@ -61,7 +64,7 @@ def _geometry(
     resize: Sides | None, fit: int | None, crop: Sides | None
 ) -> tuple[int, int, int, int]:
     """Gives jp_fit, its side, and the batch's height and width."""
-    if isinstance(resize, Sequence) and fit is None:
+    if is_pair(resize) and fit is None:
         size = height_and_width("resize", resize)
         if crop is not None and height_and_width("crop", crop) != size:
             raise ValueError("crop needs a resize that is one number, the shorter side's length")
@@ -122,11 +125,9 @@ class Recipe:
         like = self._like._replace(batch=count)
         if out is None:
             return call.make(like, self._axes)
-        batch = call.take_output(out, like, self._axes)
-        if batch.device != call.context.device:
-            raise ValueError(f"out= is on {batch.device}, but the call is on {call.context.device}")
-        shape, strides = batch._layout.shape_and_strides(self._axes)
-        packed = batch._layout.packed().shape_and_strides(self._axes)[1]
+        batch = call.on_device(call.take_output(out, like, self._axes))
+        shape, strides = batch._fields.shape_and_strides(self._axes)
+        packed = batch._fields.packed().shape_and_strides(self._axes)[1]
         if any(n > 1 and a != b for n, a, b in zip(shape, strides, packed, strict=True)):
             raise ValueError("out= must be contiguous, in either order of channels and pixels")
         return batch

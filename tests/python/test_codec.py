@@ -153,6 +153,9 @@ def test_a_device_failure_is_not_a_value_error(paths):
         {"format": "cmyk"},
         {"layout": "nchw"},
         {"dtype": "int8"},
+        {"dtype": "float32"},
+        {"bit_depth": 12},
+        {"format": "rgba", "layout": "chw"},
         {"scale": 3},
         {"region": (0, 0, 0, 0)},
         {"region": (-1, 0, 5, 5)},
@@ -163,7 +166,7 @@ def test_a_device_failure_is_not_a_value_error(paths):
 )
 def test_a_bad_option_is_named(paths, options):
     with pytest.raises(ValueError, match=next(iter(options))):
-        jetpeg.decode(paths, **options)
+        jetpeg.decode(paths, **{"errors": "return"} | options)
 
 
 def test_a_source_of_another_type_is_named(paths):
@@ -171,10 +174,19 @@ def test_a_source_of_another_type_is_named(paths):
         jetpeg.decode([paths[0], 5])
 
 
+def test_an_open_file_is_not_taken_for_a_list_of_lines(paths):
+    with paths[0].open("rb") as file:
+        for source in (file, io.BytesIO(paths[0].read_bytes())):
+            with pytest.raises(TypeError, match=r"source 0 is a .*io\."):
+                jetpeg.decode(source, errors="return")
+
+
 def test_info_reads_the_headers(paths):
     found = jetpeg.info(turned_jpeg(6))
-    assert found[:8] == (48, 32, 6, 3, 8, "baseline", False, "ycbcr")
-    assert (found.sampling, found.metadata) == (((2, 2), (1, 1), (1, 1)), {"exif"})
+    factors = ((2, 2), (1, 1), (1, 1))
+    assert found == jetpeg.Info(
+        48, 32, 6, 3, 8, "baseline", "huffman", "ycbcr", factors, 0, {"exif"}
+    )
     *many, error = jetpeg.info([paths[-1]] * 70 + ["absent.jpg"], errors="return")
     assert {each.color_space for each in many} == {"gray"}
     assert (error.index, error.name) == (70, "absent.jpg")
