@@ -1,13 +1,10 @@
-# jetpeg-bench, a client of the public header. nvJPEG joins the comparison where it is found.
+# The benchmarks, which are clients of the public header, and what they share.
 option(JETPEG_BENCH_NVJPEG "Compare with nvJPEG in the benchmark if it is found" ON)
 
-add_library(bench_objects OBJECT
-  base.c configs.c machine.c main.c options.c reference.c results.c ring.c rows.c set.c timing.c
-  report/document.c report/json.c report/table.c
-  sides/all.c sides/jetpeg.c sides/turbo.c)
-target_include_directories(bench_objects PRIVATE .)
-target_link_libraries(bench_objects
-  PUBLIC jetpeg_static JPEG::JPEG Threads::Threads ${CMAKE_DL_LIBS})
+add_library(bench_common STATIC arguments.c base.c check.c machine.c reference.c set.c timing.c)
+target_include_directories(bench_common PUBLIC .)
+target_link_libraries(bench_common
+  PUBLIC jetpeg_static JPEG::JPEG Threads::Threads ${CMAKE_DL_LIBS} m)
 
 if(JETPEG_BENCH_NVJPEG)
   find_package(CUDAToolkit QUIET)
@@ -17,18 +14,16 @@ if(JETPEG_BENCH_NVJPEG)
 endif()
 if(JETPEG_BENCH_NVJPEG AND CUDAToolkit_FOUND AND NVJPEG_INCLUDE_DIR AND NVJPEG_LIBRARY)
   message(STATUS "Benchmark: with nvJPEG (${NVJPEG_LIBRARY})")
-  target_sources(bench_objects PRIVATE sides/nvjpeg.c)
-  target_compile_definitions(bench_objects PRIVATE BENCH_NVJPEG)
-  target_include_directories(bench_objects SYSTEM PRIVATE ${NVJPEG_INCLUDE_DIR})
-  # Both open the driver at run time, so the program also starts on a machine without one.
-  target_link_libraries(bench_objects PUBLIC ${NVJPEG_LIBRARY} CUDA::cudart_static)
+  add_library(bench_nvjpeg STATIC nvidia.c)
+  target_compile_definitions(bench_nvjpeg INTERFACE BENCH_NVJPEG)
+  target_include_directories(bench_nvjpeg SYSTEM PUBLIC ${NVJPEG_INCLUDE_DIR})
+  # Both open the driver at run time, so the programs also start on a machine without one.
+  target_link_libraries(bench_nvjpeg PUBLIC bench_common ${NVJPEG_LIBRARY} CUDA::cudart_static)
 else()
   message(STATUS "Benchmark: without nvJPEG")
 endif()
 
-add_executable(jetpeg-bench)
-target_link_libraries(jetpeg-bench PRIVATE bench_objects)
-
+add_subdirectory(decoding)
 add_subdirectory(encoding)
 add_subdirectory(growth)
 add_subdirectory(operations)

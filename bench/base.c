@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 const char *outcome_name(outcome value) {
@@ -30,6 +31,10 @@ void die(int exit_status, const char *format, ...) {
     exit(exit_status);
 }
 
+void require(jp_status status) {
+    if (status < 0) die(EXIT_FAILURE, "%s", jp_last_error());
+}
+
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(larger(count, 1), size);
     if (!memory) die(EXIT_FAILURE, "out of memory");
@@ -40,4 +45,17 @@ double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double median(const double *values, size_t count) {
+    double *sorted = memcpy(allocate(count, sizeof *values), values, count * sizeof *values);
+    qsort(sorted, count, sizeof *sorted, compare_doubles);
+    const double middle = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    free(sorted);
+    return middle;
 }

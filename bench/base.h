@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <jetpeg.h>
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { EXIT_USAGE = 2, TEXT_SIZE = 256, MEGABYTE = 1000 * 1000 };
@@ -26,10 +28,15 @@ bool reject(verdict *result, outcome value, const char *format, ...)
 
 _Noreturn void die(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Ends the program with jp_last_error() on an error. */
+void require(jp_status status);
+
 /* Zeroed memory. Ends the program if there is none. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 
 double seconds_now(void);
+
+double median(const double *values, size_t count);
 
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;

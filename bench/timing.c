@@ -97,18 +97,6 @@ static double repeat_rate(const runner *runners, size_t count, size_t repeat) {
     return (double)all.images / (all.ended - all.began);
 }
 
-static int compare_doubles(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median(const double *values, size_t count) {
-    double sorted[MAX_REPEATS];
-    memcpy(sorted, values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, compare_doubles);
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-}
-
 static void add_runner(measurement *result, const runner *one) {
     if (one->verdict.outcome > result->verdict.outcome) result->verdict = one->verdict;
     findings *sum = &result->findings;

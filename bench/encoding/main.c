@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arguments.h"
 #include "encoder.h"
 #include "machine.h"
 
@@ -42,24 +43,17 @@ typedef struct {
 
 static settings parse_settings(int argc, char **argv) {
     settings chosen = {.nvjpeg_threads = 4, .seconds = 0.1};
-    char *end = "";
     for (int code; (code = getopt_long(argc, argv, "h", FLAGS, NULL)) != -1;) {
         if (code == 'd' && chosen.device_count == MAX_DEVICES) die(EXIT_USAGE, "too many devices");
         switch (code) {
         case 'd': chosen.devices[chosen.device_count++] = optarg; break;
         case 'n': chosen.no_peers = true; break;
-        case 's': chosen.seconds = strtod(optarg, &end); break;
-        case 't': chosen.nvjpeg_threads = strtoul(optarg, NULL, 10); break;
+        case 's': chosen.seconds = parse_seconds(optarg); break;
+        case 't': chosen.nvjpeg_threads = parse_count("nvjpeg-threads", optarg, MAX_THREADS); break;
         case 'v': chosen.verbose = true; break;
         case 'h': fputs(HELP, stdout); exit(EXIT_SUCCESS);
         default: die(EXIT_USAGE, "see --help");
         }
-    }
-    if (*end || !(chosen.seconds > 0 && chosen.seconds <= 3600)) {
-        die(EXIT_USAGE, "--seconds takes a positive number, up to 3600");
-    }
-    if (chosen.nvjpeg_threads < 1 || chosen.nvjpeg_threads > MAX_THREADS) {
-        die(EXIT_USAGE, "--nvjpeg-threads takes a number from 1 to %d", MAX_THREADS);
     }
     if (optind == argc) die(EXIT_USAGE, "name at least one folder; see --help");
     if (!chosen.device_count) chosen.devices[chosen.device_count++] = "auto";
@@ -138,7 +132,7 @@ static const encoder *peer_on(const jp_device_info *device) {
 
 static bool run_device(encoding_job job, const char *id, const settings *chosen) {
     const jp_context_options options = {.struct_size = sizeof options, .device = id};
-    if (jp_context_create(&options, &job.context) < 0) die(EXIT_FAILURE, "%s", jp_last_error());
+    require(jp_context_create(&options, &job.context));
     const encoder *peer = chosen->no_peers ? NULL : peer_on(jp_context_device(job.context));
     const double peer_rate = peer ? run_row(job, peer, 0, chosen) : 0;
     const double own_rate = run_row(job, &jetpeg_encoder, peer_rate, chosen);

@@ -1,10 +1,8 @@
 /* nvJPEG's encoder, which takes one image a call: threads with a state and a stream each. */
 #include <stdlib.h>
 
-#include <cuda_runtime_api.h>
-#include <nvjpeg.h>
-
 #include "encoder.h"
+#include "nvidia.h"
 
 typedef struct {
     cudaStream_t stream;
@@ -12,15 +10,9 @@ typedef struct {
     nvjpegEncoderParams_t params;
 } session;
 
-static bool succeeded(int status, const char *call, verdict *result) {
-    return !status || reject(result, OUTCOME_FAILED, "%s gave status %d", call, status);
-}
-
-#define CALL(function, ...) succeeded((int)function(__VA_ARGS__), #function, result)
-
 static bool open_handle(encoding_job *job, verdict *result) {
     nvjpegHandle_t handle = NULL;
-    const bool opened = CALL(nvjpegCreateSimple, &handle);
+    const bool opened = NVJPEG_OK(result, nvjpegCreateSimple, &handle);
     job->shared = handle;
     return opened;
 }
@@ -32,13 +24,14 @@ static void close_handle(encoding_job *job) {
 static bool start(encoding_worker *self, verdict *result) {
     session *own = self->state = allocate(1, sizeof *own);
     nvjpegHandle_t handle = self->job->shared;
-    return CALL(cudaStreamCreateWithFlags, &own->stream, cudaStreamNonBlocking) &&
-           CALL(nvjpegEncoderStateCreate, handle, &own->state, own->stream) &&
-           CALL(nvjpegEncoderParamsCreate, handle, &own->params, own->stream) &&
-           CALL(nvjpegEncoderParamsSetQuality, own->params, QUALITY, own->stream) &&
-           CALL(nvjpegEncoderParamsSetSamplingFactors, own->params, NVJPEG_CSS_420, own->stream) &&
-           CALL(nvjpegEncoderParamsSetOptimizedHuffman, own->params, self->job->optimize,
-                own->stream);
+    return cuda_ok(cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking), result) &&
+           NVJPEG_OK(result, nvjpegEncoderStateCreate, handle, &own->state, own->stream) &&
+           NVJPEG_OK(result, nvjpegEncoderParamsCreate, handle, &own->params, own->stream) &&
+           NVJPEG_OK(result, nvjpegEncoderParamsSetQuality, own->params, QUALITY, own->stream) &&
+           NVJPEG_OK(result, nvjpegEncoderParamsSetSamplingFactors, own->params, NVJPEG_CSS_420,
+                     own->stream) &&
+           NVJPEG_OK(result, nvjpegEncoderParamsSetOptimizedHuffman, own->params,
+                     self->job->optimize, own->stream);
 }
 
 static void stop(encoding_worker *self) {
@@ -56,11 +49,11 @@ static bool encode(encoding_worker *self, size_t slot, verdict *result) {
     nvjpegHandle_t handle = self->job->shared;
     jp_file *file = &self->files[slot];
     file->size = file->capacity;
-    return CALL(nvjpegEncodeImage, handle, own->state, own->params, &input, NVJPEG_INPUT_RGBI,
-                (int)image->width, (int)image->height, own->stream) &&
-           CALL(nvjpegEncodeRetrieveBitstream, handle, own->state, file->data, &file->size,
-                own->stream) &&
-           CALL(cudaStreamSynchronize, own->stream);
+    return NVJPEG_OK(result, nvjpegEncodeImage, handle, own->state, own->params, &input,
+                     NVJPEG_INPUT_RGBI, (int)image->width, (int)image->height, own->stream) &&
+           NVJPEG_OK(result, nvjpegEncodeRetrieveBitstream, handle, own->state, file->data,
+                     &file->size, own->stream) &&
+           cuda_ok(cudaStreamSynchronize(own->stream), result);
 }
 
 const encoder nvjpeg_encoder = {.name = "nvJPEG",

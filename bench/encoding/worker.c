@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check.h"
 #include "encoder.h"
 #include "reference.h"
 
-/* nvJPEG's files are not libjpeg-turbo's. This mean error only catches a wrong picture. */
-enum { TOLERANCE = 16, HEADER_ROOM = 4096 };
+enum { HEADER_ROOM = 4096 };
 
 /* Threads set up and tear down by turns. */
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
@@ -71,15 +71,15 @@ static bool shows_photo(const jp_file *file, const photo *picture) {
     uint8_t *rgb = allocate(rgb_size(picture), 1);
     uint32_t width = 0, height = 0;
     verdict ignored;
-    const bool decoded =
+    findings unreported = {0};
+    const bool shown =
         reference_shape(decoder, file->data, file->size, &width, &height, &ignored) &&
         width == picture->width && height == picture->height &&
-        reference_decode(decoder, file->data, file->size, rgb, &ignored);
-    size_t error = 0;
-    for (size_t i = 0; i < rgb_size(picture); i++) error += (size_t)abs(rgb[i] - picture->rgb[i]);
+        reference_decode(decoder, file->data, file->size, rgb, &ignored) &&
+        check_pixels(picture, rgb, INEXACT_TOLERANCE, &unreported, &ignored);
     free(rgb);
     reference_destroy(decoder);
-    return decoded && error <= TOLERANCE * rgb_size(picture);
+    return shown;
 }
 
 static bool check(void *state, findings *found, verdict *result) {

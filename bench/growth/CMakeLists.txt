@@ -1,3 +1,2 @@
-add_executable(jetpeg-bench-growth ../base.c inputs.c main.c)
-target_include_directories(jetpeg-bench-growth PRIVATE ..)
-target_link_libraries(jetpeg-bench-growth PRIVATE jetpeg_static)
+add_executable(jetpeg-bench-growth inputs.c main.c)
+target_link_libraries(jetpeg-bench-growth PRIVATE bench_common)

@@ -1,19 +1,15 @@
+/* Painting, encoding and comparing the inputs. */
 #include "inputs.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base.h"
 
-void must(jp_status status) {
-    if (status != JP_OK) die(EXIT_FAILURE, "%s", jp_last_error());
-}
-
 session session_open(const char *device) {
     session work;
-    must(jp_context_create(&(jp_context_options){sizeof(jp_context_options), .device = device},
-                           &work.context));
-    must(jp_stream_create(work.context, &work.stream));
+    require(jp_context_create(&(jp_context_options){sizeof(jp_context_options), .device = device},
+                              &work.context));
+    require(jp_stream_create(work.context, &work.stream));
     return work;
 }
 
@@ -46,22 +42,22 @@ inputs make_inputs(session cpu, size_t count, uint32_t width, uint32_t height, b
         jp_file *file = &made.files[i];
         jp_result result;
         *image = (jp_image){.width = width, .height = height};
-        must(jp_image_alloc(cpu.stream, image));
+        require(jp_image_alloc(cpu.stream, image));
         paint(image, (uint32_t)i);
-        must(jp_encode(cpu.stream, image, file, &encoding, &result, 1, NULL));
+        require(jp_encode(cpu.stream, image, file, &encoding, &result, 1, NULL));
         const jp_source source = {.data = file->data, .size = file->size};
-        must(jp_decode(cpu.stream, &source, image, &result, 1, NULL));
+        require(jp_decode(cpu.stream, &source, image, &result, 1, NULL));
     }
     return made;
 }
 
 bool match_inputs(session work, const jp_image *images, size_t count, const inputs *expected) {
     jp_image copy = {.width = images->width, .height = images->height, .memory = JP_MEMORY_PINNED};
-    must(jp_image_alloc(work.stream, &copy));
+    require(jp_image_alloc(work.stream, &copy));
     bool same = true;
     for (size_t i = 0; i < count && same; i++) {
-        must(jp_image_copy(work.stream, &images[i], &copy));
-        must(jp_stream_wait(work.stream));
+        require(jp_image_copy(work.stream, &images[i], &copy));
+        require(jp_stream_wait(work.stream));
         const jp_image *wanted = &expected->pixels[i % expected->count];
         for (size_t y = 0; y < copy.height; y++) {
             same &= !memcmp(row_of(&copy, y), row_of(wanted, y), 3 * (size_t)copy.width);

@@ -9,9 +9,6 @@ typedef struct {
     jp_stream *stream;
 } session;
 
-/* Ends the program with jp_last_error() if `status` is not JP_OK. */
-void must(jp_status status);
-
 session session_open(const char *device);
 void session_close(session work);
 

@@ -12,11 +12,9 @@ static const char HELP[] =
     "usage: jetpeg-bench-growth DEVICE [PATTERN]\n"
     "\n"
     "Decodes 20 and 200 megapixels in one file, and 1,000 and 10,000 files in one call, whose\n"
-    "output is 5.6 GB. Prints the time of a second call and the memory of both, and how each "
-    "grew:\n"
-    "10 is linear. Every pixel is compared with the CPU back end's; a difference gives exit "
-    "status\n"
-    "1. PATTERN, such as '*files', picks rows by name.\n";
+    "output is 5.6 GB. Prints the time of a second call and the memory of both, and how each\n"
+    "grew: 10 is linear. Every pixel is compared with the CPU back end's; a difference gives\n"
+    "exit status 1. PATTERN, such as '*files', picks rows by name.\n";
 
 typedef struct {
     const char *name;
@@ -73,8 +71,8 @@ static measurement time_decoding(session work, const jp_source *sources, jp_imag
     for (int call = 0; call < 2; call++) {
         start = seconds_now(), host_start = clock();
         for (size_t i = 0; i < count; i++) jp_image_free(&images[i]);
-        must(jp_decode(work.stream, sources, images, results, count, NULL));
-        must(jp_stream_wait(work.stream));
+        require(jp_decode(work.stream, sources, images, results, count, NULL));
+        require(jp_stream_wait(work.stream));
     }
     const double seconds = seconds_now() - start;
     const jp_stats stats = jp_context_stats(work.context);

@@ -1,10 +1,8 @@
 # jetpeg-bench-operations. NPP joins the comparison where it is found.
 option(JETPEG_BENCH_NPP "Compare with NPP in the benchmark if it is found" ON)
 
-add_executable(jetpeg-bench-operations ../base.c main.c workload.c
-  pixels.c resizing.c warp.c)
-target_include_directories(jetpeg-bench-operations PRIVATE ..)
-target_link_libraries(jetpeg-bench-operations PRIVATE jetpeg_static m)
+add_executable(jetpeg-bench-operations main.c pixels.c resizing.c warp.c workload.c)
+target_link_libraries(jetpeg-bench-operations PRIVATE bench_common)
 
 if(JETPEG_BENCH_NPP)
   find_package(CUDAToolkit QUIET)

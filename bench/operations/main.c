@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arguments.h"
 #include "workload.h"
 
 static const primitive *const TABLES[] = {resize_primitives, warp_primitives, pixel_primitives};
@@ -33,23 +34,14 @@ typedef struct {
     double seconds;
 } settings;
 
-static double parse_number(double least, double most) {
-    char *end = NULL;
-    const double value = strtod(optarg, &end);
-    if (*end || !(value >= least && value <= most)) {
-        die(EXIT_USAGE, "'%s' is not a number from %g to %g", optarg, least, most);
-    }
-    return value;
-}
-
 static settings parse_settings(int argc, char **argv) {
     settings chosen = {.rows = "*", .batch = MAX_BATCH, .seconds = 0.01};
     for (int code; (code = getopt_long(argc, argv, "h", FLAGS, NULL)) != -1;) {
         switch (code) {
         case 'r': chosen.rows = optarg; break;
-        case 'b': chosen.batch = (size_t)parse_number(1, MAX_BATCH); break;
-        case 't': chosen.threads = (uint32_t)parse_number(1, 256); break;
-        case 's': chosen.seconds = parse_number(1e-6, 3600); break;
+        case 'b': chosen.batch = parse_count("batch", optarg, MAX_BATCH); break;
+        case 't': chosen.threads = (uint32_t)parse_count("threads", optarg, 256); break;
+        case 's': chosen.seconds = parse_seconds(optarg); break;
         case 'h': fputs(HELP, stdout); exit(EXIT_SUCCESS);
         default: die(EXIT_USAGE, "see --help");
         }

@@ -1,3 +1,4 @@
+/* A primitive's images, its timing and its check. */
 #include "workload.h"
 
 #include <math.h>
@@ -9,10 +10,6 @@
 #endif
 
 enum { REPEATS = 5 };
-
-void require(jp_status status) {
-    if (status < 0) die(EXIT_FAILURE, "%s", jp_last_error());
-}
 
 static jp_image tight_image(jp_stream *stream, jp_image shape, jp_memory memory) {
     shape.memory = memory, shape.owner = NULL;
@@ -101,17 +98,12 @@ static double time_calls(const workload *work, workload_call *call, size_t calls
     return (seconds_now() - began) / (double)calls;
 }
 
-static int compare_times(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 double workload_time(const workload *work, workload_call *call, double seconds) {
     time_calls(work, call, 1);
     const size_t calls = (size_t)ceil(seconds / time_calls(work, call, 1));
     double times[REPEATS];
     for (size_t i = 0; i < REPEATS; i++) times[i] = time_calls(work, call, calls);
-    qsort(times, REPEATS, sizeof *times, compare_times);
-    return times[REPEATS / 2] * 1e6 / (double)work->count;
+    return median(times, REPEATS) * 1e6 / (double)work->count;
 }
 
 static bool planes_match(const jp_image *actual, const jp_image *expected, unsigned plane) {

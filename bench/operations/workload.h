@@ -5,8 +5,6 @@
 #include "primitive.h"
 
 /* All of these end the program if a call fails. */
-void require(jp_status status);
-
 workload *workload_create(const primitive *row, jp_context *context, size_t count);
 void workload_destroy(workload *work);
 

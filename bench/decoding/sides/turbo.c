@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check.h"
 #include "reference.h"
 #include "ring.h"
 #include "side.h"

@@ -2,15 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <cuda_runtime_api.h>
-#include <nvjpeg.h>
-
+#include "check.h"
+#include "nvidia.h"
 #include "ring.h"
 #include "side.h"
 
-/* nvJPEG's pixels are close to libjpeg-turbo's, not equal. This mean error only catches an output
- * that was never written. */
-enum { TOLERANCE = 16 };
 enum { WARM_UP_CALLS = 2 };
 /* GPU_HYBRID leaves Huffman decoding to the CPU in batches of up to 100. */
 enum { GPU_HUFFMAN_BATCH = 128 };
@@ -28,39 +24,15 @@ typedef struct {
     nvjpegImage_t *images;
 } worker;
 
-static bool cuda_ok(cudaError_t error, verdict *result) {
-    if (error == cudaSuccess) return true;
-    return reject(result, OUTCOME_FAILED, "CUDA: %s", cudaGetErrorString(error));
-}
-
-static bool nvjpeg_ok(nvjpegStatus_t status, const char *call, verdict *result) {
-    static const char *const names[] = {
-        [NVJPEG_STATUS_NOT_INITIALIZED] = "not initialised",
-        [NVJPEG_STATUS_INVALID_PARAMETER] = "invalid parameter",
-        [NVJPEG_STATUS_BAD_JPEG] = "bad JPEG",
-        [NVJPEG_STATUS_JPEG_NOT_SUPPORTED] = "JPEG not supported",
-        [NVJPEG_STATUS_ALLOCATOR_FAILURE] = "allocator failure",
-        [NVJPEG_STATUS_EXECUTION_FAILED] = "execution failed",
-        [NVJPEG_STATUS_ARCH_MISMATCH] = "not available on this GPU",
-        [NVJPEG_STATUS_INTERNAL_ERROR] = "internal error",
-        [NVJPEG_STATUS_IMPLEMENTATION_NOT_SUPPORTED] = "implementation not supported",
-    };
-    if (status == NVJPEG_STATUS_SUCCESS) return true;
-    const char *name = (size_t)status < COUNT_OF(names) ? names[status] : "error";
-    return reject(result, OUTCOME_FAILED, "%s: %s (status %d)", call, name, (int)status);
-}
-
 static bool create_state(worker *self, const decode_job *job, const config *setup,
                          verdict *result) {
-    if (!nvjpeg_ok(nvjpegJpegStateCreate(self->handle, &self->state), "nvjpegJpegStateCreate",
-                   result)) {
+    if (!NVJPEG_OK(result, nvjpegJpegStateCreate, self->handle, &self->state)) {
         return false;
     }
     if (!self->batched) return true;
     const int cpu_threads = (int)larger(job->host_threads / setup->threads, 1);
-    return nvjpeg_ok(nvjpegDecodeBatchedInitialize(self->handle, self->state, (int)setup->batch,
-                                                   cpu_threads, NVJPEG_OUTPUT_RGBI),
-                     "nvjpegDecodeBatchedInitialize", result);
+    return NVJPEG_OK(result, nvjpegDecodeBatchedInitialize, self->handle, self->state,
+                     (int)setup->batch, cpu_threads, NVJPEG_OUTPUT_RGBI);
 }
 
 static void fill_slots(worker *self) {
@@ -94,13 +66,11 @@ static void *start(const void *argument, const config *setup, size_t thread, ver
 
 static bool submit(worker *self, size_t slot, verdict *result) {
     if (self->batched) {
-        return nvjpeg_ok(nvjpegDecodeBatched(self->handle, self->state, self->data + slot,
-                                             self->sizes + slot, self->images + slot, self->stream),
-                         "nvjpegDecodeBatched", result);
+        return NVJPEG_OK(result, nvjpegDecodeBatched, self->handle, self->state, self->data + slot,
+                         self->sizes + slot, self->images + slot, self->stream);
     }
-    return nvjpeg_ok(nvjpegDecode(self->handle, self->state, self->data[slot], self->sizes[slot],
-                                  NVJPEG_OUTPUT_RGBI, &self->images[slot], self->stream),
-                     "nvjpegDecode", result);
+    return NVJPEG_OK(result, nvjpegDecode, self->handle, self->state, self->data[slot],
+                     self->sizes[slot], NVJPEG_OUTPUT_RGBI, &self->images[slot], self->stream);
 }
 
 static bool run(void *state, size_t first_slot, verdict *result) {
@@ -124,7 +94,7 @@ static bool check(void *state, findings *found, verdict *result) {
         const photo *file = self->ring.slots[i].photo;
         const void *output = self->images[i].channel[0];
         ok = cuda_ok(cudaMemcpy(rgb, output, rgb_size(file), cudaMemcpyDeviceToHost), result) &&
-             check_pixels(file, rgb, TOLERANCE, found, result);
+             check_pixels(file, rgb, INEXACT_TOLERANCE, found, result);
     }
     free(rgb);
     return ok;
@@ -147,8 +117,7 @@ static void stop(void *state) {
 static bool create_handle(decode_job *job, verdict *result) {
     const nvjpegBackend_t backend = (nvjpegBackend_t)job->side->variant;
     nvjpegHandle_t handle = NULL;
-    if (!nvjpeg_ok(nvjpegCreateEx(backend, NULL, NULL, NVJPEG_FLAGS_DEFAULT, &handle),
-                   "nvjpegCreateEx", result)) {
+    if (!NVJPEG_OK(result, nvjpegCreateEx, backend, NULL, NULL, NVJPEG_FLAGS_DEFAULT, &handle)) {
         return false;
     }
     job->handle = handle;

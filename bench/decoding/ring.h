@@ -25,9 +25,4 @@ typedef struct {
 ring ring_create(const photo_set *set, const config *setup, size_t thread);
 void ring_free(ring *inputs);
 
-/* Compares an output with the reference and counts it in `found`. It is wrong if its samples are
- * off by more than `tolerance` levels on average, so 0 demands equality. */
-bool check_pixels(const photo *file, const uint8_t *rgb, size_t tolerance, findings *found,
-                  verdict *result);
-
 #endif

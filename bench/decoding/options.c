@@ -8,9 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arguments.h"
 #include "machine.h"
 
-enum { DEFAULT_HOST_THREADS = 16, MAX_THREADS = 256, MAX_FIXED_BATCH = 65536, MAX_SECONDS = 3600 };
+enum { DEFAULT_HOST_THREADS = 16, MAX_THREADS = 256, MAX_FIXED_BATCH = 65536 };
 
 const char *const row_names[ROW_KINDS] = {"best", "one-thread", "pinned", "latency", "memory"};
 
@@ -56,24 +57,6 @@ static const struct option FLAGS[] = {
     {"help", no_argument, NULL, 'h'},
     {0},
 };
-
-static size_t parse_count(const char *flag, const char *text, long most) {
-    char *end = NULL;
-    const long value = strtol(text, &end, 10);
-    if (*end || value < 1 || value > most) {
-        die(EXIT_USAGE, "--%s takes a whole number from 1 to %ld, not '%s'", flag, most, text);
-    }
-    return (size_t)value;
-}
-
-static double parse_seconds(const char *text) {
-    char *end = NULL;
-    const double value = strtod(text, &end);
-    if (*end || !(value > 0 && value <= MAX_SECONDS)) {
-        die(EXIT_USAGE, "--seconds takes a number above 0, up to %d, not '%s'", MAX_SECONDS, text);
-    }
-    return value;
-}
 
 /* A word picks the name that it equals, and those that go on after it with a hyphen. */
 static void pick(const char *what, char *list, const char *const *names, size_t count,

@@ -5,6 +5,7 @@
 
 #include <jetpeg.h>
 
+#include "check.h"
 #include "ring.h"
 #include "side.h"
 
