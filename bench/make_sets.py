@@ -6,10 +6,12 @@ progressive   the 1080p pictures as progressive files
 flat          a small photograph on a white 1080p page, like a product shot
 icons         128x128 pictures: of the ImageNet files if given, else tiles of the photographs
 imagenet      the files of --imagenet, unchanged
+mixed         the same with every tenth made progressive, without loss; needs jpegtran
 """
 
 import argparse
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,6 +43,7 @@ ULTRA_HD = (3840, 2160)
 PRODUCT = (640, 360)
 ICON = (128, 128)
 TILE_COLUMNS, TILE_ROWS = 4, 3
+FILES_PER_PROGRESSIVE = 10
 
 
 def load(path: Path) -> Image.Image:
@@ -91,6 +94,18 @@ def write_imagenet(sources: list[Path], out: Path) -> None:
         save(fit(load(source), ICON), out / "icons" / f"{source.stem}.jpg")
 
 
+def write_mixed(sources: list[Path], out: Path) -> None:
+    if not shutil.which("jpegtran"):
+        print("leaving out the mixed set: jpegtran is not on the PATH", file=sys.stderr)
+        return
+    (out / "mixed").mkdir()
+    for index, source in enumerate(sources):
+        data = source.read_bytes()
+        if index % FILES_PER_PROGRESSIVE == 0:
+            data = subprocess.check_output(["jpegtran", "-progressive", "-copy", "all"], input=data)
+        (out / "mixed" / source.name).write_bytes(data)
+
+
 def credits_page(*, with_imagenet: bool) -> str:
     lines = [
         "# Sources of the photographs",
@@ -105,7 +120,7 @@ def credits_page(*, with_imagenet: bool) -> str:
     if with_imagenet:
         lines += [
             "",
-            "`imagenet/` and `icons/` come from ImageNet. Its pictures belong to their",
+            "`imagenet/`, `mixed/` and `icons/` come from ImageNet. Its pictures belong to their",
             "photographers: use them for measurement only.",
         ]
     return "\n".join(lines) + "\n"
@@ -144,6 +159,7 @@ def make_sets(out: Path, wallpapers: Path, imagenet: Path | None) -> None:
         write_photograph(path, out, with_icons=not samples)
     if samples:
         write_imagenet(samples, out)
+        write_mixed(samples, out)
     (out / "SOURCES.md").write_text(credits_page(with_imagenet=bool(samples)), encoding="utf-8")
 
 
@@ -151,7 +167,7 @@ def main() -> None:
     arguments = parse_arguments()
     try:
         make_sets(arguments.out, arguments.wallpapers, arguments.imagenet)
-    except OSError as error:
+    except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
 
 
