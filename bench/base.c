@@ -1,6 +1,7 @@
-/* Outcomes, memory and the clock. */
+/* Outcomes, memory, threads and clocks. */
 #include "base.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,10 +42,37 @@ void *allocate(size_t count, size_t size) {
     return memory;
 }
 
-double seconds_now(void) {
+void *reallocate(void *memory, size_t count, size_t size) {
+    void *moved = reallocarray(memory, count, size);
+    if (!moved) die(EXIT_FAILURE, "out of memory");
+    return moved;
+}
+
+pthread_t start_thread(void *(*run)(void *), void *argument) {
+    pthread_t thread;
+    const int error = pthread_create(&thread, NULL, run, argument);
+    if (error) die(EXIT_FAILURE, "cannot start a thread: %s", strerror(error));
+    return thread;
+}
+
+static double read_clock(clockid_t which) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(which, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double seconds_now(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+void sleep_until(double time) {
+    const time_t whole = (time_t)time;
+    const struct timespec end = {whole, (long)((time - (double)whole) * 1e9)};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL) == EINTR) continue;
+}
+
+double cpu_seconds_now(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static int compare_doubles(const void *left, const void *right) {

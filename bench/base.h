@@ -1,7 +1,8 @@
-/* What every part of the benchmark needs: outcomes, memory and the clock. */
+/* What every part of the benchmark needs: outcomes, memory, threads and clocks. */
 #ifndef BENCH_BASE_H
 #define BENCH_BASE_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -9,6 +10,8 @@
 #include <jetpeg.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define QUOTE(text) #text
+#define QUOTE_VALUE(macro) QUOTE(macro)
 
 enum { EXIT_USAGE = 2, TEXT_SIZE = 256, MEGABYTE = 1000 * 1000 };
 
@@ -31,10 +34,17 @@ _Noreturn void die(int exit_status, const char *format, ...) __attribute__((form
 /* Ends the program with jp_last_error() on an error. */
 void require(jp_status status);
 
-/* Zeroed memory. Ends the program if there is none. */
+/* These end the program if they fail. Only `allocate` zeroes its memory. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+pthread_t start_thread(void *(*run)(void *), void *argument);
 
+/* By a clock that all processes share. */
 double seconds_now(void);
+void sleep_until(double time);
+
+/* What all the threads of this process have used so far. */
+double cpu_seconds_now(void);
 
 double median(const double *values, size_t count);
 

@@ -8,9 +8,6 @@
 
 #include <jpeglib.h>
 
-#define QUOTE(text) #text
-#define QUOTE_VALUE(macro) QUOTE(macro)
-
 enum { ROWS_PER_READ = 32 }; /* the tallest MCU */
 
 struct reference_decoder {

@@ -35,9 +35,7 @@ static listing list_files(char *folder) {
     if (!tree) die(EXIT_USAGE, "%s: %s", folder, strerror(errno));
     for (const FTSENT *entry = fts_read(tree); entry; entry = fts_read(tree)) {
         if (entry->fts_info != FTS_F) continue;
-        char **grown = reallocarray(found.paths, found.count + 1, sizeof *grown);
-        if (!grown) die(EXIT_FAILURE, "out of memory");
-        found.paths = grown;
+        found.paths = reallocate(found.paths, found.count + 1, sizeof *found.paths);
         found.paths[found.count++] = copy_text(entry->fts_path);
     }
     fts_close(tree);
@@ -83,7 +81,7 @@ static bool decode_reference(reference_decoder *decoder, photo *file, verdict *r
 }
 
 static void free_photo(photo *file) {
-    free(file->name);
+    free(file->path);
     free(file->data);
     free(file->rgb);
 }
@@ -94,7 +92,8 @@ static void load_sample(photo_set *set, const listing *found) {
     for (size_t i = 0; i < found->count; i++) {
         if (set->count == MAX_FILES || rgb_bytes >= ENOUGH_RGB_BYTES) break;
         const char *path = found->paths[i * step % found->count];
-        photo file = {.name = copy_text(basename(path))};
+        photo file = {.path = copy_text(path)};
+        file.name = basename(file.path);
         verdict result = {0};
         /* A fresh decoder, since a used one would lend its tables to a file that lacks them. */
         reference_decoder *decoder = reference_create();
@@ -125,10 +124,16 @@ static void spread_sizes(photo_set *set) {
     set->photos = spread;
 }
 
-static void take_means(photo_set *set) {
+static bool is_progressive(const photo *file) {
+    jp_info info = {0};
+    return jp_probe(file->data, file->size, &info) >= 0 && info.process == JP_PROCESS_PROGRESSIVE;
+}
+
+static void summarise(photo_set *set) {
     size_t bytes = 0, pixels = 0;
     for (size_t i = 0; i < set->count; i++) {
         bytes += set->photos[i].size;
+        set->summary.has_progressive |= is_progressive(&set->photos[i]);
         pixels += (size_t)set->photos[i].width * set->photos[i].height;
     }
     set->summary.mean_size = bytes / set->count;
@@ -150,7 +155,7 @@ photo_set set_load(const char *folder) {
     free(found.paths);
     free(path);
     if (!set.count) die(EXIT_USAGE, "%s holds no usable JPEG file", folder);
-    take_means(&set);
+    summarise(&set);
     spread_sizes(&set);
     return set;
 }

@@ -5,7 +5,8 @@
 #include "base.h"
 
 typedef struct {
-    char *name;
+    char *path;
+    const char *name; /* the end of `path` */
     uint8_t *data;
     size_t size;
     uint32_t width, height;
@@ -18,6 +19,7 @@ typedef struct {
     size_t files_found;
     size_t files_refused; /* unreadable, or not decoded cleanly to RGB by libjpeg-turbo */
     size_t mean_size, mean_pixels;
+    bool has_progressive;
 } set_summary;
 
 typedef struct {
@@ -34,7 +36,7 @@ static inline size_t rgb_size(const photo *file) {
     return rgb_pitch(file) * file->height;
 }
 
-/* Takes an even sample of a large folder, and names each refused file on stderr.
+/* Takes one file, a folder or an even sample of a large one, and names each refused file on stderr.
  * Ends the program if no file is usable. */
 photo_set set_load(const char *folder);
 void set_free(photo_set *set);

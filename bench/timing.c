@@ -2,10 +2,9 @@
  * to its last thread's end. */
 #include "timing.h"
 
-#include <pthread.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Lets clocks and caches settle when the warm-up calls are short. */
 static const double WARM_UP_SHARE = 0.25;
@@ -21,7 +20,7 @@ typedef struct {
 } race;
 
 typedef struct {
-    double began, ended;
+    period wall, cpu;
     size_t images;
 } lap;
 
@@ -37,11 +36,35 @@ typedef struct {
     verdict verdict;
 } runner;
 
+static double length(period span) {
+    return span.ended - span.began;
+}
+
+static period covering(period a, period b) {
+    return (period){fmin(a.began, b.began), fmax(a.ended, b.ended)};
+}
+
 /* Waits for the other threads, and returns whether all is well so far. */
 static bool meet(runner *self) {
     if (self->verdict.outcome != OUTCOME_OK) self->race->abandoned = true;
     pthread_barrier_wait(&self->race->barrier);
     return !self->race->abandoned;
+}
+
+/* Paced threads take turns, so that calls begin at even intervals. One that is late does not wait.
+ * A call holds its whole interval, or a lap would end early and overstate the rate. */
+static bool run_call(runner *self, double lap_began, size_t earlier_calls) {
+    const race *shared = self->race;
+    if (shared->plan.pace == 0) {
+        return shared->work->run(self->worker, self->next_slot, &self->verdict);
+    }
+    const double interval = (double)shared->setup.batch / shared->plan.pace;
+    const size_t turn = earlier_calls * shared->setup.threads + self->index;
+    const double due = lap_began + (double)turn * interval;
+    sleep_until(due);
+    if (!shared->work->run(self->worker, self->next_slot, &self->verdict)) return false;
+    sleep_until(due + interval);
+    return true;
 }
 
 /* Threads keep working until the slowest is on the last call of its quota. Otherwise one straggler
@@ -52,19 +75,21 @@ static lap run_lap(runner *self, size_t calls, double seconds) {
     const size_t quota = larger(calls, setup->slots / setup->batch);
     const size_t all_quotas = ++self->laps_run * setup->threads;
     bool going = meet(self);
-    lap done = {.began = seconds_now()};
+    lap done = {.cpu.began = cpu_seconds_now()};
+    done.wall.began = seconds_now();
     for (size_t call = 1; going; call++) {
         if (call == quota) shared->quotas_met++;
-        if (!shared->work->run(self->worker, self->next_slot, &self->verdict)) {
+        if (!run_call(self, done.wall.began, call - 1)) {
             shared->abandoned = true;
             break;
         }
-        done.ended = seconds_now();
+        done.wall.ended = seconds_now();
         done.images += setup->batch;
         self->next_slot = (self->next_slot + setup->batch) % setup->slots;
-        going = !shared->abandoned &&
-                (shared->quotas_met < all_quotas || done.ended - done.began < seconds);
+        going =
+            !shared->abandoned && (shared->quotas_met < all_quotas || length(done.wall) < seconds);
     }
+    done.cpu.ended = cpu_seconds_now();
     return done;
 }
 
@@ -86,23 +111,37 @@ static void *run_thread(void *argument) {
     return NULL;
 }
 
-static double repeat_rate(const runner *runners, size_t count, size_t repeat) {
+static lap join_laps(const runner *runners, size_t count, size_t repeat) {
     lap all = runners[0].laps[repeat];
     for (size_t i = 1; i < count; i++) {
         const lap *one = &runners[i].laps[repeat];
-        if (one->began < all.began) all.began = one->began;
-        if (one->ended > all.ended) all.ended = one->ended;
+        all.wall = covering(all.wall, one->wall);
+        all.cpu = covering(all.cpu, one->cpu);
         all.images += one->images;
     }
-    return (double)all.images / (all.ended - all.began);
+    return all;
+}
+
+static void add_repeats(measurement *result, const runner *runners, size_t repeats) {
+    double cpu_seconds = 0, images = 0;
+    result->timed = runners[0].laps[0].wall;
+    for (size_t i = 0; i < repeats; i++) {
+        const lap all = join_laps(runners, result->config.threads, i);
+        result->rates[i] = (double)all.images / length(all.wall);
+        result->timed = covering(result->timed, all.wall);
+        cpu_seconds += length(all.cpu);
+        images += (double)all.images;
+    }
+    result->repeats = repeats;
+    result->rate = median(result->rates, repeats);
+    result->cpu_seconds_per_image = cpu_seconds / images;
 }
 
 static void add_runner(measurement *result, const runner *one) {
     if (one->verdict.outcome > result->verdict.outcome) result->verdict = one->verdict;
     findings *sum = &result->findings;
     sum->images += one->findings.images;
-    sum->gpu_route += one->findings.gpu_route;
-    sum->cpu_route += one->findings.cpu_route;
+    for (size_t i = 0; i < ROUTES; i++) sum->by_route[i] += one->findings.by_route[i];
     sum->worst_error = larger(sum->worst_error, one->findings.worst_error);
 }
 
@@ -116,8 +155,7 @@ measurement measure(const task *work, const void *job, config setup, schedule pl
     for (size_t i = 0; i < setup.threads; i++) {
         runners[i].race = &shared;
         runners[i].index = i;
-        const int error = pthread_create(&runners[i].thread, NULL, run_thread, &runners[i]);
-        if (error) die(EXIT_FAILURE, "cannot start a thread: %s", strerror(error));
+        runners[i].thread = start_thread(run_thread, &runners[i]);
     }
     for (size_t i = 0; i < setup.threads; i++) {
         pthread_join(runners[i].thread, NULL);
@@ -125,13 +163,7 @@ measurement measure(const task *work, const void *job, config setup, schedule pl
     }
     pthread_barrier_destroy(&shared.barrier);
 
-    if (result.verdict.outcome == OUTCOME_OK) {
-        result.repeats = plan.repeats;
-        for (size_t i = 0; i < plan.repeats; i++) {
-            result.rates[i] = repeat_rate(runners, setup.threads, i);
-        }
-        result.rate = median(result.rates, plan.repeats);
-    }
+    if (result.verdict.outcome == OUTCOME_OK) add_repeats(&result, runners, plan.repeats);
     free(runners);
     result.wall_seconds = seconds_now() - began;
     return result;

@@ -4,7 +4,7 @@
 
 #include "base.h"
 
-enum { MAX_REPEATS = 99 };
+enum { MAX_REPEATS = 99, ROUTES = JP_ROUTE_HARDWARE + 1 };
 
 /* Each thread owns a ring of `slots` images, and each call takes the next `batch` of them. */
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
 /* What comparing outputs with the reference found. */
 typedef struct {
     size_t images;
-    size_t gpu_route, cpu_route;
-    size_t worst_error; /* in levels of one sample */
+    size_t by_route[ROUTES]; /* jetpeg only */
+    size_t worst_error;      /* in levels of one sample */
 } findings;
 
 /* One thread's share of a task. Only `run` is timed, and it returns with its work finished.
@@ -37,8 +37,13 @@ typedef struct {
     size_t calls;         /* per thread and repeat, at least */
     double seconds;       /* per repeat, at least */
     size_t repeats;
-    bool check; /* poison the outputs after the warm-up, and compare them after the last repeat */
+    double pace; /* the most images a second that all threads together begin; 0 for no limit */
+    bool check;  /* poison the outputs after the warm-up, and compare them after the last repeat */
 } schedule;
+
+typedef struct {
+    double began, ended;
+} period;
 
 typedef struct {
     config config;
@@ -47,7 +52,9 @@ typedef struct {
     double rate; /* the median of `rates`, in images a second; 0 unless the outcome is ok */
     double rates[MAX_REPEATS];
     size_t repeats;
-    double wall_seconds; /* set-up and checking included */
+    period timed;                 /* from the first repeat to the last, by seconds_now */
+    double cpu_seconds_per_image; /* of the whole process, over all repeats */
+    double wall_seconds;          /* set-up and checking included */
 } measurement;
 
 measurement measure(const task *work, const void *job, config setup, schedule plan);

@@ -1,6 +1,8 @@
 /* Scales a side's grid to the set and to the machine. */
 #include "configs.h"
 
+enum { SMALL_FILE_SIZE = 256 * 1000, LOADER_THREADS = 4, LOADER_BATCH = 256 };
+
 config covering_config(const photo_set *set, size_t threads, size_t batch) {
     return (config){.threads = threads, .batch = batch, .slots = round_up(set->count, batch)};
 }
@@ -25,33 +27,51 @@ static size_t scaled_batch(const decode_job *job, const grid_point *point) {
     return batch;
 }
 
-static config grid_config(const decode_job *job, const options *chosen, const grid_point *point) {
-    const size_t threads =
-        chosen->threads ? chosen->threads : smaller(point->threads, job->host_threads);
-    /* A side with no use for batches keeps to single images. */
-    const bool batches = job->side->grid[job->side->grid_size - 1].max_batch > 1;
-    const size_t batch = chosen->batch && batches ? chosen->batch : scaled_batch(job, point);
-    return covering_config(job->set, threads, batch);
+static bool takes_batches(const side *which) {
+    if (!which->grid) return which->kind == SIDE_JETPEG_CPU;
+    return which->grid[which->grid_size - 1].max_batch > 1;
 }
 
-static bool is_listed(const config *configs, size_t count, config wanted) {
-    for (size_t i = 0; i < count; i++) {
-        if (configs[i].threads == wanted.threads && configs[i].batch == wanted.batch) return true;
+/* The options override what is suggested, as far as the job and its side allow. */
+static config chosen_config(const decode_job *job, const options *chosen, size_t threads,
+                            size_t batch) {
+    if (chosen->threads) threads = chosen->threads;
+    if (!chosen->threads || job->callers_count) threads = smaller(threads, job->host_threads);
+    if (chosen->batch) batch = chosen->batch;
+    return covering_config(job->set, threads, takes_batches(job->side) ? batch : 1);
+}
+
+config loader_config(const decode_job *job, const options *chosen) {
+    const size_t threads = takes_batches(job->side) ? LOADER_THREADS : job->host_threads;
+    return chosen_config(job, chosen, threads, LOADER_BATCH);
+}
+
+static bool passes(set_filter filter, const set_summary *set) {
+    switch (filter) {
+    case SMALL_FILES: return set->mean_size < SMALL_FILE_SIZE;
+    case WITH_PROGRESSIVE: return set->has_progressive;
+    default: return true;
+    }
+}
+
+static bool is_listed(const candidate *list, size_t count, config wanted) {
+    for (const candidate *one = list; one < list + count; one++) {
+        if (one->config.threads == wanted.threads && one->config.batch == wanted.batch) return true;
     }
     return false;
 }
 
-size_t list_configs(const decode_job *job, const options *chosen, config configs[MAX_TRIALS]) {
+size_t list_candidates(const decode_job *job, const options *chosen, candidate list[MAX_TRIALS]) {
     if (!job->side->grid) {
-        configs[0] = cpu_config(job, chosen);
+        list[0] = (candidate){.config = cpu_config(job, chosen)};
         return 1;
     }
     size_t count = 0;
     for (size_t i = 0; i < job->side->grid_size && count < MAX_TRIALS; i++) {
         const grid_point *point = &job->side->grid[i];
-        if (point->max_file_size && job->set->summary.mean_size >= point->max_file_size) continue;
-        const config next = grid_config(job, chosen, point);
-        if (!is_listed(configs, count, next)) configs[count++] = next;
+        const config next = chosen_config(job, chosen, point->threads, scaled_batch(job, point));
+        if (!passes(point->sets, &job->set->summary) || is_listed(list, count, next)) continue;
+        list[count++] = (candidate){next, .costly = point->sets == WITH_PROGRESSIVE};
     }
     return count;
 }

@@ -5,16 +5,31 @@
 
 #include "report/report.h"
 #include "rows.h"
+#include "start_up.h"
+
+static bool has_chosen_row(const side *which, const options *chosen) {
+    for (row_kind kind = ROW_BEST; kind < ROW_KINDS; kind++) {
+        if (chosen->rows[kind] && has_row(which, kind)) return true;
+    }
+    return false;
+}
 
 /* Returns whether every side that was asked for by name is there. */
 static bool open_sides(const options *chosen, entrant entrants[MAX_SIDES]) {
-    bool all_open = true;
+    bool all_open = true, any_chosen = false;
     for (size_t i = 0; all_sides[i]; i++) {
-        if (!chosen->sides[i]) continue;
+        const side *which = all_sides[i];
+        if (!chosen->sides[i] || !has_chosen_row(which, chosen)) continue;
+        any_chosen = true;
         entrant *one = &entrants[i];
-        one->job = (decode_job){.side = all_sides[i], .host_threads = chosen->host_threads};
-        all_open &= all_sides[i]->open(&one->job, one->description, &one->verdict);
+        one->job = (decode_job){.side = which, .host_threads = chosen->host_threads};
+        if (!which->open || which->open(&one->job, &one->verdict)) {
+            which->describe(&one->job, one->description);
+        } else {
+            all_open = false;
+        }
     }
+    if (!any_chosen) die(EXIT_USAGE, "none of these sides has any of these rows; see --help");
     return all_open || !chosen->sides_named;
 }
 
@@ -24,18 +39,28 @@ static void close_sides(const entrant entrants[MAX_SIDES]) {
     }
 }
 
+static void run_row(row_kind kind, const options *chosen, const entrant entrants[MAX_SIDES],
+                    set_results *results, FILE *table) {
+    for (size_t i = 0; i < MAX_SIDES; i++) {
+        decode_job job = entrants[i].job;
+        if (!job.side || entrants[i].verdict.outcome != OUTCOME_OK) continue;
+        if (!has_row(job.side, kind)) continue;
+        job.set = results->set;
+        measure_row(&job, chosen, kind, results, &results->sides[i]);
+        table_row(table, results, &results->sides[i], kind);
+    }
+}
+
 static bool run_set(const char *folder, const options *chosen, const entrant entrants[MAX_SIDES],
                     FILE *table, json *document) {
     photo_set set = set_load(folder);
     set_results *results = allocate(1, sizeof *results);
     results->set = &set;
-    for (size_t i = 0; i < MAX_SIDES; i++) {
-        if (!entrants[i].job.side || entrants[i].verdict.outcome != OUTCOME_OK) continue;
-        decode_job job = entrants[i].job;
-        job.set = &set;
-        measure_rows(&job, chosen, &results->sides[i]);
+    table_begin_set(table, &set);
+    for (row_kind kind = ROW_BEST; kind < ROW_KINDS; kind++) {
+        if (chosen->rows[kind]) run_row(kind, chosen, entrants, results, table);
     }
-    table_set(table, results);
+    table_end_set(table, results);
     if (document->file) document_set(document, results);
     const bool passed = results_pass(results);
     free(results);
@@ -51,6 +76,7 @@ static FILE *open_document(const char *path) {
 }
 
 int main(int argc, char **argv) {
+    serve_start_up(argc, argv);
     const double began = seconds_now();
     const options chosen = parse_options(argc, argv);
     json document = {.file = open_document(chosen.json_path)};

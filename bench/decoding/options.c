@@ -12,8 +12,10 @@
 #include "machine.h"
 
 enum { DEFAULT_HOST_THREADS = 16, MAX_THREADS = 256, MAX_FIXED_BATCH = 65536 };
+enum { SLOW_ROWS = ROW_BIT(ROW_TWO_THREADS) | ROW_BIT(ROW_START_UP) | ROW_BIT(ROW_MATRIX) };
 
-const char *const row_names[ROW_KINDS] = {"best", "one-thread", "pinned", "latency", "memory"};
+const char *const row_names[ROW_KINDS] = {"best",    "one-thread", "two-threads", "pinned",
+                                          "latency", "memory",     "start-up",    "matrix"};
 
 static const char HELP[] =
     "usage: jetpeg-bench [OPTION]... FOLDER...\n"
@@ -21,17 +23,27 @@ static const char HELP[] =
     "Times jetpeg and its peers from JPEG bytes in pageable memory to RGB on the device, and\n"
     "checks the timed pixels against libjpeg-turbo's. Each folder is a set; a large one is\n"
     "sampled. Each side gets a short trial of several configurations, then repeats of its best.\n"
+    "Each line is printed as it is measured, with the host's CPU time for an image.\n"
     "\n"
-    "  --only SIDE,...     jetpeg: cuda, opencl, cpu; libjpeg-turbo: turbo; and if built with\n"
-    "                      nvJPEG: nvjpeg-decode, nvjpeg-gpu-hybrid, nvjpeg-hardware, or nvjpeg\n"
-    "                      for all three (default: every side that works here)\n"
-    "  --rows ROW,...      best, one-thread, pinned, latency, memory\n"
-    "                      (default: all, or only best with --threads or --batch)\n"
+    "  --only SIDE,...     jetpeg: cuda, opencl, cpu, and hardware for that route in the matrix\n"
+    "                      row; libjpeg-turbo: turbo; and if built with nvJPEG: nvjpeg-decode,\n"
+    "                      nvjpeg-gpu-hybrid, nvjpeg-hardware, or nvjpeg for all three\n"
+    "                      (default: every side that works here)\n"
+    "  --rows ROW,...      or all (default: the first five; only best with --threads or --batch)\n"
+    "        best          the highest rate\n"
+    "        one-thread    the rate with one calling thread\n"
+    "        pinned        the rate from input in pinned memory\n"
+    "        latency       one image alone\n"
+    "        memory        device memory for one batch, beyond the outputs\n"
+    "        two-threads   the rate with two host threads, callers and the library's together\n"
+    "        start-up      from starting a process to its first image\n"
+    "        matrix        how much decoding at --pace slows a matrix product beside it\n"
     "  --threads N         calling threads of the GPU sides, instead of a search\n"
     "  --batch N           images a call, instead of a search\n"
     "  --host-threads N    threads of jetpeg's contexts and of libjpeg-turbo, and the most that\n"
     "                      a search tries (default: one a core, up to 16)\n"
-    "  --output-limit MB   a search skips configurations with more output (default 7000)\n"
+    "  --output-limit MB   skip configurations with more output (default: a third of the device)\n"
+    "  --pace N            images a second to aim at in the matrix row (default 10000)\n"
     "  --seconds S         least duration of a repeat (default 0.1)\n"
     "  --repeats N         repeats to take the median of (default 3)\n"
     "  --json FILE         write the full report; with -, to stdout, and the table to stderr\n"
@@ -50,6 +62,7 @@ static const struct option FLAGS[] = {
     {"batch", required_argument, NULL, 'b'},
     {"host-threads", required_argument, NULL, 'T'},
     {"output-limit", required_argument, NULL, 'l'},
+    {"pace", required_argument, NULL, 'p'},
     {"seconds", required_argument, NULL, 's'},
     {"repeats", required_argument, NULL, 'r'},
     {"json", required_argument, NULL, 'j'},
@@ -58,15 +71,19 @@ static const struct option FLAGS[] = {
     {0},
 };
 
-/* A word picks the name that it equals, and those that go on after it with a hyphen. */
+/* A word picks the name that it equals, and those that go on after it with a hyphen.
+ * "all" picks every name. */
 static void pick(const char *what, char *list, const char *const *names, size_t count,
                  bool *picked) {
     for (const char *word = strsep(&list, ","); word; word = strsep(&list, ",")) {
         const size_t length = strlen(word);
+        const bool all = strcmp(word, "all") == 0;
         bool known = false;
         for (size_t i = 0; i < count; i++) {
-            if (strncmp(names[i], word, length) != 0) continue;
-            if (names[i][length] == '\0' || names[i][length] == '-') known = picked[i] = true;
+            const bool begins = strncmp(names[i], word, length) == 0;
+            if (all || (begins && (names[i][length] == '\0' || names[i][length] == '-'))) {
+                known = picked[i] = true;
+            }
         }
         if (!known) die(EXIT_USAGE, "this build has no %s '%s'; see --help", what, word);
     }
@@ -88,6 +105,7 @@ static void apply_flag(options *chosen, int code, const char *flag) {
     case 'b': chosen->batch = parse_count(flag, optarg, MAX_FIXED_BATCH); break;
     case 'T': chosen->host_threads = parse_count(flag, optarg, MAX_THREADS); break;
     case 'l': chosen->output_megabytes = parse_count(flag, optarg, INT32_MAX); break;
+    case 'p': chosen->pace = parse_count(flag, optarg, INT32_MAX); break;
     case 's': chosen->seconds = parse_seconds(optarg); break;
     case 'r': chosen->repeats = parse_count(flag, optarg, MAX_REPEATS); break;
     case 'j': chosen->json_path = optarg; break;
@@ -103,12 +121,13 @@ static void fill_defaults(options *chosen) {
         if (chosen->rows[i]) return;
     }
     const bool fixed = chosen->threads || chosen->batch;
-    for (size_t i = 0; i < ROW_KINDS; i++) chosen->rows[i] = !fixed || i == ROW_BEST;
+    const unsigned rows = fixed ? ROW_BIT(ROW_BEST) : EVERY_ROW & ~SLOW_ROWS;
+    for (size_t i = 0; i < ROW_KINDS; i++) chosen->rows[i] = rows & ROW_BIT(i);
 }
 
 options parse_options(int argc, char **argv) {
     options chosen = {.host_threads = smaller(machine_cores(), DEFAULT_HOST_THREADS),
-                      .output_megabytes = 7000,
+                      .pace = 10000,
                       .repeats = 3,
                       .seconds = 0.1};
     int code = 0, index = 0;

@@ -4,8 +4,6 @@
 
 #include "sides/side.h"
 
-typedef enum { ROW_BEST, ROW_ONE_THREAD, ROW_PINNED, ROW_LATENCY, ROW_MEMORY, ROW_KINDS } row_kind;
-
 extern const char *const row_names[ROW_KINDS];
 
 typedef struct {
@@ -16,7 +14,8 @@ typedef struct {
     bool rows[ROW_KINDS];
     size_t threads, batch; /* 0 to search */
     size_t host_threads;
-    size_t output_megabytes;
+    size_t output_megabytes; /* 0 to go by the device */
+    size_t pace;
     size_t repeats;
     double seconds;
     const char *json_path;

@@ -10,7 +10,19 @@ static double ratio(double own, double other) {
 }
 
 static row_kind peer_row(row_kind kind) {
-    return kind == ROW_LATENCY ? ROW_LATENCY : ROW_BEST;
+    return kind == ROW_ONE_THREAD ? ROW_BEST : kind;
+}
+
+double cpu_microseconds(const side_results *own, row_kind kind) {
+    return kind == ROW_MATRIX ? 0 : own->rows[kind].measurement.cpu_seconds_per_image * 1e6;
+}
+
+double product_slowdown(const row *line) {
+    return 1 - line->product.beside / ((line->product.before + line->product.after) / 2);
+}
+
+double product_microseconds(const row *line) {
+    return product_slowdown(line) / line->measurement.rate * 1e6;
 }
 
 const side_results *best_peer(const set_results *results, row_kind kind) {
@@ -24,6 +36,7 @@ const side_results *best_peer(const set_results *results, row_kind kind) {
 }
 
 double ratio_to_best_peer(const set_results *results, const side_results *own, row_kind kind) {
+    if (kind == ROW_MATRIX) return 0; /* the pace sets those rates */
     return ratio(rate(own, kind), rate(best_peer(results, kind), peer_row(kind)));
 }
 
@@ -39,14 +52,18 @@ double ratio_of_best_rows(const set_results *results, const side *own, const sid
                  rate(find_side(results, other), ROW_BEST));
 }
 
+static bool search_passes(const search *tried) {
+    for (size_t i = 0; i < tried->count; i++) {
+        if (tried->trials[i].verdict.outcome >= OUTCOME_FAILED) return false;
+    }
+    return true;
+}
+
 static bool side_passes(const side_results *own) {
     for (size_t i = 0; i < ROW_KINDS; i++) {
         if (own->rows[i].measurement.verdict.outcome >= OUTCOME_FAILED) return false;
     }
-    for (size_t i = 0; i < own->trial_count; i++) {
-        if (own->trials[i].verdict.outcome >= OUTCOME_FAILED) return false;
-    }
-    return true;
+    return search_passes(&own->search) && search_passes(&own->two_thread_search);
 }
 
 bool results_pass(const set_results *results) {

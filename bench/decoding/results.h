@@ -4,19 +4,30 @@
 
 #include "options.h"
 
-enum { MAX_TRIALS = 16 }; /* per side */
+enum { MAX_TRIALS = 16 }; /* per search */
+
+typedef struct {
+    measurement trials[MAX_TRIALS];
+    size_t count;
+} search;
+
+/* Floating-point operations a second of a matrix product: before, during and after decoding. */
+typedef struct {
+    const char *description;
+    double before, beside, after;
+} product_speeds;
 
 typedef struct {
     bool present;
     measurement measurement; /* of the memory row, only the configuration and the verdict */
-    uint64_t device_bytes, warm_allocations; /* of the memory row */
+    memory_use memory;       /* of the memory row */
+    product_speeds product;  /* of the matrix row */
 } row;
 
 typedef struct {
     const side *side; /* null if it did not run */
     row rows[ROW_KINDS];
-    measurement trials[MAX_TRIALS];
-    size_t trial_count;
+    search search, two_thread_search;
 } side_results;
 
 typedef struct {
@@ -24,8 +35,21 @@ typedef struct {
     side_results sides[MAX_SIDES]; /* as in all_sides */
 } set_results;
 
-/* The peer that rows of this kind are compared with, or null. Latency is compared with latency,
- * and every other speed with the best throughput. */
+/* Whether the row's result is the time for one image, rather than a rate. */
+static inline bool is_duration(row_kind kind) {
+    return kind == ROW_LATENCY || kind == ROW_START_UP;
+}
+
+/* Zero for the rows in which the process also does other work, or none that is timed. */
+double cpu_microseconds(const side_results *own, row_kind kind);
+
+/* The share of its speed alone that the product lost. Noise can make it negative. */
+double product_slowdown(const row *line);
+
+/* The product's time that one image took. It compares decoders that reached different rates. */
+double product_microseconds(const row *line);
+
+/* The fastest peer in rows of this kind, or null. For one calling thread, the fastest of all. */
 const side_results *best_peer(const set_results *results, row_kind kind);
 
 /* Ratios of speeds, or 0 where either is missing. */

@@ -1,16 +1,19 @@
 add_executable(bench-write-sample write_sample.c)
 target_link_libraries(bench-write-sample PRIVATE JPEG::JPEG)
 
-add_executable(bench-with-idle-decoder idle_decoder.c)
-target_link_libraries(bench-with-idle-decoder PRIVATE bench_objects)
-target_link_options(bench-with-idle-decoder PRIVATE LINKER:--wrap=jp_decode)
+foreach(fault idle killed)
+  add_executable(bench-with-${fault}-decoder ${fault}_decoder.c)
+  target_link_libraries(bench-with-${fault}-decoder PRIVATE bench_objects)
+  target_link_options(bench-with-${fault}-decoder PRIVATE LINKER:--wrap=jp_decode)
+endforeach()
 
-set_target_properties(bench-write-sample bench-with-idle-decoder
+set_target_properties(bench-write-sample bench-with-idle-decoder bench-with-killed-decoder
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_test(NAME bench_report COMMAND ${CMAKE_COMMAND}
   -DBENCH=$<TARGET_FILE:jetpeg-bench>
   -DIDLE_BENCH=$<TARGET_FILE:bench-with-idle-decoder>
+  -DKILLED_BENCH=$<TARGET_FILE:bench-with-killed-decoder>
   -DWRITE_SAMPLE=$<TARGET_FILE:bench-write-sample>
   -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch
   -P ${CMAKE_CURRENT_SOURCE_DIR}/report.cmake)

@@ -70,18 +70,32 @@ static void write_entrants(json *out, const entrant entrants[MAX_SIDES]) {
     json_end_object(out);
 }
 
+/* Makes a file whole for now, in case the run is killed. What comes next is longer than this
+ * ending and overwrites it. stdout may be appended to, which would defeat that. */
+static void flush_document(json out) {
+    const long position = out.file == stdout ? -1 : ftell(out.file);
+    if (position >= 0) {
+        json_end_array(&out);
+        json_end_object(&out);
+        fseek(out.file, position, SEEK_SET);
+    }
+    fflush(out.file);
+}
+
 void document_begin(json *out, const options *chosen, const entrant entrants[MAX_SIDES]) {
     json_begin_object(out, NULL);
     write_machine(out);
     write_versions(out);
     json_begin_object(out, "settings");
     json_count(out, "host_threads", chosen->host_threads);
-    json_count(out, "output_limit_megabytes", chosen->output_megabytes);
+    json_measure(out, "output_limit_megabytes", (double)chosen->output_megabytes);
+    json_count(out, "pace", chosen->pace);
     json_count(out, "repeats", chosen->repeats);
     json_measure(out, "seconds", chosen->seconds);
     json_end_object(out);
     write_entrants(out, entrants);
     json_begin_array(out, "sets");
+    flush_document(*out);
 }
 
 static void write_attempt(json *out, const measurement *done) {
@@ -101,8 +115,20 @@ static void write_speed(json *out, const side *which, const measurement *done) {
     json_count(out, "worst_error", done->findings.worst_error);
     if (!is_jetpeg(which)) return;
     json_begin_object(out, "routes");
-    json_count(out, "gpu", done->findings.gpu_route);
-    json_count(out, "cpu", done->findings.cpu_route);
+    for (size_t route = JP_ROUTE_GPU; route < ROUTES; route++) {
+        json_count(out, jp_route_name((jp_route)route), done->findings.by_route[route]);
+    }
+    json_end_object(out);
+}
+
+static void write_product(json *out, const row *line) {
+    json_begin_object(out, "product");
+    json_string(out, "description", line->product.description);
+    json_measure(out, "flops_before", line->product.before);
+    json_measure(out, "flops_beside", line->product.beside);
+    json_measure(out, "flops_after", line->product.after);
+    json_number(out, "slowdown", product_slowdown(line));
+    json_number(out, "microseconds_per_image", product_microseconds(line));
     json_end_object(out);
 }
 
@@ -115,13 +141,27 @@ static void write_row(json *out, const set_results *results, const side_results 
     if (kind != ROW_MEMORY) {
         write_speed(out, own->side, &line->measurement);
         json_measure(out, "ratio_to_best_peer", ratio_to_best_peer(results, own, kind));
+        json_measure(out, "cpu_microseconds_per_image", cpu_microseconds(own, kind));
     }
-    if (ok && kind == ROW_LATENCY) json_measure(out, "milliseconds", 1e3 / line->measurement.rate);
+    if (ok && is_duration(kind)) json_measure(out, "milliseconds", 1e3 / line->measurement.rate);
+    if (ok && kind == ROW_MATRIX) write_product(out, line);
     if (ok && kind == ROW_MEMORY) {
-        json_count(out, "device_bytes", line->device_bytes);
-        if (is_jetpeg(own->side)) json_count(out, "warm_allocations", line->warm_allocations);
+        json_count(out, "device_bytes", line->memory.device_bytes);
+        if (is_jetpeg(own->side))
+            json_count(out, "warm_allocations", line->memory.warm_allocations);
     }
     json_end_object(out);
+}
+
+static void write_trials(json *out, const char *key, const search *tried) {
+    json_begin_array(out, key);
+    for (size_t i = 0; i < tried->count; i++) {
+        json_begin_object(out, NULL);
+        write_attempt(out, &tried->trials[i]);
+        json_measure(out, "unchecked_images_per_second", tried->trials[i].rate);
+        json_end_object(out);
+    }
+    json_end_array(out);
 }
 
 static void write_side(json *out, const set_results *results, const side_results *own) {
@@ -129,14 +169,8 @@ static void write_side(json *out, const set_results *results, const side_results
     for (row_kind kind = ROW_BEST; kind < ROW_KINDS; kind++) {
         if (own->rows[kind].present) write_row(out, results, own, kind);
     }
-    json_begin_array(out, "trials");
-    for (size_t i = 0; i < own->trial_count; i++) {
-        json_begin_object(out, NULL);
-        write_attempt(out, &own->trials[i]);
-        json_measure(out, "unchecked_images_per_second", own->trials[i].rate);
-        json_end_object(out);
-    }
-    json_end_array(out);
+    write_trials(out, "trials", &own->search);
+    write_trials(out, "two_thread_trials", &own->two_thread_search);
     json_end_object(out);
 }
 
@@ -167,7 +201,7 @@ void document_set(json *out, const set_results *results) {
     }
     json_end_object(out);
     json_end_object(out);
-    fflush(out->file);
+    flush_document(*out);
 }
 
 void document_end(json *out, bool passed, double seconds) {

@@ -100,11 +100,15 @@ void json_bool(json *out, const char *key, bool value) {
     fputs(value ? "true" : "false", out->file);
 }
 
-void json_measure(json *out, const char *key, double value) {
+void json_number(json *out, const char *key, double value) {
     begin_value(out, key);
+    fprintf(out->file, "%.7g", value);
+}
+
+void json_measure(json *out, const char *key, double value) {
     if (value > 0) {
-        fprintf(out->file, "%.7g", value);
+        json_number(out, key, value);
     } else {
-        fputs("null", out->file);
+        json_string(out, key, NULL);
     }
 }

@@ -21,6 +21,7 @@ void json_end_array(json *out);
 void json_string(json *out, const char *key, const char *text);
 void json_count(json *out, const char *key, uint64_t value);
 void json_bool(json *out, const char *key, bool value);
+void json_number(json *out, const char *key, double value);
 /* A positive measure. Zero means that there is none, and gives null. */
 void json_measure(json *out, const char *key, double value);
 

@@ -20,26 +20,43 @@ void table_begin(FILE *out, const options *chosen, const entrant entrants[MAX_SI
     fflush(out);
 }
 
-static void print_memory(FILE *out, const side *which, const row *line) {
-    fprintf(out, "%8.1f MB", (double)line->device_bytes / MEGABYTE);
+void table_begin_set(FILE *out, const photo_set *set) {
+    const set_summary *summary = &set->summary;
+    fprintf(out, "\n%s: %zu of %zu files, mean %.1f kB and %.3f megapixels\n", summary->name,
+            set->count, summary->files_found, (double)summary->mean_size / 1e3,
+            (double)summary->mean_pixels / 1e6);
+    fprintf(out, "  %-11s  %-17s %7s %6s  %11s%10s%14s%7s  %s\n", "row", "side", "threads", "batch",
+            "result", "vs peer", "CPU us/image", "cores", "pixels");
+    fflush(out);
+}
+
+static void print_memory(FILE *out, const side *which, const memory_use *use) {
+    fprintf(out, "%8.1f MB", (double)use->device_bytes / MEGABYTE);
     if (is_jetpeg(which)) {
-        fprintf(out, "%10s  %" PRIu64 " allocations in a warm call", "", line->warm_allocations);
+        fprintf(out, "  %" PRIu64 " allocations in a warm call", use->warm_allocations);
     }
 }
 
-static void print_findings(FILE *out, const side *which, const findings *found) {
+static void print_findings(FILE *out, const findings *found) {
     if (found->worst_error) {
         fprintf(out, "  off by up to %zu", found->worst_error);
     } else {
         fputs("  exact", out);
     }
-    if (is_jetpeg(which)) {
-        fprintf(out, "; routes: %zu gpu, %zu cpu", found->gpu_route, found->cpu_route);
+    const char *separator = "; routes:";
+    for (size_t route = 0; route < ROUTES; route++) {
+        if (!found->by_route[route]) continue;
+        fprintf(out, "%s %zu %s", separator, found->by_route[route],
+                jp_route_name((jp_route)route));
+        separator = ",";
     }
 }
 
-static void print_speed(FILE *out, row_kind kind, double rate, double ratio) {
-    if (kind == ROW_LATENCY) {
+static void print_speed(FILE *out, const set_results *results, const side_results *own,
+                        row_kind kind) {
+    const double rate = own->rows[kind].measurement.rate, cpu = cpu_microseconds(own, kind);
+    const double ratio = is_jetpeg(own->side) ? ratio_to_best_peer(results, own, kind) : 0;
+    if (is_duration(kind)) {
         fprintf(out, "%8.3f ms", 1e3 / rate);
     } else {
         fprintf(out, "%9.*f/s", rate < 100, rate);
@@ -49,35 +66,52 @@ static void print_speed(FILE *out, row_kind kind, double rate, double ratio) {
     } else {
         fprintf(out, "%10s", "-");
     }
+    if (cpu > 0) {
+        fprintf(out, "%14.1f%7.1f", cpu, cpu * rate / 1e6);
+    } else {
+        fprintf(out, "%14s%7s", "-", "-");
+    }
 }
 
-static void print_row(FILE *out, const set_results *results, const side_results *own,
-                      row_kind kind) {
-    const measurement *done = &own->rows[kind].measurement;
-    fprintf(out, "  %-10s  %-17s %7zu %6zu  ", row_names[kind], own->side->name,
+static void print_product(FILE *out, const row *line) {
+    const product_speeds *speeds = &line->product;
+    fprintf(
+        out,
+        "\n%15sthe product is %.1f%% slower, %.2f us an image: %.1f GFLOP/s; alone %.1f before, "
+        "%.1f after",
+        "", product_slowdown(line) * 100, product_microseconds(line), speeds->beside / 1e9,
+        speeds->before / 1e9, speeds->after / 1e9);
+}
+
+void table_row(FILE *out, const set_results *results, const side_results *own, row_kind kind) {
+    const row *line = &own->rows[kind];
+    const measurement *done = &line->measurement;
+    fprintf(out, "  %-11s  %-17s %7zu %6zu  ", row_names[kind], own->side->name,
             done->config.threads, done->config.batch);
     if (done->verdict.outcome != OUTCOME_OK) {
         fprintf(out, "%s: %s", outcome_name(done->verdict.outcome), done->verdict.reason);
     } else if (kind == ROW_MEMORY) {
-        print_memory(out, own->side, &own->rows[kind]);
+        print_memory(out, own->side, &line->memory);
     } else {
-        print_speed(out, kind, done->rate, ratio_to_best_peer(results, own, kind));
-        print_findings(out, own->side, &done->findings);
+        print_speed(out, results, own, kind);
+        print_findings(out, &done->findings);
+        if (kind == ROW_MATRIX) print_product(out, line);
     }
     fputc('\n', out);
+    fflush(out);
 }
 
 /* A side that lost a configuration may not have been at its best, so the reader must know. */
-static void print_failed_trials(FILE *out, const side_results *own) {
+static void print_failed_trials(FILE *out, const side *which, const search *tried) {
     const measurement *first = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < own->trial_count; i++) {
-        if (own->trials[i].verdict.outcome < OUTCOME_FAILED) continue;
-        if (!count++) first = &own->trials[i];
+    for (size_t i = 0; i < tried->count; i++) {
+        if (tried->trials[i].verdict.outcome < OUTCOME_FAILED) continue;
+        if (!count++) first = &tried->trials[i];
     }
     if (!first) return;
     fprintf(out, "  %s failed %zu of %zu trials, first with threads %zu and batch %zu: %s\n",
-            own->side->name, count, own->trial_count, first->config.threads, first->config.batch,
+            which->name, count, tried->count, first->config.threads, first->config.batch,
             first->verdict.reason);
 }
 
@@ -87,24 +121,15 @@ static void print_comparison(FILE *out, const set_results *results, const side *
     if (ratio > 0) fprintf(out, "  %s / %s: %.2fx\n", own->name, other->name, ratio);
 }
 
-void table_set(FILE *out, const set_results *results) {
-    const set_summary *summary = &results->set->summary;
-    fprintf(out, "\n%s: %zu of %zu files, mean %.1f kB and %.3f megapixels\n", summary->name,
-            results->set->count, summary->files_found, (double)summary->mean_size / 1e3,
-            (double)summary->mean_pixels / 1e6);
-    fprintf(out, "  %-10s  %-17s %7s %6s  %11s%10s  %s\n", "row", "side", "threads", "batch",
-            "result", "vs peer", "pixels");
-    for (row_kind kind = ROW_BEST; kind < ROW_KINDS; kind++) {
-        for (size_t i = 0; i < MAX_SIDES; i++) {
-            const side_results *own = &results->sides[i];
-            if (own->rows[kind].present) print_row(out, results, own, kind);
-        }
-    }
+void table_end_set(FILE *out, const set_results *results) {
     const side_results *peer = best_peer(results, ROW_BEST);
     if (peer) fprintf(out, "  best peer: %s\n", peer->side->name);
     print_comparison(out, results, &jetpeg_opencl_side, &jetpeg_cuda_side);
     print_comparison(out, results, &jetpeg_cpu_side, &turbo_side);
-    for (size_t i = 0; i < MAX_SIDES; i++) print_failed_trials(out, &results->sides[i]);
+    for (const side_results *own = results->sides; own < results->sides + MAX_SIDES; own++) {
+        print_failed_trials(out, own->side, &own->search);
+        print_failed_trials(out, own->side, &own->two_thread_search);
+    }
     fflush(out);
 }
 

@@ -11,18 +11,17 @@
 
 /* A stream takes turns among its workspaces, and each must have grown before timing starts. */
 enum { DEVICE_WARM_UP_CALLS = 3 };
-enum { SMALL_FILE_SIZE = 256 * 1000 };
 
 typedef struct {
     ring ring;
     size_t batch;
+    jp_route route;
     jp_context *context;
     jp_stream *stream;
     void *pinned_input;
     jp_source *sources;
     jp_image *images;
     jp_result *results;
-    jp_image host_scratch; /* as large as the largest output; made by `poison` */
 } worker;
 
 /* A configuration that is too large for the device is no fault of the library. */
@@ -75,6 +74,7 @@ static void *start(const void *argument, const config *setup, size_t thread, ver
     worker *self = allocate(1, sizeof *self);
     self->ring = ring_create(job->set, setup, thread);
     self->batch = setup->batch;
+    self->route = (jp_route)job->side->variant;
     self->context = job->handle;
     self->sources = allocate(setup->slots, sizeof *self->sources);
     self->images = allocate(setup->slots, sizeof *self->images);
@@ -87,26 +87,36 @@ static void *start(const void *argument, const config *setup, size_t thread, ver
 }
 
 static bool run(void *state, size_t first_slot, verdict *result) {
-    static const jp_decode_options options = {.struct_size = sizeof options,
-                                              .ignore_orientation = true};
     worker *self = state;
+    const jp_decode_options options = {
+        .struct_size = sizeof options, .route = self->route, .ignore_orientation = true};
     const jp_status status =
         jp_decode(self->stream, self->sources + first_slot, self->images + first_slot,
                   self->results + first_slot, self->batch, &options);
+    /* A route that is asked for by name does not exist everywhere, nor take every file. */
+    if (status == JP_ERROR_UNSUPPORTED && self->route != JP_ROUTE_AUTO) {
+        return reject(result, OUTCOME_SKIPPED, "%s", jp_last_error());
+    }
     return succeeded(status, result) && succeeded(jp_stream_wait(self->stream), result);
+}
+
+/* As large as the largest output. It is freed with the stream. */
+static bool allocate_scratch(const worker *self, jp_memory memory, jp_image *scratch,
+                             verdict *result) {
+    *scratch = tight_image(self->ring.largest, memory);
+    return succeeded(jp_image_alloc(self->stream, scratch), result);
 }
 
 /* The poison crosses the bus once and spreads on the device, which is much the faster. */
 static bool poison(void *state, verdict *result) {
     worker *self = state;
-    jp_image source = tight_image(self->ring.largest, JP_MEMORY_DEVICE);
-    self->host_scratch = tight_image(self->ring.largest, JP_MEMORY_PINNED);
-    if (!succeeded(jp_image_alloc(self->stream, &source), result) ||
-        !succeeded(jp_image_alloc(self->stream, &self->host_scratch), result)) {
+    jp_image pinned, source;
+    if (!allocate_scratch(self, JP_MEMORY_PINNED, &pinned, result) ||
+        !allocate_scratch(self, JP_MEMORY_DEVICE, &source, result)) {
         return false;
     }
-    memset(host_pixels(&self->host_scratch), POISON_BYTE, rgb_size(self->ring.largest));
-    jp_status status = jp_image_copy(self->stream, &self->host_scratch, &source);
+    memset(host_pixels(&pinned), POISON_BYTE, rgb_size(self->ring.largest));
+    jp_status status = jp_image_copy(self->stream, &pinned, &source);
     for (size_t i = 0; i < self->ring.count && status == JP_OK; i++) {
         const jp_image from = borrow(&source, self->ring.slots[i].photo);
         status = jp_image_copy(self->stream, &from, &self->images[i]);
@@ -116,16 +126,18 @@ static bool poison(void *state, verdict *result) {
 
 static bool check(void *state, findings *found, verdict *result) {
     const worker *self = state;
+    const size_t tolerance = self->route == JP_ROUTE_HARDWARE ? INEXACT_TOLERANCE : 0;
+    jp_image pinned;
+    if (!allocate_scratch(self, JP_MEMORY_PINNED, &pinned, result)) return false;
     for (size_t i = 0; i < self->ring.count; i++) {
         const photo *file = self->ring.slots[i].photo;
-        const jp_image copy = borrow(&self->host_scratch, file);
+        const jp_image copy = borrow(&pinned, file);
         if (!succeeded(jp_image_copy(self->stream, &self->images[i], &copy), result) ||
             !succeeded(jp_stream_wait(self->stream), result) ||
-            !check_pixels(file, host_pixels(&copy), 0, found, result)) {
+            !check_pixels(file, host_pixels(&copy), tolerance, found, result)) {
             return false;
         }
-        found->gpu_route += self->results[i].route == JP_ROUTE_GPU;
-        found->cpu_route += self->results[i].route == JP_ROUTE_CPU;
+        found->by_route[self->results[i].route]++;
     }
     return true;
 }
@@ -141,9 +153,10 @@ static void stop(void *state) {
     free(self);
 }
 
-static bool create_context(decode_job *job, verdict *result) {
+static bool open_side(decode_job *job, verdict *result) {
+    const bool is_route = job->side->variant != JP_ROUTE_AUTO;
     const jp_context_options options = {.struct_size = sizeof options,
-                                        .device = job->side->name,
+                                        .device = is_route ? "cuda" : job->side->name,
                                         .threads = (uint32_t)job->host_threads};
     jp_context *context = NULL;
     if (!succeeded(jp_context_create(&options, &context), result)) return false;
@@ -151,11 +164,10 @@ static bool create_context(decode_job *job, verdict *result) {
     return true;
 }
 
-static bool open_side(decode_job *job, char description[TEXT_SIZE], verdict *result) {
-    if (!create_context(job, result)) return false;
+static void describe(decode_job *job, char description[TEXT_SIZE]) {
     const jp_device_info *device = jp_context_device(job->handle);
+    if (device->backend != JP_BACKEND_CPU) job->device_bytes = device->memory;
     snprintf(description, TEXT_SIZE, "jetpeg %s on %s, %s", jp_version(), device->id, device->name);
-    return true;
 }
 
 static void close_side(void *handle) {
@@ -163,16 +175,16 @@ static void close_side(void *handle) {
 }
 
 /* A context's peak never falls, so this takes a context of its own. */
-static memory_use measure_memory(const decode_job *job, const config *setup) {
+static memory_use measure_memory(const decode_job *job, const config *setup, verdict *result) {
     memory_use use = {0};
     decode_job cold = *job;
-    if (!create_context(&cold, &use.verdict)) return use;
+    if (!open_side(&cold, result)) return use;
 
-    worker *self = start(&cold, setup, 0, &use.verdict);
+    worker *self = start(&cold, setup, 0, result);
     jp_stats before = {0};
-    for (int call = 0; call <= DEVICE_WARM_UP_CALLS && use.verdict.outcome == OUTCOME_OK; call++) {
+    for (int call = 0; call <= DEVICE_WARM_UP_CALLS && result->outcome == OUTCOME_OK; call++) {
         before = jp_context_stats(cold.handle);
-        run(self, 0, &use.verdict);
+        run(self, 0, result);
     }
     const jp_stats after = jp_context_stats(cold.handle);
     use.device_bytes = after.peak_workspace_bytes;
@@ -184,27 +196,50 @@ static memory_use measure_memory(const decode_job *job, const config *setup) {
 
 static const task decode = {start, run, poison, check, stop};
 
+/* A batch of progressive files takes as long as its largest, so their rate grows with the number
+ * of images in work long after that of other files has stopped. */
 static const grid_point grid[] = {
-    {1, 256, 256, 0},   {2, 256, 256, 0},   {4, 256, 256, 0},   {8, 256, 256, SMALL_FILE_SIZE},
-    {1, 1024, 1000, 0}, {2, 1024, 1000, 0}, {4, 1024, 1000, 0}, {8, 1024, 256, SMALL_FILE_SIZE},
-    {1, 1024, 4000, 0},
+    {1, 256, 256, ANY_SET},
+    {2, 256, 256, ANY_SET},
+    {4, 256, 256, ANY_SET},
+    {8, 256, 256, SMALL_FILES},
+    {1, 1024, 1000, ANY_SET},
+    {2, 1024, 1000, ANY_SET},
+    {4, 1024, 1000, ANY_SET},
+    {8, 1024, 256, SMALL_FILES},
+    {1, 1024, 4000, ANY_SET},
+    {4, 1024, 2000, WITH_PROGRESSIVE},
+    {8, 1024, 1000, WITH_PROGRESSIVE},
+    {2, 1024, 7000, WITH_PROGRESSIVE},
+    {4, 1024, 7000, WITH_PROGRESSIVE},
 };
 
-#define DEVICE_SIDE(device)                                                                        \
-    {                                                                                              \
-        .name = (device), .kind = SIDE_JETPEG_DEVICE, .decode = &decode,                           \
-        .warm_up_calls = DEVICE_WARM_UP_CALLS, .grid = grid, .grid_size = COUNT_OF(grid),          \
-        .open = open_side, .close = close_side, .measure_memory = measure_memory                   \
-    }
+#define JETPEG_SIDE .decode = &decode, .open = open_side, .close = close_side, .describe = describe
+#define DEVICE_SIDE                                                                                \
+    JETPEG_SIDE, .kind = SIDE_JETPEG_DEVICE, .warm_up_calls = DEVICE_WARM_UP_CALLS, .grid = grid,  \
+                 .grid_size = COUNT_OF(grid), .measure_memory = measure_memory
 
-const side jetpeg_cuda_side = DEVICE_SIDE("cuda");
-const side jetpeg_opencl_side = DEVICE_SIDE("opencl");
+const side jetpeg_cuda_side = {.name = "cuda", .rows = EVERY_ROW, DEVICE_SIDE};
+
+/* The hardware route is there to leave a GPU's cores free, and not to be the fastest. */
+const side jetpeg_hardware_side = {
+    .name = "hardware",
+    .variant = JP_ROUTE_HARDWARE,
+    .rows = ROW_BIT(ROW_MATRIX),
+    DEVICE_SIDE,
+};
+
+const side jetpeg_opencl_side = {
+    .name = "opencl",
+    .rows = EVERY_ROW & ~ROW_BIT(ROW_MATRIX),
+    DEVICE_SIDE,
+};
 
 const side jetpeg_cpu_side = {
     .name = "cpu",
     .kind = SIDE_JETPEG_CPU,
-    .decode = &decode,
+    .rows =
+        ROW_BIT(ROW_BEST) | ROW_BIT(ROW_TWO_THREADS) | ROW_BIT(ROW_START_UP) | ROW_BIT(ROW_MATRIX),
     .warm_up_calls = 1,
-    .open = open_side,
-    .close = close_side,
+    JETPEG_SIDE,
 };

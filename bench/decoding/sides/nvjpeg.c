@@ -1,6 +1,7 @@
 /* nvJPEG with its default, fastest flags: threads with a state and a stream each, on one handle. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check.h"
 #include "nvidia.h"
@@ -18,7 +19,7 @@ typedef struct {
     nvjpegHandle_t handle;
     nvjpegJpegState_t state;
     cudaStream_t stream;
-    void *output;
+    void *pinned_input, *output;
     const unsigned char **data;
     size_t *sizes;
     nvjpegImage_t *images;
@@ -35,10 +36,18 @@ static bool create_state(worker *self, const decode_job *job, const config *setu
                      (int)setup->batch, cpu_threads, NVJPEG_OUTPUT_RGBI);
 }
 
+static bool pin_input(worker *self, verdict *result) {
+    const size_t size = self->ring.input_size;
+    if (!cuda_ok(cudaMallocHost(&self->pinned_input, size), result)) return false;
+    memcpy(self->pinned_input, self->ring.input, size);
+    return true;
+}
+
 static void fill_slots(worker *self) {
+    const uint8_t *input = self->pinned_input ? self->pinned_input : self->ring.input;
     for (size_t i = 0; i < self->ring.count; i++) {
         const ring_slot *slot = &self->ring.slots[i];
-        self->data[i] = self->ring.input + slot->input_offset;
+        self->data[i] = input + slot->input_offset;
         self->sizes[i] = slot->photo->size;
         self->images[i].channel[0] = (unsigned char *)self->output + slot->output_offset;
         self->images[i].pitch[0] = rgb_pitch(slot->photo);
@@ -58,7 +67,7 @@ static void *start(const void *argument, const config *setup, size_t thread, ver
     self->images = allocate(setup->slots, sizeof *self->images);
     if (cuda_ok(cudaMalloc(&self->output, self->ring.output_size), result) &&
         cuda_ok(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking), result) &&
-        create_state(self, job, setup, result)) {
+        (!setup->pinned || pin_input(self, result)) && create_state(self, job, setup, result)) {
         fill_slots(self);
     }
     return self;
@@ -106,6 +115,7 @@ static void stop(void *state) {
     if (self->stream) cudaStreamSynchronize(self->stream);
     if (self->state) nvjpegJpegStateDestroy(self->state);
     if (self->stream) cudaStreamDestroy(self->stream);
+    if (self->pinned_input) cudaFreeHost(self->pinned_input);
     cudaFree(self->output);
     free(self->images);
     free(self->sizes);
@@ -114,28 +124,26 @@ static void stop(void *state) {
     free(self);
 }
 
-static bool create_handle(decode_job *job, verdict *result) {
+static bool open_side(decode_job *job, verdict *result) {
     const nvjpegBackend_t backend = (nvjpegBackend_t)job->side->variant;
     nvjpegHandle_t handle = NULL;
-    if (!NVJPEG_OK(result, nvjpegCreateEx, backend, NULL, NULL, NVJPEG_FLAGS_DEFAULT, &handle)) {
+    if (!cuda_ok(cudaSetDevice(0), result) ||
+        !NVJPEG_OK(result, nvjpegCreateEx, backend, NULL, NULL, NVJPEG_FLAGS_DEFAULT, &handle)) {
         return false;
     }
     job->handle = handle;
     return true;
 }
 
-static bool open_side(decode_job *job, char description[TEXT_SIZE], verdict *result) {
-    struct cudaDeviceProp device;
-    if (!cuda_ok(cudaSetDevice(0), result) ||
-        !cuda_ok(cudaGetDeviceProperties(&device, 0), result) || !create_handle(job, result)) {
-        return false;
-    }
+static void describe(decode_job *job, char description[TEXT_SIZE]) {
+    struct cudaDeviceProp device = {0};
+    cudaGetDeviceProperties(&device, 0);
+    job->device_bytes = device.totalGlobalMem;
     int major = 0, minor = 0, patch = 0;
     nvjpegGetProperty(MAJOR_VERSION, &major);
     nvjpegGetProperty(MINOR_VERSION, &minor);
     nvjpegGetProperty(PATCH_LEVEL, &patch);
     snprintf(description, TEXT_SIZE, "nvJPEG %d.%d.%d on %.128s", major, minor, patch, device.name);
-    return true;
 }
 
 static void close_side(void *handle) {
@@ -144,17 +152,16 @@ static void close_side(void *handle) {
 
 /* Asks the driver, since allocator hooks would miss what nvJPEG takes in other ways. So the figure
  * is as coarse as the driver's pages, and other programs on the GPU can disturb it. */
-static memory_use measure_memory(const decode_job *job, const config *setup) {
+static memory_use measure_memory(const decode_job *job, const config *setup, verdict *result) {
     memory_use use = {0};
     decode_job cold = *job;
     size_t free_before = 0, free_after = 0, total = 0;
-    if (!cuda_ok(cudaMemGetInfo(&free_before, &total), &use.verdict) ||
-        !create_handle(&cold, &use.verdict)) {
+    if (!cuda_ok(cudaMemGetInfo(&free_before, &total), result) || !open_side(&cold, result)) {
         return use;
     }
-    worker *self = start(&cold, setup, 0, &use.verdict);
-    if (use.verdict.outcome == OUTCOME_OK && run(self, 0, &use.verdict) &&
-        cuda_ok(cudaMemGetInfo(&free_after, &total), &use.verdict)) {
+    worker *self = start(&cold, setup, 0, result);
+    if (result->outcome == OUTCOME_OK && run(self, 0, result) &&
+        cuda_ok(cudaMemGetInfo(&free_after, &total), result)) {
         use.device_bytes = free_before - smaller(free_before, free_after + self->ring.output_size);
     }
     stop(self);
@@ -164,28 +171,36 @@ static memory_use measure_memory(const decode_job *job, const config *setup) {
 
 static const task decode = {start, run, poison, check, stop};
 
-static const grid_point decode_grid[] = {{8, 1, 0, 0}, {16, 1, 0, 0}};
+static const grid_point decode_grid[] = {{8, 1, 0, ANY_SET}, {16, 1, 0, ANY_SET}};
 
 /* More batching threads than these were slower on an H100, and take seconds to set up. */
 static const grid_point gpu_hybrid_grid[] = {
-    {1, 256, 1000, 0},  {2, 512, 2000, 0},  {4, 256, 1000, 0},
-    {1, 1024, 7000, 0}, {4, 1024, 1000, 0}, {8, 1024, 100, 0},
+    {1, 256, 1000, ANY_SET},  {2, 512, 2000, ANY_SET},  {4, 256, 1000, ANY_SET},
+    {1, 1024, 7000, ANY_SET}, {4, 1024, 1000, ANY_SET}, {8, 1024, 100, ANY_SET},
 };
 
-static const grid_point hardware_grid[] = {
-    {1, 256, 500, 0}, {4, 64, 250, 0}, {2, 256, 1000, 0}, {1, 1024, 4000, 0}};
+static const grid_point hardware_grid[] = {{1, 256, 500, ANY_SET},
+                                           {4, 64, 250, ANY_SET},
+                                           {2, 256, 1000, ANY_SET},
+                                           {1, 1024, 4000, ANY_SET}};
+
+/* jetpeg on one calling thread is compared with the best that nvJPEG does on any number. */
+enum { NVJPEG_ROWS = EVERY_ROW & ~ROW_BIT(ROW_ONE_THREAD) };
 
 #define NVJPEG_SIDE(backend, points)                                                               \
     .kind = SIDE_NVJPEG, .variant = (backend), .decode = &decode, .warm_up_calls = WARM_UP_CALLS,  \
-    .grid = (points), .grid_size = COUNT_OF(points), .open = open_side, .close = close_side
+    .grid = (points), .grid_size = COUNT_OF(points), .open = open_side, .close = close_side,       \
+    .describe = describe
 
 const side nvjpeg_decode_side = {
     .name = "nvjpeg-decode",
+    .rows = NVJPEG_ROWS & ~ROW_BIT(ROW_MEMORY),
     NVJPEG_SIDE(NVJPEG_BACKEND_DEFAULT, decode_grid),
 };
 
 const side nvjpeg_gpu_hybrid_side = {
     .name = "nvjpeg-gpu-hybrid",
+    .rows = NVJPEG_ROWS,
     NVJPEG_SIDE(NVJPEG_BACKEND_GPU_HYBRID, gpu_hybrid_grid),
     .min_batch = GPU_HUFFMAN_BATCH,
     .measure_memory = measure_memory,
@@ -193,6 +208,7 @@ const side nvjpeg_gpu_hybrid_side = {
 
 const side nvjpeg_hardware_side = {
     .name = "nvjpeg-hardware",
+    .rows = NVJPEG_ROWS,
     NVJPEG_SIDE(NVJPEG_BACKEND_HARDWARE, hardware_grid),
     .measure_memory = measure_memory,
 };

@@ -5,18 +5,34 @@
 #include "set.h"
 #include "timing.h"
 
-enum { MAX_SIDES = 7, MAX_BATCH = 1024 };
+enum { MAX_SIDES = 8, MAX_BATCH = 1024 };
 
 typedef enum { SIDE_JETPEG_DEVICE, SIDE_JETPEG_CPU, SIDE_TURBO, SIDE_NVJPEG } side_kind;
+
+typedef enum {
+    ROW_BEST,
+    ROW_ONE_THREAD,
+    ROW_TWO_THREADS,
+    ROW_PINNED,
+    ROW_LATENCY,
+    ROW_MEMORY,
+    ROW_START_UP,
+    ROW_MATRIX,
+    ROW_KINDS
+} row_kind;
+
+#define ROW_BIT(kind) (1U << (kind))
+enum { EVERY_ROW = ROW_BIT(ROW_KINDS) - 1 };
+
+typedef enum { ANY_SET, SMALL_FILES, WITH_PROGRESSIVE } set_filter;
 
 /* The batch is the largest power of two, up to `max_batch`, whose pixels fit in `megabytes`. */
 typedef struct {
     size_t threads, max_batch, megabytes;
-    size_t max_file_size; /* if not 0, only for sets whose mean file is smaller */
+    set_filter sets; /* those that it is tried on */
 } grid_point;
 
 typedef struct {
-    verdict verdict;
     uint64_t device_bytes;     /* beyond the outputs */
     uint64_t warm_allocations; /* jetpeg only */
 } memory_use;
@@ -29,31 +45,40 @@ typedef struct {
     void *handle; /* from `open` */
     const photo_set *set;
     size_t host_threads;
+    bool callers_count;    /* all calling threads come out of `host_threads` */
+    uint64_t device_bytes; /* from `describe`; 0 on the host */
 } decode_job;
 
 struct side {
     const char *name;
     side_kind kind;
-    int variant; /* tells apart the sides that share their code */
+    int variant;   /* tells apart the sides that share their code */
+    unsigned rows; /* the ROW_BIT of each that it has */
     const task *decode;
     size_t warm_up_calls;
     const grid_point *grid; /* smallest first; null on the CPU, where the threads are given */
     size_t grid_size;
     size_t min_batch; /* overrides a grid point's `megabytes` */
 
-    /* Sets job->handle and names the device and the library. */
-    bool (*open)(decode_job *job, char description[TEXT_SIZE], verdict *result);
-    void (*close)(void *handle); /* called if there is a handle */
-    /* Decodes one batch from a cold start. Null for a side without batches on a device. */
-    memory_use (*measure_memory)(const decode_job *job, const config *setup);
+    /* Sets job->handle, and does no more than a program must. Null if the side needs no handle. */
+    bool (*open)(decode_job *job, verdict *result);
+    void (*close)(void *handle);
+    /* Names the open job's library and device, and sets job->device_bytes. */
+    void (*describe)(decode_job *job, char description[TEXT_SIZE]);
+    /* Decodes one batch from a cold start, for ROW_MEMORY. */
+    memory_use (*measure_memory)(const decode_job *job, const config *setup, verdict *result);
 };
 
-extern const side jetpeg_cuda_side, jetpeg_opencl_side, jetpeg_cpu_side;
+extern const side jetpeg_cuda_side, jetpeg_hardware_side, jetpeg_opencl_side, jetpeg_cpu_side;
 extern const side turbo_side;
 extern const side nvjpeg_decode_side, nvjpeg_gpu_hybrid_side, nvjpeg_hardware_side;
 
 /* The sides in this build, ended by null. */
 extern const side *const all_sides[MAX_SIDES + 1];
+
+static inline bool has_row(const side *which, row_kind kind) {
+    return which->rows & ROW_BIT(kind);
+}
 
 static inline bool is_jetpeg(const side *which) {
     return which->kind == SIDE_JETPEG_DEVICE || which->kind == SIDE_JETPEG_CPU;

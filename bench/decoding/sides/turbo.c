@@ -54,11 +54,9 @@ static void stop(void *state) {
     free(self);
 }
 
-static bool open_side(decode_job *job, char description[TEXT_SIZE], verdict *result) {
+static void describe(decode_job *job, char description[TEXT_SIZE]) {
     (void)job;
-    (void)result;
     reference_describe(description);
-    return true;
 }
 
 static const task decode = {start, run, poison, check, stop};
@@ -66,7 +64,9 @@ static const task decode = {start, run, poison, check, stop};
 const side turbo_side = {
     .name = "turbo",
     .kind = SIDE_TURBO,
+    .rows = ROW_BIT(ROW_BEST) | ROW_BIT(ROW_ONE_THREAD) | ROW_BIT(ROW_TWO_THREADS) |
+            ROW_BIT(ROW_MATRIX),
     .decode = &decode,
     .warm_up_calls = 1,
-    .open = open_side,
+    .describe = describe,
 };
