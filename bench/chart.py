@@ -23,7 +23,7 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "jetpeg",  # so that the same report gives the same file
 }
 DEVICES = {"cuda": "CUDA", "opencl": "OpenCL", "cpu": "CPU"}  # the first that ran is shown
-WIDTH_INCHES, SET_INCHES, TITLE_INCHES = 8.0, 0.9, 0.8
+WIDTH_INCHES, SET_INCHES, TITLE_INCHES = 8.0, 0.9, 0.9
 ROOM_FOR_LABELS = 1.45  # times the longest bar
 
 
@@ -66,7 +66,7 @@ def machine_of(report: Json, device: str) -> str:
     if device == "cpu":
         return host
     names = (one["name"] for one in report["machine"]["devices"] if one["id"].startswith(device))
-    return f"{next(names, 'No such device')}; {host}"
+    return f"{next(names, 'No such device')}\n{host}"
 
 
 def draw(reports: list[Json], out: Path) -> None:
@@ -79,7 +79,7 @@ def draw(reports: list[Json], out: Path) -> None:
         sys.exit("the reports are from different machines")
     figure = Figure((WIDTH_INCHES, TITLE_INCHES + SET_INCHES * len(sets)), layout="constrained")
     title = f"JPEG bytes to RGB, images a second, each set on its own scale\n{machine}"
-    figure.suptitle(title, fontsize="medium", wrap=True)
+    figure.suptitle(title, fontsize="medium")
     for row, photos in enumerate(sets, 1):
         draw_set(figure.add_subplot(len(sets), 1, row), photos["name"], bars_of(photos, device))
     figure.savefig(out, format="svg", transparent=True, metadata={"Date": None})
