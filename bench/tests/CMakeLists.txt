@@ -2,12 +2,20 @@ add_executable(bench-write-sample write_sample.c)
 target_link_libraries(bench-write-sample PRIVATE JPEG::JPEG)
 
 foreach(fault idle killed)
-  add_executable(bench-with-${fault}-decoder ${fault}_decoder.c)
-  target_link_libraries(bench-with-${fault}-decoder PRIVATE bench_objects)
+  add_executable(bench-with-${fault}-decoder ${fault}_decoder.c ../decoding/main.c)
+  target_link_libraries(bench-with-${fault}-decoder PRIVATE bench_decoding)
   target_link_options(bench-with-${fault}-decoder PRIVATE LINKER:--wrap=jp_decode)
 endforeach()
 
-set_target_properties(bench-write-sample bench-with-idle-decoder bench-with-killed-decoder
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+add_executable(bench-pruning pruning.c)
+target_include_directories(bench-pruning SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(bench-pruning PRIVATE bench_decoding ${CMOCKA_LIBRARY})
+add_test(NAME bench_pruning COMMAND bench-pruning)
+
+set_target_properties(
+  bench-pruning bench-write-sample bench-with-idle-decoder bench-with-killed-decoder
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_test(NAME bench_report COMMAND ${CMAKE_COMMAND}

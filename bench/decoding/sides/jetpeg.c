@@ -214,10 +214,10 @@ static const grid_point grid[] = {
     {4, 1024, 7000, WITH_PROGRESSIVE},
 };
 
-#define JETPEG_SIDE .decode = &decode, .open = open_side, .close = close_side, .describe = describe
+#define JETPEG_CALLS .decode = &decode, .open = open_side, .close = close_side, .describe = describe
 #define DEVICE_SIDE                                                                                \
-    JETPEG_SIDE, .kind = SIDE_JETPEG_DEVICE, .warm_up_calls = DEVICE_WARM_UP_CALLS, .grid = grid,  \
-                 .grid_size = COUNT_OF(grid), .measure_memory = measure_memory
+    .kind = SIDE_JETPEG_DEVICE, .warm_up_calls = DEVICE_WARM_UP_CALLS, .grid = grid,               \
+    .grid_size = COUNT_OF(grid), .measure_memory = measure_memory, JETPEG_CALLS
 
 const side jetpeg_cuda_side = {.name = "cuda", .rows = EVERY_ROW, DEVICE_SIDE};
 
@@ -241,5 +241,5 @@ const side jetpeg_cpu_side = {
     .rows =
         ROW_BIT(ROW_BEST) | ROW_BIT(ROW_TWO_THREADS) | ROW_BIT(ROW_START_UP) | ROW_BIT(ROW_MATRIX),
     .warm_up_calls = 1,
-    JETPEG_SIDE,
+    JETPEG_CALLS,
 };
