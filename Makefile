@@ -23,7 +23,7 @@ run: all
 
 test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 test: all $(VENV)/installed
-	scripts/apt-install.sh pocl-opencl-icd libimage-exiftool-perl
+	scripts/apt-install.sh pocl-opencl-icd libimage-exiftool-perl libjpeg-turbo-progs
 	ctest --test-dir $(BUILD) --parallel $(shell nproc) --output-on-failure --no-tests=error
 	@sed -n '/^skipped /p' $(BUILD)/Testing/Temporary/LastTest.log
 	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest

@@ -4,8 +4,8 @@ include(GNUInstallDirs)
 # The target `jetpeg` is the shared library, so only the file takes that name.
 add_executable(jetpeg_cli
   bench.c check.c convert.c device.c encoding.c file_set.c formats.c frames.c help.c info.c inputs.c
-  journal.c main.c options.c output_file.c output_names.c picture.c pipeline.c png_file.c pnm.c
-  steps.c support.c text.c transforms.c values.c workers.c)
+  journal.c list_devices.c main.c options.c output_file.c output_names.c picture.c pipeline.c
+  png_file.c pnm.c steps.c support.c text.c transforms.c values.c workers.c)
 set_target_properties(jetpeg_cli PROPERTIES OUTPUT_NAME jetpeg)
 target_link_libraries(jetpeg_cli PRIVATE jetpeg_static PNG::PNG Threads::Threads m)
 install(TARGETS jetpeg_cli)

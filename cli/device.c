@@ -1,7 +1,6 @@
-/* Choosing a device, and the `devices` command, which shows the choices. */
+/* Chooses the device for a job. */
 #include "device.h"
 
-#include "commands.h"
 #include "support.h"
 
 #include <stdlib.h>
@@ -56,44 +55,4 @@ int device_open(const options *call, uint64_t job_bytes, device *opened) {
 void device_close(device *opened) {
     jp_stream_destroy(opened->stream);
     jp_context_destroy(opened->context);
-}
-
-enum { TEXT_COLUMNS = 5 };
-
-static const char *cell(const jp_device_info *info, size_t column) {
-    const char *cells[TEXT_COLUMNS] = {info->id, info->name, info->vendor, info->platform,
-                                       info->driver};
-    return *cells[column] ? cells[column] : "-";
-}
-
-static void print_cells(const jp_device_info *info, const size_t widths[TEXT_COLUMNS]) {
-    for (size_t column = 0; column < TEXT_COLUMNS; column++)
-        printf("%-*s  ", (int)widths[column], cell(info, column));
-}
-
-int run_devices(const options *call) {
-    (void)call;
-    size_t count = jp_list_devices(NULL, 0);
-    jp_device_info *rows = must_have(calloc(1 + count, sizeof *rows));
-    rows[0] = (jp_device_info){.id = "DEVICE",
-                               .name = "NAME",
-                               .vendor = "VENDOR",
-                               .platform = "PLATFORM",
-                               .driver = "DRIVER"};
-    jp_list_devices(rows + 1, count);
-
-    size_t widths[TEXT_COLUMNS] = {0};
-    for (size_t row = 0; row <= count; row++)
-        for (size_t column = 0; column < TEXT_COLUMNS; column++) {
-            size_t width = strlen(cell(&rows[row], column));
-            if (width > widths[column]) widths[column] = width;
-        }
-    print_cells(&rows[0], widths);
-    puts("MEMORY");
-    for (size_t row = 1; row <= count; row++) {
-        print_cells(&rows[row], widths);
-        printf("%.1f GiB\n", (double)rows[row].memory / (1024 * MEBIBYTE));
-    }
-    free(rows);
-    return EXIT_SUCCESS;
 }

@@ -10,8 +10,8 @@ static jp_encoding encoding_of(const picture *item, const options *call) {
     encoding.icc_profile = item->profile;
     encoding.icc_profile_size = item->profile_size;
     if (is_jpeg(item) && !call->strip) {
-        encoding.source = item->compressed;
-        encoding.source_size = item->file->size;
+        encoding.metadata_from = item->compressed;
+        encoding.metadata_from_size = item->file->size;
     }
     return encoding;
 }

@@ -385,16 +385,16 @@ typedef struct jp_encoding {
     bool optimize;             /* Huffman tables made for this image */
     bool progressive;          /* implies `optimize` */
 
-    uint32_t strip; /* the jp_metadata kinds not to take from `source` */
+    uint32_t strip; /* the jp_metadata kinds not to take from `metadata_from` */
     /* A JPEG file in host memory whose metadata the new file gets, without embedded thumbnails and
      * brought up to date with the new size. What is malformed in it is left out. */
-    const void *source;
-    size_t source_size;
-    /* An ICC profile to write instead of the source's. Neither is written if it is for another
-     * colour space than the file's. */
+    const void *metadata_from;
+    size_t metadata_from_size;
+    /* An ICC profile to write instead of that file's. Neither is written if it is for another
+     * colour space than the new file's. */
     const void *icc_profile;
     size_t icc_profile_size;
-    /* The pixels were not turned upright, so the source's orientation stays instead of being 1. */
+    /* The pixels were not turned upright, so that file's orientation stays instead of being 1. */
     bool keep_orientation;
     uint8_t reserved[39];
 } jp_encoding;

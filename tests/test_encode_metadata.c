@@ -23,7 +23,7 @@ static bytes encode_with(device *dev, bytes source, jp_encoding encoding) {
     jp_file file = {.memory = random_below(3)};
     jp_result result;
     uint64_t bound;
-    encoding.source = source.data, encoding.source_size = source.size;
+    encoding.metadata_from = source.data, encoding.metadata_from_size = source.size;
     assert_ok(jp_encode(dev->stream, &pixels, &file, &encoding, &result, 1, NULL));
     assert_int_equal(result.route, usual_route(dev, &encoding));
     assert_ok(jp_encode_bound(&pixels, &encoding, &bound));

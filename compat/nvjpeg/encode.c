@@ -110,8 +110,8 @@ nvjpegStatus_t nvjpegEncoderParamsCopyMetadata(nvjpegEncoderState_t state,
     (void)stream;
     REQUIRE(state && params && is_parsed(file) && file->data == file->copy.data);
     nvjpegStatus_t status = bytes_assign(&params->metadata_source, file->data, file->size);
-    params->encoding.source = params->metadata_source.data;
-    params->encoding.source_size = params->metadata_source.size;
+    params->encoding.metadata_from = params->metadata_source.data;
+    params->encoding.metadata_from_size = params->metadata_source.size;
     return status;
 }
 

@@ -16,6 +16,8 @@ from . import ImageError, configure, decode, encode, load, resize
 from ._load import Steps
 from ._names import Filter, Sides
 
+__all__ = ["Load", "Thumbnails"]
+
 Batch = Mapping[str, NDArray[Any]]
 
 

@@ -121,8 +121,8 @@ static PyObject *run_encode(const stream *on, const images *from, const sources 
             files[i].memory = JP_MEMORY_HOST;
             encodings[i] = *encoding;
             if (!originals->count) continue;
-            encodings[i].source = originals->items[i].data;
-            encodings[i].source_size = originals->items[i].size;
+            encodings[i].metadata_from = originals->items[i].data;
+            encodings[i].metadata_from_size = originals->items[i].size;
         }
         WITHOUT_GIL(jp_encode(on->handle, from->items, files, encodings, results, count, options));
         PyObject *made = take_files(files, count);

@@ -8,6 +8,7 @@ enum {
     BAD_JPEG = 3,
     NOT_SUPPORTED = 4,
     ALLOCATOR_FAILURE = 5,
+    NOT_IMPLEMENTED = 9,
     INCOMPLETE_BITSTREAM = 10,
     HARDWARE_BACKEND = 3,
     YUV_OUTPUT = 1
@@ -50,6 +51,7 @@ static jp_status check(int code, const char *call) {
     case 0: return JP_OK;
     case BAD_JPEG:
     case INCOMPLETE_BITSTREAM: return FAIL(JP_ERROR_DAMAGED, "nvJPEG finds the file damaged");
+    case NOT_IMPLEMENTED:
     case NOT_SUPPORTED: return FAIL(JP_ERROR_UNSUPPORTED, "the JPEG engines refuse the file");
     case ALLOCATOR_FAILURE: return FAIL(JP_ERROR_MEMORY, "nvJPEG: %s: out of memory", call);
     default: return FAIL(JP_ERROR_DEVICE, "nvJPEG: %s: error %d", call, code);

@@ -16,7 +16,8 @@ static const struct segment_kind COMMENT = {MARKER_COM, "", 0};
 
 /* The source's segments, or none if this kind is stripped. */
 static struct segment_reader source_for(const jp_encoding *encoding, jp_metadata kind) {
-    return read_headers_of(encoding->source, encoding->strip & kind ? 0 : encoding->source_size);
+    return read_headers_of(encoding->metadata_from,
+                           encoding->strip & kind ? 0 : encoding->metadata_from_size);
 }
 
 /* Gives the segment without any thumbnail at its end. */
@@ -32,7 +33,7 @@ static bool find_exif(struct segment_reader reader, struct segment *exif) {
 static bool was_transposed(const jp_encoding *encoding) {
     struct segment exif;
     if (encoding->keep_orientation ||
-        !find_exif(read_headers_of(encoding->source, encoding->source_size), &exif)) {
+        !find_exif(read_headers_of(encoding->metadata_from, encoding->metadata_from_size), &exif)) {
         return false;
     }
     unsigned orientation = exif_orientation(exif.data + TIFF_AT, exif.size - TIFF_AT);

@@ -43,9 +43,9 @@ static jp_status check_encoding(const jp_encoding *encoding) {
             return FAIL(JP_ERROR_ARGUMENT, "quantisation table %u has a step of zero", i);
         }
     }
-    if ((encoding->source_size && !encoding->source) ||
+    if ((encoding->metadata_from_size && !encoding->metadata_from) ||
         (encoding->icc_profile_size && !encoding->icc_profile)) {
-        return FAIL(JP_ERROR_ARGUMENT, "the source or the ICC profile has a size but is null");
+        return FAIL(JP_ERROR_ARGUMENT, "metadata_from or the ICC profile has a size but is null");
     }
     if (encoding->icc_profile_size > MAX_ICC_BYTES) {
         return FAIL(JP_ERROR_LIMIT, "the ICC profile has %zu bytes; a JPEG file holds %d",

@@ -20,7 +20,8 @@ static void check_whole_segments(const struct sink *written) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_profile(data, size);
-    jp_encoding encoding = {.source = data, .source_size = size, .keep_orientation = size % 2};
+    jp_encoding encoding = {
+        .metadata_from = data, .metadata_from_size = size, .keep_orientation = size % 2};
     bool gray = size / 2 % 2;
     struct sink measured = {0};
     write_metadata(&measured, &encoding, 640, 480, gray);

@@ -81,8 +81,8 @@ static jp_status encode(run *state) {
         images[i] = state->decoded[i];
         encodings[i] = (jp_encoding){.optimize = i % 3 == 1,
                                      .progressive = i % 3 == 2,
-                                     .source = state->sources[i].data,
-                                     .source_size = state->sources[i].size};
+                                     .metadata_from = state->sources[i].data,
+                                     .metadata_from_size = state->sources[i].size};
     }
     return jp_encode(state->stream, images, state->encoded, encodings, state->results, OUTPUTS,
                      NULL);
