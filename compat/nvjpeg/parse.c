@@ -146,7 +146,9 @@ nvjpegStatus_t nvjpegJpegStreamGetExifOrientation(nvjpegJpegStream_t file,
                                                   nvjpegExifOrientation_t *orientation) {
     REQUIRE(is_parsed(file) && orientation);
     bool has_exif = file->info.metadata & JP_METADATA_EXIF;
-    *orientation = has_exif ? file->info.orientation : NVJPEG_ORIENTATION_UNKNOWN;
+    /* Both libraries number orientations as EXIF does. */
+    *orientation =
+        has_exif ? (nvjpegExifOrientation_t)file->info.orientation : NVJPEG_ORIENTATION_UNKNOWN;
     return NVJPEG_STATUS_SUCCESS;
 }
 
