@@ -2,8 +2,8 @@
  *
  * How many bits a refinement takes depends on which of the block's coefficients are already
  * non-zero, so a decoder cannot start from a guess. But that mask is all that it depends on. So
- * bands are read twice: serially, with masks alone, to index the blocks; and then every block at
- * once, with values. `values` is null, or not, at compile time.
+ * bands are read twice: serially, with masks alone, to index the blocks and find any damage (see
+ * skim.h); and then here, every block at once, with values.
  *
  * A block's index entry is twice its first bit, plus one if an end-of-band run covers it. */
 #ifndef JP_KERNELS_DECODE_BAND_H
@@ -19,8 +19,7 @@ struct band_reader {
     bool refines;
 
     u32 bit;
-    u32 run; /* blocks still to come that have no new coefficient */
-    bool invalid;
+    bool ended; /* the block has no further new coefficient */
 };
 
 struct band_values {
@@ -29,7 +28,7 @@ struct band_values {
 };
 
 FUNCTION struct band_reader open_band(LOCAL const struct one_table *table, GLOBAL const u8 *memory,
-                                      GLOBAL const struct scan_job *scan) {
+                                      GLOBAL const struct scan_job *scan, u32 entry) {
     u32 first = scan->band_first, last = scan->band_last;
     struct band_reader reader = {table,
                                  AT(const u32, memory, scan->stream_at),
@@ -38,9 +37,8 @@ FUNCTION struct band_reader open_band(LOCAL const struct one_table *table, GLOBA
                                  scan->shift,
                                  ~(u64)0 << first & ~(u64)0 >> (63 - last),
                                  scan->refines != 0,
-                                 0,
-                                 0,
-                                 false};
+                                 entry / 2,
+                                 entry % 2 != 0};
     return reader;
 }
 
@@ -60,25 +58,20 @@ FUNCTION u32 read_band_symbol(struct band_reader *reader, u32 *window) {
     reader->bit += step_bits(step);
     if (step_value_bits(step) || step_advance(step) == 16) return step;
     u32 size = (step_advance(step) - 1) & 15;
-    reader->invalid |= step == INVALID_STEP;
-    reader->run = funnel_left(1, *window << step_bits(step), size);
+    reader->ended = true;
     reader->bit += size;
     return 0;
 }
 
 FUNCTION u64 start_block(struct band_reader *reader, const struct band_values *values) {
     u64 added = 0;
-    for (u32 next = reader->first, window; !reader->run && next <= reader->last;) {
+    for (u32 next = reader->first, window; !reader->ended && next <= reader->last;) {
         u32 step = read_band_symbol(reader, &window), size = step_value_bits(step);
         next += step_advance(step);
         if (!size) continue;
-        /* A coefficient outside the band, or beyond 16 bits, would make the masks wrong. */
-        reader->invalid |= next > reader->last + 1 || size + reader->shift > 15;
         added |= (u64)1 << ((next - 1) & 63);
-        if (values) {
-            *band_coefficient(values, next - 1) =
-                (i16)(step_value(step, window) * (1 << reader->shift));
-        }
+        *band_coefficient(values, next - 1) =
+            (i16)(step_value(step, window) * (1 << reader->shift));
     }
     return added;
 }
@@ -98,42 +91,31 @@ FUNCTION u64 refine_block(struct band_reader *reader, u64 nonzero,
                           const struct band_values *values) {
     u64 zeros = ~nonzero & reader->positions, known = nonzero & reader->positions, added = 0;
     u32 next = reader->first, window;
-    while (!reader->run && next <= reader->last) {
+    while (!reader->ended && next <= reader->last) {
         u32 step = read_band_symbol(reader, &window), size = step_value_bits(step);
         if (!step) break;
         NO_UNROLL for (u32 left = step_advance(step); left > 1; left--) zeros &= zeros - 1;
-        reader->invalid |= size > (zeros ? 1u : 0u);
         if (!zeros) break;
         u32 position = lowest_position(zeros);
         u64 target = zeros & (0 - zeros);
         zeros ^= target;
         added |= size ? target : 0;
-        if (values) {
-            correct(reader, values, known & (target - 1) & ~(u64)0 << next);
-            if (size)
-                *band_coefficient(values, position) =
-                    (i16)(step_value(step, window) * (1 << reader->shift));
-        } else {
-            reader->bit += position + 1 - next - step_advance(step);
+        correct(reader, values, known & (target - 1) & ~(u64)0 << next);
+        if (size) {
+            *band_coefficient(values, position) =
+                (i16)(step_value(step, window) * (1 << reader->shift));
         }
         next = position + 1;
     }
-    known &= ~(u64)1 << (next - 1);
-    if (values) {
-        correct(reader, values, known);
-    } else {
-        reader->bit += popcount((u32)known) + popcount((u32)(known >> 32));
-    }
+    correct(reader, values, known & ~(u64)1 << (next - 1));
     return added;
 }
 
 /* Returns the block's new mask of non-zero coefficients. */
 FUNCTION u64 read_band_block(struct band_reader *reader, u64 nonzero,
                              const struct band_values *values) {
-    nonzero |=
-        reader->refines ? refine_block(reader, nonzero, values) : start_block(reader, values);
-    if (reader->run) reader->run--;
-    return nonzero;
+    return nonzero |
+           (reader->refines ? refine_block(reader, nonzero, values) : start_block(reader, values));
 }
 
 #endif

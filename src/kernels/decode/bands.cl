@@ -4,18 +4,20 @@
  * picture a segment apart, and the group takes about as long as its largest scan. Each runs in a
  * warp of its own, since they would share no instructions. The speed comes from having hundreds of
  * such groups at work. */
-#include "band.h"
+#include "skim.h"
 
-enum { SEGMENT_BLOCKS = TRANSFORM_THREADS, BAND_SPACING = TRANSFORM_THREADS / BANDS_AT_ONCE };
+/* A scan has a thread for each block of a segment. They prepare it, and the first one reads it. */
+enum { SEGMENT_BLOCKS = TRANSFORM_THREADS / BANDS_AT_ONCE };
 
-struct bands_space {
-    struct one_table tables[BANDS_AT_ONCE];
+struct ALIGNED(16) bands_space {
+    struct move_table tables[BANDS_AT_ONCE];
+    struct block_zeros zeros[TRANSFORM_THREADS];
     u64 masks[BANDS_AT_ONCE][SEGMENT_BLOCKS]; /* a ring of the segments that are under way */
 };
 
 struct band_indexer {
     GLOBAL const struct scan_job *scan;
-    struct band_reader reader;
+    struct skimmer skimmer;
     u32 interval, interval_end; /* in blocks */
     u32 last_bit;
     bool running;
@@ -23,29 +25,29 @@ struct band_indexer {
 
 FUNCTION void enter_interval(struct band_indexer *indexer, GLOBAL const u8 *memory) {
     GLOBAL const u32 *starts = AT(const u32, memory, indexer->scan->starts_at) + indexer->interval;
-    indexer->reader.bit = starts[0], indexer->reader.run = 0;
+    indexer->skimmer.bit = starts[0], indexer->skimmer.run = 0;
     indexer->last_bit = starts[1];
     indexer->interval_end += blocks_in_interval(indexer->scan, indexer->interval);
 }
 
 /* Stops as soon as a block ends past the data, which bounds how far it can read. */
 FUNCTION void index_segment(struct band_indexer *indexer, GLOBAL u8 *memory, LOCAL u64 *masks,
-                            u32 block, u32 end) {
+                            LOCAL const struct block_zeros *zeros, u32 block, u32 end) {
     GLOBAL const struct scan_job *scan = indexer->scan;
     GLOBAL u32 *entries = AT(u32, memory, scan->blocks_at);
-    struct band_reader *reader = &indexer->reader;
+    struct skimmer *skimmer = &indexer->skimmer;
     while (block < end && indexer->running) {
         if (block == indexer->interval_end) enter_interval(indexer, memory);
         u32 stop = lesser(end, indexer->interval_end);
-        for (; block < stop && reader->bit <= indexer->last_bit; block++, masks++) {
-            entries[block] = reader->bit * 2 + (reader->run != 0);
-            *masks = read_band_block(reader, *masks, 0);
+        for (; block < stop && skimmer->bit <= indexer->last_bit; block++) {
+            entries[block] = skimmer->bit * 2 + (skimmer->run != 0);
+            skim_block(skimmer, zeros++, masks++);
         }
-        indexer->running = reader->bit <= indexer->last_bit && !reader->invalid;
-        if (reader->invalid) {
+        indexer->running = skimmer->bit <= indexer->last_bit && !skimmer->invalid;
+        if (skimmer->invalid) {
             atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, TROUBLE_INVALID_CODE);
         } else if (block == indexer->interval_end || !indexer->running) {
-            check_remainder(memory, scan, indexer->interval++, reader->bit);
+            check_remainder(memory, scan, indexer->interval++, skimmer->bit);
         }
     }
 }
@@ -56,35 +58,43 @@ FUNCTION GLOBAL const struct scan_job *later_scan(GLOBAL const u8 *memory,
     return AT(const struct scan_job, memory, at);
 }
 
+/* A multiprocessor deals a group's warps to its schedulers in order, and the last scan is usually
+ * the largest. So each group numbers its warps from another one. */
+FUNCTION u32 rotated_thread(void) {
+    return (thread_index() + (group_index() * 0x9e3779b1 >> 30) * SEGMENT_BLOCKS) %
+           TRANSFORM_THREADS;
+}
+
 /* Runs the bands from `first` on, as many as go at once. */
 FUNCTION void index_some_bands(LOCAL struct bands_space *space, GLOBAL u8 *memory,
                                GLOBAL const struct block_job *job, u32 first) {
-    u32 thread = thread_index(), count = lesser(job->band_count - first, BANDS_AT_ONCE);
-    u32 own = lesser(thread / BAND_SPACING, count - 1);
+    u32 thread = rotated_thread(), count = lesser(job->band_count - first, BANDS_AT_ONCE);
+    u32 own = thread / SEGMENT_BLOCKS, lane = thread % SEGMENT_BLOCKS;
     for (u32 i = 0; i < count; i++) {
-        load_one_table(&space->tables[i], memory, later_scan(memory, job, first + i), 0);
+        load_move_table(&space->tables[i], memory, later_scan(memory, job, first + i));
     }
-    GLOBAL const struct scan_job *scan = later_scan(memory, job, first + own);
-    struct band_indexer indexer = {scan, open_band(&space->tables[own], memory, scan),
+    GLOBAL const struct scan_job *scan = later_scan(memory, job, first + lesser(own, count - 1));
+    struct band_indexer indexer = {scan, open_skimmer(&space->tables[own], memory, scan),
                                    0,    0,
-                                   0,    thread == own * BAND_SPACING && scan->chunk_count != 0};
+                                   0,    lane == 0 && scan->chunk_count != 0};
     GLOBAL u64 *kept = AT(u64, memory, job->masks_at);
-    bool keeps = first + count < job->band_count;
+    bool keeps = own == 0 && first + count < job->band_count;
     u32 blocks = scan->block_count, rounds = divide_up(blocks, SEGMENT_BLOCKS) + count - 1;
     for (u32 round = 0; round < rounds; round++) {
-        u32 entering = round * SEGMENT_BLOCKS + thread;
-        space->masks[round % BANDS_AT_ONCE][thread] =
-            first && entering < blocks ? kept[entering] : 0;
+        u32 block = (round - own) * SEGMENT_BLOCKS + lane;
+        LOCAL u64 *mask = &space->masks[(round - own) % BANDS_AT_ONCE][lane];
+        bool works = own < count && round >= own && block < blocks;
+        if (works && own == 0) *mask = first ? kept[block] : 0;
+        if (works) list_zeros(&space->zeros[thread], &indexer.skimmer, *mask);
         group_barrier();
-        if (round >= own) {
-            u32 begin = (round - own) * SEGMENT_BLOCKS;
-            index_segment(&indexer, memory, space->masks[(round - own) % BANDS_AT_ONCE], begin,
-                          lesser(begin + SEGMENT_BLOCKS, blocks));
+        if (works) {
+            index_segment(&indexer, memory, mask, &space->zeros[thread], block,
+                          lesser(block + SEGMENT_BLOCKS, blocks));
         }
         group_barrier();
-        u32 done = round + 1 - count, leaving = done * SEGMENT_BLOCKS + thread;
+        u32 done = round + 1 - count, leaving = done * SEGMENT_BLOCKS + lane;
         if (keeps && round + 1 >= count && leaving < blocks) {
-            kept[leaving] = space->masks[done % BANDS_AT_ONCE][thread];
+            kept[leaving] = space->masks[done % BANDS_AT_ONCE][lane];
         }
     }
 }
@@ -98,7 +108,7 @@ FUNCTION void check_dc_bits(GLOBAL u8 *memory, GLOBAL const struct scan_job *sca
     }
 }
 
-KERNEL(TRANSFORM_THREADS, 6) index_bands(GLOBAL u8 *workspace, struct decode_part part) {
+KERNEL(TRANSFORM_THREADS, 8) index_bands(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct bands_space space;
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct block_job *job =

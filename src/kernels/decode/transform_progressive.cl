@@ -37,8 +37,7 @@ KERNEL(TRANSFORM_THREADS, 4) transform_progressive(GLOBAL u8 *workspace, struct 
         group_barrier();
         if (block.active) {
             u32 entry = AT(u32, memory, scan->blocks_at)[place_in_scan(memory, order, block)];
-            struct band_reader reader = open_band(&table, memory, scan);
-            reader.bit = entry / 2, reader.run = entry % 2;
+            struct band_reader reader = open_band(&table, memory, scan, entry);
             nonzero = read_band_block(&reader, nonzero, &values);
         }
     }
