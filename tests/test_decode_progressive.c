@@ -87,32 +87,13 @@ static void the_kernels_take_a_script_that_stops_early_unless_it_needs_smoothing
     }
 }
 
-static void
-auto_keeps_most_of_many_files_on_the_device_and_gives_a_lone_one_to_the_host(device *dev) {
-    enum { MANY = 100 };
+static void auto_gives_the_kernels_even_a_lone_file(device *dev) {
     const recipe plan = {.width = 40, .height = 40, .sampling = SAMPLING_420, .progressive = true};
-    device serial = device_open(&dev->info, (jp_context_options){.threads = 1});
-    batch work = batch_on_route(&serial, JP_ROUTE_AUTO);
-    for (int i = 0; i < MANY; i++) batch_add(&work, make_jpeg(plan));
-    assert_ok(batch_decode(&work));
-    size_t on_device = 0;
-    for (size_t i = 0; i < MANY; i++) {
-        bool kept = work.results[i].route == JP_ROUTE_GPU;
-        assert_job_exact(&work, i, kept ? JP_ROUTE_GPU : JP_ROUTE_HYBRID);
-        on_device += kept;
-    }
-    assert_in_range(on_device, MANY / 2, MANY);
-    batch_free(&work);
-
-    work = batch_on_route(&serial, JP_ROUTE_AUTO);
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
     batch_add(&work, make_jpeg(plan));
-    batch_add(&work, make_photo(40, 40));
     assert_ok(batch_decode(&work));
-    assert_job_exact(&work, 0, JP_ROUTE_HYBRID);
-    assert_job_mentions(&work, 0, "progressive");
-    assert_job_exact(&work, 1, JP_ROUTE_GPU);
+    assert_job_exact(&work, 0, JP_ROUTE_GPU);
     batch_free(&work);
-    device_close(&serial);
 }
 
 int main(void) {
@@ -124,8 +105,7 @@ int main(void) {
         TEST(auto_gives_a_script_that_stops_early_libjpegs_smoothed_pixels, ON_EVERY_DEVICE),
         TEST(the_kernels_take_a_script_that_stops_early_unless_it_needs_smoothing,
              ON_KERNEL_DEVICES),
-        TEST(auto_keeps_most_of_many_files_on_the_device_and_gives_a_lone_one_to_the_host,
-             ON_KERNEL_DEVICES),
+        TEST(auto_gives_the_kernels_even_a_lone_file, ON_KERNEL_DEVICES),
     };
     return run_suite(tests, COUNT(tests));
 }

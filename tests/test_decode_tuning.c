@@ -13,6 +13,7 @@ static struct tuning *use_chunks(const device *dev, uint32_t bits, uint32_t warm
     struct tuning *tuning = default_tuning(dev);
     tuning->min_chunk_bits = tuning->max_chunk_bits = bits;
     tuning->warm_up_bits = warm_up_bits;
+    tuning->small_batch_bytes = 0;
     return tuning;
 }
 

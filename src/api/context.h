@@ -16,7 +16,6 @@ struct jp_context {
     uint64_t memory_cap, max_pixels;
     uint32_t max_scans;
     atomic_uint_least64_t copied_input_bytes;
-    atomic_uint decoding; /* calls under way, which share the threads */
 
     mutex stream_lock;
     jp_stream *streams;

@@ -189,6 +189,7 @@ static jp_status reserve_lists(struct batch *batch) {
                                     .count = batch->count,
                                     .route = batch->options.route,
                                     .max_scans = stream->context->max_scans};
+    for (size_t i = 0; i < batch->count; i++) batch->gpu.file_bytes += batch->sources[i].size;
     return gpu_decode_begin(&batch->gpu);
 }
 
@@ -206,11 +207,9 @@ static jp_status conclude(const struct batch *batch, jp_status failure) {
 
 static jp_status decode_batch(struct batch *batch) {
     jp_context *context = batch->stream->context;
-    batch->gpu.host_threads = divide_up(context->threads.size, ++context->decoding);
     run_loop(&context->threads, prepare_one, batch, batch->count, HEADERS_PER_TURN);
     provide_memory(batch);
     jp_status status = run_routes(batch);
-    context->decoding--;
     if (status < 0) engine_recover(&batch->stream->engine);
     return conclude(batch, status);
 }

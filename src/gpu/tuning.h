@@ -10,6 +10,10 @@ struct tuning {
     /* How early a guess starts, for each block of the coders' cycle: long cycles are slow to fall
      * into step. */
     uint32_t warm_up_bits;
+    /* A batch of up to this many bytes leaves a GPU mostly idle, and is done sooner with short
+     * chunks and twice the warm-up. */
+    size_t small_batch_bytes;
+    uint32_t short_chunk_bits;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
      * rounds goes to the CPU, which would be done by then. */
     uint32_t round_limit, blocks_per_round;
@@ -17,8 +21,6 @@ struct tuning {
     size_t part_bytes;
     /* Workspace for one part of progressive files, or of the hybrid or hardware route. */
     size_t large_part_bytes;
-    /* Nanoseconds for a byte of a progressive file: on the device, and on one host thread. */
-    uint32_t device_band_ns, host_band_ns;
     /* What a stream's workspace and staging grow to, unless a single image needs more. */
     size_t workspace_bytes, staging_bytes;
     /* The CPU back end keeps to portable C, even where it could use AVX2. */
@@ -30,12 +32,12 @@ struct tuning {
     ((struct tuning){.min_chunk_bits = 1024,                                                       \
                      .max_chunk_bits = 2048,                                                       \
                      .warm_up_bits = 340,                                                          \
+                     .small_batch_bytes = 1 * MIB,                                                 \
+                     .short_chunk_bits = 768,                                                      \
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \
                      .large_part_bytes = 896 * MIB,                                                \
-                     .device_band_ns = 115,                                                        \
-                     .host_band_ns = 65,                                                           \
                      .workspace_bytes = 448 * MIB,                                                 \
                      .staging_bytes = 64 * MIB})
 

@@ -20,7 +20,7 @@ static void check_scans(const struct plan *plan, const uint8_t *end) {
 static void plan_on(jp_route route, struct request request) {
     struct plan plan = {0};
     jp_status status =
-        plan_image(&plan, &request, route, (struct plan_rules){&DEFAULT_TUNING, false});
+        plan_image(&plan, &request, route, (struct plan_rules){.tuning = &DEFAULT_TUNING});
     if (status == JP_OK && route == JP_ROUTE_GPU) {
         check_scans(&plan, request.header.reader.data + request.header.reader.size);
     }

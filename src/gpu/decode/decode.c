@@ -32,7 +32,9 @@ static void plan_route(const struct gpu_batch *batch, size_t index, jp_route rou
                        const char *why) {
     struct plan *plan = plan_at(batch, index);
     struct request *request = &batch->requests[index];
-    struct plan_rules rules = {batch->engine->tuning, batch->route != JP_ROUTE_AUTO};
+    const struct tuning *tuning = batch->engine->tuning;
+    struct plan_rules rules = {tuning, batch->route != JP_ROUTE_AUTO,
+                               batch->file_bytes <= tuning->small_batch_bytes};
     request->result->route = route;
     set_result(request->result, JP_OK, why);
     jp_status status = plan_image(plan, request, route, rules);
@@ -52,38 +54,6 @@ void gpu_decode_plan(const struct gpu_batch *batch, size_t index) {
         plan_route(batch, index, JP_ROUTE_HYBRID, "arithmetic coding is decoded on the host");
     } else {
         plan_route(batch, index, JP_ROUTE_GPU, "");
-    }
-}
-
-static size_t progressive_bytes(const struct gpu_batch *batch, size_t index) {
-    const struct plan *plan = plan_at(batch, index);
-    return is_on_device(&batch->requests[index]) && plan->method == BY_PROGRESSIVE_SCANS
-               ? plan->needs.input_bytes
-               : 0;
-}
-
-/* Nanoseconds that the host needs for the progressive files of more than `size` bytes. */
-static size_t host_time_above(const struct gpu_batch *batch, size_t size) {
-    size_t total = 0, largest = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        size_t bytes = progressive_bytes(batch, i);
-        if (bytes > size) total += bytes, largest = max_size(largest, bytes);
-    }
-    return max_size(total / batch->host_threads, largest) * batch->engine->tuning->host_band_ns;
-}
-
-/* The device takes as long as its largest progressive file, however many it has, and the host's
- * time grows with their sum. So the host takes the largest ones, until both would end together. */
-static void balance_progressive(const struct gpu_batch *batch) {
-    size_t too_small = 0, kept = 0, device_ns = batch->engine->tuning->device_band_ns;
-    for (size_t i = 0; i < batch->count; i++) kept = max_size(kept, progressive_bytes(batch, i));
-    while (kept - too_small > max_size(kept / 64, 1)) {
-        size_t middle = (too_small + kept) / 2;
-        *(host_time_above(batch, middle) <= middle * device_ns ? &kept : &too_small) = middle;
-    }
-    for (size_t i = 0; kept && i < batch->count; i++) {
-        if (progressive_bytes(batch, i) <= kept) continue;
-        plan_route(batch, i, JP_ROUTE_HYBRID, "with so few progressive files the host is quicker");
     }
 }
 
@@ -144,7 +114,6 @@ static void decline_queued(struct gpu_batch *batch) {
 jp_status gpu_decode_submit(struct gpu_batch *batch) {
     struct engine *engine = batch->engine;
     struct gpu_decoder *decoder = batch->decoder;
-    if (batch->route == JP_ROUTE_AUTO) balance_progressive(batch);
     size_t bytes = queue_plans(batch), count = 0;
     /* Parts of equal size, so that the last is not a runt. */
     size_t part_bytes = bytes / (bytes / engine->tuning->part_bytes + 1) + 1;

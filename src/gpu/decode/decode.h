@@ -23,7 +23,7 @@ struct gpu_batch {
     size_t count;
     jp_route route; /* as asked for */
     unsigned max_scans;
-    unsigned host_threads; /* that this batch can count on */
+    size_t file_bytes; /* of all the requests */
     size_t queued;
 };
 

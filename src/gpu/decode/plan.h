@@ -70,6 +70,7 @@ struct plan {
 struct plan_rules {
     const struct tuning *tuning;
     bool persistent; /* lifts the round limit */
+    bool small_batch;
 };
 
 /* Fails with the reason if the route, which is not the CPU's, cannot take the image. */

@@ -93,8 +93,18 @@ static jp_status plan_mcus(const struct plan *plan, struct scan_plan *planned) {
     return JP_OK;
 }
 
-/* The smallest chunks that need no further group, rounded up to whole flat MCUs: see
- * synchronize.cl. */
+/* The smallest chunks that need no further group. */
+static uint32_t wanted_chunk_bits(const struct scan_job *job, struct plan_rules rules) {
+    const struct tuning *tuning = rules.tuning;
+    if (rules.small_batch) return tuning->short_chunk_bits;
+    uint32_t bits = job->input_size * 8;
+    uint32_t groups =
+        divide_up(bits / tuning->max_chunk_bits + job->interval_count, DECODE_THREADS);
+    uint32_t size = bits / (groups * DECODE_THREADS - job->interval_count + 1) + 1;
+    return greater(size, tuning->min_chunk_bits);
+}
+
+/* Chunks are whole flat MCUs: see synchronize.cl. */
 static void plan_chunks(struct scan_plan *scan, struct plan_rules rules) {
     const struct tuning *tuning = rules.tuning;
     struct scan_job *job = &scan->job;
@@ -104,11 +114,8 @@ static void plan_chunks(struct scan_plan *scan, struct plan_rules rules) {
             coder_bits[i / 2] += zero_code_bits(scan->tables[i]);
     }
     for (unsigned i = 0; i < job->coder_period; i++) flat_bits += coder_bits[job->coders[i]];
-    uint32_t groups =
-        divide_up(bits / tuning->max_chunk_bits + job->interval_count, DECODE_THREADS);
-    uint32_t size = bits / (groups * DECODE_THREADS - job->interval_count + 1) + 1;
-    job->chunk_bits = (u32)round_up(greater(size, tuning->min_chunk_bits), greater(flat_bits, 1));
-    job->warm_up_bits = tuning->warm_up_bits * job->coder_period;
+    job->chunk_bits = (u32)round_up(wanted_chunk_bits(job, rules), greater(flat_bits, 1));
+    job->warm_up_bits = tuning->warm_up_bits * job->coder_period * (rules.small_batch ? 2 : 1);
     job->round_limit = rules.persistent
                            ? UINT32_MAX
                            : tuning->round_limit + job->block_count / tuning->blocks_per_round;

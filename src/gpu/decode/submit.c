@@ -29,7 +29,7 @@ static jp_status launch_decoding(const struct part *part, struct queue *queue, v
         size_t groups;
     } steps[] = {
         {KERNEL_count_stuffing, DECODE_THREADS, total->tiles},
-        {KERNEL_prepare_scans, DECODE_THREADS, total->scans},
+        {KERNEL_prepare_scans, DECODE_THREADS, total->scans * TABLE_GROUPS},
         {KERNEL_unstuff, DECODE_THREADS, total->tiles},
         {KERNEL_guess_chunks, DECODE_THREADS, total->chunk_groups},
         {KERNEL_link_chunks, DECODE_THREADS, total->scans},
@@ -92,9 +92,11 @@ static jp_status submit_part(struct part *part) {
     if (part->plans[0]->method == BY_HARDWARE) TRY(decode_on_hardware(part, &lane->queue));
     TRY(upload(part, &lane->queue));
     TRY(launch_decoding(part, &lane->queue, start.buffer));
-    TRY(queue_download(&lane->queue, part->verdicts, start, part->count * sizeof(struct verdict)));
     TRY(engine_join_lane(engine, lane));
     TRY(launch_painting(part, start.buffer));
+    /* Painting need not wait for the verdicts' way back, but the end of the lease must. */
+    TRY(queue_download(&lane->queue, part->verdicts, start, part->count * sizeof(struct verdict)));
+    TRY(engine_join_lane(engine, lane));
     TRY(download_host_images(part));
     return workspace_hand_back(&engine->workspace, part->lease);
 }

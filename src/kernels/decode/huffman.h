@@ -16,7 +16,10 @@ enum {
     END_OF_BLOCK = 64,
     /* Lets a walk from a wrong guess carry on; no real symbol has this advance. */
     INVALID_STEP = (END_OF_BLOCK + 1) << 9 | 1,
-    LOOKED_UP_BITS = 8 /* no table is narrower */
+    LOOKED_UP_BITS = 8, /* no table is narrower */
+    /* A leap's last symbol starts at most this far along the zig-zag. So a walk knows before its
+     * lookup whether the leap could cross the end of a block. */
+    LEAP_REACH = 6
 };
 
 FUNCTION u32 step_bits(u32 step) {
@@ -81,10 +84,9 @@ FUNCTION void find_limits(LOCAL struct long_codes *codes, GLOBAL const struct hu
 /* Extends `step` by the AC symbols that follow it within the bits of `index`. */
 FUNCTION u32 leap_from(u32 step, u32 index, LOCAL const u16 *ac_steps, u32 lookup_bits) {
     u32 bits = step_bits(step), advance = step_advance(step);
-    while (advance < END_OF_BLOCK && bits < lookup_bits) {
+    while (advance <= LEAP_REACH && bits < lookup_bits) {
         u32 next = ac_steps[index << bits & ((1u << lookup_bits) - 1)];
         if (next == 0 || bits + step_code_bits(next) > lookup_bits) break;
-        if (step_advance(next) != END_OF_BLOCK && advance + step_advance(next) >= 64) break;
         bits += step_bits(next);
         advance += step_advance(next);
     }
@@ -113,31 +115,37 @@ FUNCTION u32 next_step(LOCAL const struct one_table *table, u32 window, u32 look
 }
 
 struct table_space {
-    struct long_codes codes[2 * MAX_CODERS];
-    u16 singles[STEP_ENTRIES];
+    struct long_codes codes[2 * MAX_CODERS / TABLE_GROUPS];
+    u16 singles[STEP_ENTRIES / TABLE_GROUPS];
 };
 
-FUNCTION void build_tables(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan,
+/* Builds one group's share of a scan's tables, which is whole coders. */
+FUNCTION void build_tables(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 share,
                            LOCAL struct table_space *space) {
-    GLOBAL const struct huffman_spec *specs = AT(struct huffman_spec, memory, scan->specs_at);
+    u32 thread = thread_index(), bits = scan->lookup_bits, kind = scan->kind;
+    u32 most = STEP_ENTRIES / TABLE_GROUPS >> bits,
+        first = lesser(share * most, 2 * scan->coder_count);
+    u32 count = lesser(2 * scan->coder_count - first, most);
+    GLOBAL const struct huffman_spec *specs =
+        AT(struct huffman_spec, memory, scan->specs_at) + first;
     GLOBAL struct scan_tables *tables = AT(struct scan_tables, memory, scan->tables_at);
-    u32 thread = thread_index(), count = 2 * scan->coder_count, bits = scan->lookup_bits;
     if (thread < count) find_limits(&space->codes[thread], &specs[thread]);
     for (u32 i = 0; i < count; i++) space->codes[i].symbols[thread] = specs[i].symbols[thread];
     group_barrier();
     for (u32 i = thread; i < count << bits; i += GROUP_SIZE) {
-        u32 step = search_step(&space->codes[i >> bits], i << (32 - bits), 0,
-                               symbols_of(scan->kind, i >> bits));
+        u32 step =
+            search_step(&space->codes[i >> bits], i << (32 - bits), 0, symbols_of(kind, i >> bits));
         space->singles[i] = step == INVALID_STEP || step_code_bits(step) > bits ? 0 : step;
     }
     group_barrier();
     for (u32 i = thread; i < count << bits; i += GROUP_SIZE) {
         u32 step = space->singles[i];
         LOCAL const u16 *ac_steps = space->singles + ((i >> bits | 1) << bits);
-        tables->steps[i] = step ? leap_from(step, i, ac_steps, bits) << 16 | step : 0;
+        tables->steps[(first << bits) + i] =
+            step ? leap_from(step, i, ac_steps, bits) << 16 | step : 0;
     }
     for (u32 i = thread; i < count * sizeof(struct long_codes) / 4; i += GROUP_SIZE) {
-        ((GLOBAL u32 *)tables->codes)[i] = ((LOCAL const u32 *)space->codes)[i];
+        ((GLOBAL u32 *)(tables->codes + first))[i] = ((LOCAL const u32 *)space->codes)[i];
     }
 }
 

@@ -12,8 +12,9 @@ FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL dc_sum *dc, GLOB
     u32 needed = blocks_in_interval(scan, chunk.interval);
     if (before >= needed) return;
 
+    bool is_under_way = state_zigzag(chunk.entry) != 0;
     struct index index = {AT(struct block_start, memory, scan->blocks_at) +
-                              chunk.interval * scan->interval_blocks + before,
+                              chunk.interval * scan->interval_blocks + before + is_under_way,
                           dc, needed - before, false};
     /* Components that share tables hide the phase from a walk; the block count reveals it. */
     u32 entry = (chunk.entry & 0x7ff) | before % scan->mcu_blocks << 11;

@@ -19,6 +19,7 @@ enum {
     MAX_MCU_BLOCKS = 10,
     MAX_CODERS = 4,
     STEP_ENTRIES = 4096,
+    TABLE_GROUPS = 2, /* share the building of a scan's tables */
     MAX_LOOKUP_BITS = 10
 };
 

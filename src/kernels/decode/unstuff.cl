@@ -91,22 +91,26 @@ FUNCTION void record_extent(GLOBAL u8 *memory, GLOBAL struct scan_job *scan, str
     }
 }
 
-/* One group per scan: sums its tiles up to the closing marker, and builds its Huffman tables. */
+/* Each of a scan's groups builds some of its Huffman tables. The last one also sums its tiles up
+ * to the closing marker. */
 KERNEL(DECODE_THREADS, 6) prepare_scans(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct scan_space space;
     SHARED struct table_space table_space;
     SHARED u32 closing_tile;
     GLOBAL u8 *memory = workspace + part.start;
-    GLOBAL struct scan_job *scan = AT(struct scan_job, memory, part.scans_at) + group_index();
+    GLOBAL struct scan_job *scan =
+        AT(struct scan_job, memory, part.scans_at) + group_index() / TABLE_GROUPS;
     GLOBAL struct tile *tiles = AT(struct tile, memory, part.tiles_at) + scan->first_tile;
+    u32 share = group_index() % TABLE_GROUPS,
+        count = share + 1 == TABLE_GROUPS ? scan->tile_count : 0;
     if (thread_index() == 0) closing_tile = scan->tile_count - 1;
     group_barrier();
-    for (u32 i = thread_index(); i < scan->tile_count; i += GROUP_SIZE) {
+    for (u32 i = thread_index(); i < count; i += GROUP_SIZE) {
         if (tiles[i].marker != NO_MARKER) atomic_min(&closing_tile, i);
     }
     group_barrier();
 
-    struct range strip = thread_strip(0, closing_tile + 1);
+    struct range strip = thread_strip(0, lesser(closing_tile + 1, count));
     struct tile total = {0, 0, tiles[closing_tile].marker};
     u32 bytes = 0, restarts = 0;
     for (u32 i = strip.begin; i < strip.end; i++) {
@@ -119,8 +123,8 @@ KERNEL(DECODE_THREADS, 6) prepare_scans(GLOBAL u8 *workspace, struct decode_part
         tiles[i].bytes = bytes, tiles[i].restarts = restarts;
         bytes += own.bytes, restarts += own.restarts;
     }
-    if (thread_index() == 0) record_extent(memory, scan, total);
-    build_tables(memory, scan, &table_space);
+    if (thread_index() == 0 && count) record_extent(memory, scan, total);
+    build_tables(memory, scan, share, &table_space);
 }
 
 /* A marker after the last interval is harmless: it just ends the data. */

@@ -11,14 +11,17 @@
 #include "huffman.h"
 
 /* Threads read far apart, and a load inside the symbol loop would stall the whole warp at nearly
- * every symbol. So each thread fetches a piece ahead, into its own column of local memory. */
+ * every symbol. So each thread fetches a piece ahead, into its own column of local memory. The
+ * column starts at the piece's second word, since the next 32 bits are always in a register. */
 enum { PIECE_BITS = 256, PIECE_WORDS = PIECE_BITS / 32 + 1 };
+
+/* A branch delays a lone warp about as long as a step does, so steps go in unbranched series. */
+enum { STEPS_IN_A_ROW = 4 };
 
 struct ALIGNED(16) walk_space {
     struct scan_tables tables;
     u32 columns[PIECE_WORDS][GROUP_SIZE];
-    /* For each phase, a byte each: the next phase, itself, its component; then its DC table / 256
-     */
+    /* For each phase: see describe_phase. */
     u32 phases[MAX_MCU_BLOCKS];
 };
 
@@ -32,9 +35,9 @@ typedef u16 dc_sum;
 
 /* What a walk records when it indexes blocks. */
 struct index {
-    GLOBAL struct block_start *starts; /* of the block that the walk enters in */
-    LOCAL dc_sum *dc;                  /* a column of four sums */
-    u32 wanted;                        /* stop after this many blocks */
+    GLOBAL struct block_start *next; /* of the next block to start */
+    LOCAL dc_sum *dc;                /* a column of four sums */
+    u32 wanted;                      /* stop after this many blocks */
     bool invalid;
 };
 
@@ -42,6 +45,21 @@ struct walk {
     u32 state, blocks;
     u32 bit; /* where it stopped */
 };
+
+FUNCTION u32 state_zigzag(u32 state) {
+    return state >> 5 & 63;
+}
+
+/* From the lowest bit up: the byte offset of the next phase (8 bits), this phase (4), its component
+ * (4), and the byte offset of its DC table (16). */
+FUNCTION u32 describe_phase(GLOBAL const struct scan_job *scan, u32 phase, u32 period) {
+    return (phase + 1) % period * 4 | phase << 8 | scan->components[phase] << 12 |
+           8 * scan->coders[phase] << scan->lookup_bits << 16;
+}
+
+FUNCTION u32 word_at(LOCAL const u32 *words, u32 byte_offset) {
+    return *(LOCAL const u32 *)((LOCAL const u8 *)words + byte_offset);
+}
 
 /* The caller adds the barrier. */
 FUNCTION void load_walk_space(LOCAL struct walk_space *space, GLOBAL const u8 *memory,
@@ -51,10 +69,7 @@ FUNCTION void load_walk_space(LOCAL struct walk_space *space, GLOBAL const u8 *m
     copy_to_local(space->tables.steps, tables->steps, count * 4 << scan->lookup_bits, GROUP_SIZE);
     copy_to_local(space->tables.codes, tables->codes, count * sizeof(struct long_codes),
                   GROUP_SIZE);
-    if (phase < period) {
-        space->phases[phase] = (phase + 1) % period | phase << 8 | scan->components[phase] << 16 |
-                               2 * scan->coders[phase] << scan->lookup_bits << 16;
-    }
+    if (phase < period) space->phases[phase] = describe_phase(scan, phase, period);
 }
 
 FUNCTION u32 first_chunk_of(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan,
@@ -102,69 +117,114 @@ FUNCTION void check_remainder(GLOBAL u8 *memory, GLOBAL const struct scan_job *s
     if (junk) atomic_or(&verdict->junk, 1);
 }
 
-FUNCTION void store_four(LOCAL u32 *column, uint4 words) {
-    column[0] = words.x, column[GROUP_SIZE] = words.y;
-    column[2 * GROUP_SIZE] = words.z, column[3 * GROUP_SIZE] = words.w;
+FUNCTION void fill_column(LOCAL u32 *column, uint4 first, uint4 second, uint4 third) {
+    const u32 words[PIECE_WORDS] = {first.y,  first.z,  first.w, second.x, second.y,
+                                    second.z, second.w, third.x, third.y};
+    UNROLL for (u32 i = 0; i < PIECE_WORDS; i++) column[i * GROUP_SIZE] = words[i];
 }
 
-FUNCTION void index_block(struct index *index, u32 block, u32 bit, u32 phase, u32 step,
-                          u32 window) {
-    LOCAL dc_sum *dc = index->dc + (phase >> 16 & 3) * GROUP_SIZE;
-    *dc += (u32)step_value(step, window);
+/* A walk under way. */
+struct walker {
+    u32 piece;   /* its first bit */
+    i32 at, end; /* from there */
+    u32 window;  /* the bits from `at` on */
+    u32 zigzag, blocks;
+    u32 phase; /* an entry of `phases` */
+    u32 table; /* a byte offset */
+    u32 lookup_bits;
+};
+
+/* Does nothing unless the step starts a block. */
+FUNCTION void index_block(struct index *index, const struct walker *walker, u32 step, bool moves) {
+    bool starts = walker->zigzag == 0 && moves;
+    LOCAL dc_sum *dc = index->dc + (walker->phase >> 12 & 3) * GROUP_SIZE;
+    u32 sum = *dc + (u32)step_value(starts ? step : 0, walker->window);
     uint2 start; /* a block_start, as one store */
-    start.x = bit, start.y = (*dc & 0xffff) | step_bits(step) << 16;
-    ((GLOBAL uint2 *)index->starts)[block] = start;
+    start.x = walker->piece + (u32)walker->at, start.y = pick_bytes(sum, step_bits(step), 0x5410);
+    *dc = (dc_sum)sum;
+    if (starts) *(GLOBAL uint2 *)index->next++ = start;
+}
+
+FUNCTION u32 look_up(LOCAL const struct walk_space *space, const struct walker *walker) {
+    return word_at(space->tables.steps,
+                   walker->table + (walker->window >> (32 - walker->lookup_bits)) * 4);
+}
+
+/* Changes nothing unless the walker `goes` and has an entry. The time from one lookup to the next
+ * decides how soon a lone image is done, so all that can be is worked out without the entry. */
+FUNCTION void take_step(LOCAL const struct walk_space *space, struct walker *walker, u32 entry,
+                        bool goes, struct index *index) {
+    enum { LOW_HALF = 0x4410, HIGH_HALF = 0x4432, NOTHING = 0x4444 };
+    u32 at = (u32)walker->at;
+    LOCAL const u32 *word = &space->columns[at % PIECE_BITS / 32][thread_index()];
+    u32 ahead = funnel_left(word[0], word[GROUP_SIZE], at);
+    u32 next_phase = word_at(space->phases, walker->phase & 255);
+    u32 ac_table = walker->phase >> 16 | 4 << walker->lookup_bits;
+    /* Leaps end early, so that walks that agree also stop at the same symbol. */
+    bool leaps = walker->zigzag < 64 - LEAP_REACH && walker->at <= walker->end - MAX_LOOKUP_BITS;
+    u32 step = pick_bytes(entry, 0, !goes ? NOTHING : leaps ? HIGH_HALF : LOW_HALF);
+    if (index) index_block(index, walker, entry, step != 0);
+    u32 zigzag = walker->zigzag + step_advance(step);
+    bool ends = zigzag >= 64;
+    walker->at += (i32)step_bits(step);
+    walker->window = funnel_left(walker->window, ahead, step);
+    walker->table = ends ? next_phase >> 16 : step ? ac_table : walker->table;
+    walker->phase = ends ? next_phase : walker->phase;
+    walker->zigzag = ends ? 0 : zigzag;
+    walker->blocks += ends;
+}
+
+FUNCTION bool goes_on(const struct walker *walker, i32 stop, const struct index *index) {
+    return walker->at < stop && (!index || walker->blocks < index->wanted);
+}
+
+/* A thread that meets a long code waits for the start of the next series. */
+FUNCTION void walk_piece(LOCAL const struct walk_space *space, struct walker *walker, u32 scan_kind,
+                         struct index *index) {
+    i32 stop = walker->end < PIECE_BITS ? walker->end : (i32)PIECE_BITS;
+    do {
+        u32 entry = look_up(space, walker);
+        if (entry == 0) {
+            entry = search_step(&space->tables.codes[walker->table / 4 >> walker->lookup_bits],
+                                walker->window, LOOKED_UP_BITS,
+                                symbols_of(scan_kind, walker->zigzag > 0));
+            if (index && entry == INVALID_STEP) index->invalid = true;
+            entry *= 0x10001;
+        }
+        take_step(space, walker, entry, true, index);
+        UNROLL for (u32 i = 1; i < STEPS_IN_A_ROW; i++) {
+            take_step(space, walker, look_up(space, walker), goes_on(walker, stop, index), index);
+        }
+    } while (goes_on(walker, stop, index));
 }
 
 /* Takes every symbol that starts within `bits`. `index` is null, or not, at compile time. */
 FUNCTION struct walk walk_bits(LOCAL struct walk_space *space, GLOBAL const u8 *memory,
                                GLOBAL const struct scan_job *scan, struct range bits, u32 state,
                                struct index *index) {
-    LOCAL u32 *column = &space->columns[0][thread_index()];
-    u32 lookup_bits = scan->lookup_bits, ac_table = 1u << lookup_bits;
-    u32 zigzag = state >> 5 & 63, phase = space->phases[state >> 11], blocks = 0;
-    u32 table = phase >> 24 << 8 | (zigzag ? ac_table : 0);
-
-    u32 piece = bits.begin & ~127u;
-    i32 at = (i32)(bits.begin - piece + (state & 31)), end = (i32)(bits.end - piece);
+    u32 piece = bits.begin & ~127u, bit = bits.begin + (state & 31), kind = scan->kind;
+    u32 zigzag = state_zigzag(state), phase = space->phases[state >> 11];
+    struct walker walker = {piece,
+                            (i32)(bit - piece),
+                            (i32)(bits.end - piece),
+                            stream_window(AT(const u32, memory, scan->stream_at), bit),
+                            zigzag,
+                            0,
+                            phase,
+                            (phase >> 16) + (zigzag ? 4u << scan->lookup_bits : 0),
+                            scan->lookup_bits};
     GLOBAL const uint4 *next = AT(const uint4, memory, scan->stream_at + piece / 8);
     uint4 first = next[0], second = next[1], third = next[2];
-    while (at < end && (!index || blocks < index->wanted)) {
-        store_four(column, first);
-        store_four(column + 4 * GROUP_SIZE, second);
-        column[8 * GROUP_SIZE] = third.x;
+    while (goes_on(&walker, walker.end, index)) {
+        fill_column(&space->columns[0][thread_index()], first, second, third);
         next += 2;
         first = third, second = next[1], third = next[2];
-        /* Leaps end early, so that walks that agree also stop at the same symbol. */
-        i32 stop = end < PIECE_BITS ? end : (i32)PIECE_BITS, last_leap = end - MAX_LOOKUP_BITS;
-        do {
-            LOCAL const u32 *word = column + ((u32)at >> 5) * GROUP_SIZE;
-            u32 window = funnel_left(word[0], word[GROUP_SIZE], (u32)at);
-            u32 entry = space->tables.steps[table + (window >> (32 - lookup_bits))];
-            if (entry == 0) {
-                entry = search_step(&space->tables.codes[table >> lookup_bits], window,
-                                    LOOKED_UP_BITS, symbols_of(scan->kind, zigzag > 0));
-                if (index && entry == INVALID_STEP) index->invalid = true;
-                entry *= 0x10001;
-            }
-            if (index && zigzag == 0) {
-                index_block(index, blocks, piece + (u32)at, phase, entry, window);
-            }
-            bool leaps = zigzag + (entry >> 25 & 63) < 64 && at <= last_leap;
-            u32 step = leaps ? entry >> 16 : entry & 0xffff;
-            at += (i32)step_bits(step);
-            zigzag += step_advance(step);
-            table |= ac_table;
-            if (zigzag >= 64) {
-                zigzag = 0, blocks++;
-                phase = space->phases[phase & 255];
-                table = phase >> 24 << 8;
-            }
-        } while (at < stop && (!index || blocks < index->wanted));
-        piece += PIECE_BITS, at -= PIECE_BITS, end -= PIECE_BITS;
+        walk_piece(space, &walker, kind, index);
+        walker.piece += PIECE_BITS, walker.at -= PIECE_BITS, walker.end -= PIECE_BITS;
     }
-    struct walk walk = {((u32)(at - end) & 31) | zigzag << 5 | (phase >> 8 & 15) << 11, blocks,
-                        piece + (u32)at};
+    struct walk walk = {((u32)(walker.at - walker.end) & 31) | walker.zigzag << 5 |
+                            (walker.phase >> 8 & 15) << 11,
+                        walker.blocks, walker.piece + (u32)walker.at};
     return walk;
 }
 
