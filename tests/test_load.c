@@ -119,8 +119,8 @@ static void a_large_batch_goes_in_rounds_that_keep_the_memory_cap(device *shared
 }
 
 static void only_what_the_centre_crop_takes_is_held(device *shared) {
-    enum { WIDTH = 3000, HEIGHT = 32 };
-    device dev = device_open(&shared->info, (jp_context_options){0});
+    enum { CAP = 256 << 20, WIDTH = 3000, HEIGHT = 32 };
+    device dev = device_open(&shared->info, (jp_context_options){.memory_cap = CAP});
     struct job job = job_on(&dev, make_photo(WIDTH, HEIGHT));
     assert_ok(run(&dev, &job, (jp_load_options){.fit = JP_FIT_SHORTER_SIDE}));
     assert_in_range(jp_context_stats(dev.context).pool_bytes, 1, IMAGES * WIDTH * HEIGHT * 3 / 2);

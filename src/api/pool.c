@@ -21,8 +21,17 @@ struct slab {
     size_t count, taken_bytes;
 };
 
-void pool_init(struct pool *pool, struct memory *memory, struct queue *queue, jp_memory kind) {
-    *pool = (struct pool){.memory = memory, .queue = queue, .kind = kind};
+void pool_init(struct pool *pool, struct memory *memory, struct queue *queue, jp_memory kind,
+               size_t memory_cap) {
+    /* OpenCL needs a launch for each buffer that a batch lies in, so its slabs start larger. */
+    enum { SHARE_OF_CAP = 128 };
+    bool are_buffers =
+        kind == JP_MEMORY_DEVICE && memory->device && memory->device->backend == &OPENCL_BACKEND;
+    size_t wanted = are_buffers ? memory_cap / SHARE_OF_CAP / MIB * MIB : 0;
+    *pool = (struct pool){.memory = memory,
+                          .queue = queue,
+                          .kind = kind,
+                          .smallest_slab = max_size(wanted, SMALLEST_SLAB)};
 }
 
 /* Finds the last gap that is large enough, which in a slab that is filling up is the first tried.
@@ -63,7 +72,7 @@ static jp_status add_slab(struct pool *pool, size_t size, struct slab **added) {
             free_slab(pool, link);
         }
     }
-    size_t usual = min_size(max_size(held, SMALLEST_SLAB), LARGEST_SLAB);
+    size_t usual = min_size(max_size(held, pool->smallest_slab), LARGEST_SLAB);
     if (pool->memory->device) usual = min_size(usual, pool->memory->device->largest_allocation);
     struct slab *slab = calloc(1, sizeof *slab);
     if (!slab) return FAIL(JP_ERROR_MEMORY, "no host memory for a pool");

@@ -10,6 +10,7 @@ struct pool {
     struct memory *memory;
     struct queue *queue;
     jp_memory kind;
+    size_t smallest_slab;
     mutex lock;
     struct slab *slabs;
 };
@@ -22,7 +23,8 @@ struct piece {
     bool is_handle; /* `data` names the whole slab, and only `offset` can move */
 };
 
-void pool_init(struct pool *pool, struct memory *memory, struct queue *queue, jp_memory kind);
+void pool_init(struct pool *pool, struct memory *memory, struct queue *queue, jp_memory kind,
+               size_t memory_cap);
 
 jp_status pool_take(struct pool *pool, size_t size, struct piece *piece);
 

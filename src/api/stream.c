@@ -63,7 +63,8 @@ static jp_status make_stream(jp_context *context, bool borrowed, void *native, j
     engine->tuning = &context->tuning, engine->copied_input_bytes = &context->copied_input_bytes;
     workspace_init(&engine->workspace, &context->memory, &engine->queue);
     for (size_t kind = 0; kind < COUNT_OF(stream->pools); kind++) {
-        pool_init(&stream->pools[kind], &context->memory, &engine->queue, (jp_memory)kind);
+        pool_init(&stream->pools[kind], &context->memory, &engine->queue, (jp_memory)kind,
+                  context->memory_cap);
     }
     join_context(context, stream);
     *made = stream;

@@ -11,7 +11,8 @@ enum {
     NOT_IMPLEMENTED = 9,
     INCOMPLETE_BITSTREAM = 10,
     HARDWARE_BACKEND = 3,
-    YUV_OUTPUT = 1
+    YUV_OUTPUT = 1,
+    RGB_OUTPUT = 3
 };
 
 struct nvjpeg_image {
@@ -43,6 +44,7 @@ static bool nvjpeg_loaded;
 struct hardware {
     void *handle, *state, *parser;
     size_t batch_size; /* that the state is set up for, or 0 */
+    bool as_rgb;
     struct array data, sizes, images;
 };
 
@@ -115,7 +117,7 @@ jp_status hardware_check(struct hardware *hardware, const struct hardware_file *
 }
 
 jp_status hardware_decode(struct hardware *hardware, struct queue *queue,
-                          const struct hardware_file *files, size_t count) {
+                          const struct hardware_file *files, size_t count, bool as_rgb) {
     TRY(array_reserve(&hardware->data, count, sizeof(const uint8_t *)));
     TRY(array_reserve(&hardware->sizes, count, sizeof(size_t)));
     TRY(array_reserve(&hardware->images, count, sizeof(struct nvjpeg_image)));
@@ -129,16 +131,16 @@ jp_status hardware_decode(struct hardware *hardware, struct queue *queue,
                                           {file->pitches[0], file->pitches[1], file->pitches[2]}};
     }
     /* A failed call leaves the state to be set up again. */
-    bool ready = hardware->batch_size == count;
+    bool ready = hardware->batch_size == count && hardware->as_rgb == as_rgb;
     hardware->batch_size = 0;
     if (!ready) {
         TRY(CALL(nvjpegDecodeBatchedInitialize, hardware->handle, hardware->state, (int)count, 1,
-                 YUV_OUTPUT));
+                 as_rgb ? RGB_OUTPUT : YUV_OUTPUT));
     }
     int code = nvjpeg.nvjpegDecodeBatched(hardware->handle, hardware->state, data, sizes, images,
                                           queue->native);
     TRY(queue_wait(queue));
     TRY(check(code, "nvjpegDecodeBatched"));
-    hardware->batch_size = count;
+    hardware->batch_size = count, hardware->as_rgb = as_rgb;
     return JP_OK;
 }

@@ -7,7 +7,7 @@
 /* For one thread at a time, with the device entered. */
 struct hardware;
 
-/* A file, and the device addresses for its components' planes. */
+/* A file, and the device addresses for its planes. */
 struct hardware_file {
     const uint8_t *data;
     size_t size;
@@ -23,8 +23,9 @@ void hardware_close(struct hardware *hardware);
 /* Whether the engines take the file, going by its headers. */
 jp_status hardware_check(struct hardware *hardware, const struct hardware_file *file);
 
-/* Returns when the planes are written. A failure is that of all the files. */
+/* Writes the stored components, or red, green and blue at full size. Returns when that is done. A
+ * failure is that of all the files. */
 jp_status hardware_decode(struct hardware *hardware, struct queue *queue,
-                          const struct hardware_file *files, size_t count);
+                          const struct hardware_file *files, size_t count, bool as_rgb);
 
 #endif

@@ -139,7 +139,8 @@ static void compare_job(const batch *work, size_t index, comparison *compare) {
                                                : pixels_download(stream, image);
     unsigned orientation = work->options.ignore_orientation ? 1 : item->orientation;
     jp_image expected =
-        expected_scaled_pixels(item->file, image, item->crop, orientation, item->scale);
+        expected_scaled_pixels(item->file, image, item->crop, orientation, item->scale,
+                               work->options.route == JP_ROUTE_HARDWARE);
     compare(&actual, &expected, label);
     pixels_free(&actual);
     pixels_free(&expected);

@@ -107,12 +107,14 @@ static void fill_plane(const jp_image *image, unsigned plane, const reference *p
 }
 
 jp_image expected_pixels(bytes file, const jp_image *layout, jp_rect crop, unsigned orientation) {
-    return expected_scaled_pixels(file, layout, crop, orientation, 1);
+    return expected_scaled_pixels(file, layout, crop, orientation, 1, false);
 }
 
 jp_image expected_scaled_pixels(bytes file, const jp_image *layout, jp_rect crop,
-                                unsigned orientation, unsigned scale) {
-    reference picture = reference_decode_scaled(file, formats[layout->format].source, scale);
+                                unsigned orientation, unsigned scale, bool blocky) {
+    channels source = formats[layout->format].source;
+    if (blocky && source == CHANNELS_RGB) source = CHANNELS_BLOCKY_RGB;
+    reference picture = reference_decode_scaled(file, source, scale);
     assert_int_not_equal(picture.verdict, VERDICT_REFUSED);
     turn way = turns[orientation];
     pair stored_size = {picture.width, picture.height};

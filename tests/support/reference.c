@@ -61,13 +61,16 @@ static void convert_from_rgb(unsigned *pixel, channels wanted) {
     pixel[2] = (CHROMA_BIAS + 32768 * red - 27439 * green - 5329 * blue) >> 16;
 }
 
+static bool is_rgb(channels wanted) {
+    return wanted == CHANNELS_RGB || wanted == CHANNELS_BLOCKY_RGB;
+}
+
 static void convert_pixel(unsigned *pixel, J_COLOR_SPACE space, channels wanted, unsigned peak) {
     if (space == JCS_GRAYSCALE) pixel[1] = pixel[2] = wanted == CHANNELS_YCBCR ? 128 : pixel[0];
     /* libjpeg has no CMYK to RGB; djpeg and Pillow both round c * k / 255. */
     for (int i = 0; space == JCS_CMYK && i < 3; i++)
         pixel[i] = (pixel[i] * pixel[3] + peak / 2) / peak;
-    if ((space == JCS_RGB || space == JCS_CMYK) && wanted != CHANNELS_RGB)
-        convert_from_rgb(pixel, wanted);
+    if ((space == JCS_RGB || space == JCS_CMYK) && !is_rgb(wanted)) convert_from_rgb(pixel, wanted);
 }
 
 /* A damaged lossless file can give samples beyond its precision, whose extra bits are dropped. */
@@ -92,14 +95,14 @@ static void keep_row(reader *state, const void *row, size_t y, channels wanted) 
 static J_COLOR_SPACE output_space(J_COLOR_SPACE stored, channels wanted) {
     if (stored == JCS_CMYK || stored == JCS_YCCK) return JCS_CMYK;
     if (stored == JCS_GRAYSCALE) return JCS_GRAYSCALE;
-    if (stored != JCS_YCbCr || wanted == CHANNELS_RGB) return JCS_RGB;
+    if (stored != JCS_YCbCr || is_rgb(wanted)) return JCS_RGB;
     return wanted == CHANNELS_GRAY ? JCS_GRAYSCALE : JCS_YCbCr;
 }
 
 static void read_picture(reader *state, channels wanted) {
     j_decompress_ptr decoder = &state->decoder;
     jpeg_read_header(decoder, TRUE);
-    decoder->do_fancy_upsampling = wanted != CHANNELS_YCBCR;
+    decoder->do_fancy_upsampling = wanted != CHANNELS_YCBCR && wanted != CHANNELS_BLOCKY_RGB;
     decoder->out_color_space = output_space(decoder->jpeg_color_space, wanted);
     decoder->scale_num = 1;
     decoder->scale_denom = state->scale;

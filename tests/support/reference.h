@@ -23,8 +23,9 @@ typedef enum verdict {
 /* What a reference's three channels hold. */
 typedef enum channels {
     CHANNELS_RGB,
-    CHANNELS_GRAY, /* all three alike */
-    CHANNELS_YCBCR /* the stored sample that covers each pixel, without smooth upsampling */
+    CHANNELS_BLOCKY_RGB, /* without smooth upsampling */
+    CHANNELS_GRAY,       /* all three alike */
+    CHANNELS_YCBCR       /* the stored sample that covers each pixel, without smooth upsampling */
 } channels;
 
 typedef struct reference {

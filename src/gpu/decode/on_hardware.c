@@ -1,4 +1,4 @@
-/* The hardware route: NVIDIA's engines write the component planes, in the workspace. Painting them
+/* The hardware route: NVIDIA's engines write planes, in the workspace. Painting them
  * as usual gives every format, and keeps the caller's stream in order. */
 #include "gpu/decode/part.h"
 
@@ -8,12 +8,13 @@ struct sitting {
     struct hardware_file files[FILES_AT_ONCE];
     size_t indices[FILES_AT_ONCE];
     size_t count;
+    bool as_rgb;
 };
 
 static struct hardware_file describe(const struct part *part, const struct plan *plan) {
     const struct header *header = &plan->request->header;
     struct hardware_file file = {.data = header->reader.data, .size = header->reader.size};
-    for (unsigned i = 0; i < header->info.components; i++) {
+    for (unsigned i = 0; i < planes_from_hardware(plan); i++) {
         size_t at = part->scratch_at + plan->at.scratch_bytes + plan->components[i].samples_at;
         file.planes[i] = lease_address(&part->engine->workspace, part->lease, at).offset;
         file.pitches[i] = plan->picture.planes[i].pitch;
@@ -31,7 +32,8 @@ static void decode_sitting(const struct part *part, struct queue *queue,
                            const struct sitting *sitting) {
     for (size_t done = 0, size = sitting->count; done < sitting->count;) {
         size = min_size(size, sitting->count - done);
-        jp_status status = hardware_decode(part->hardware, queue, sitting->files + done, size);
+        jp_status status =
+            hardware_decode(part->hardware, queue, sitting->files + done, size, sitting->as_rgb);
         if (status < 0 && size > 1) {
             size /= 2;
             continue;
@@ -41,11 +43,12 @@ static void decode_sitting(const struct part *part, struct queue *queue,
     }
 }
 
-jp_status decode_on_hardware(const struct part *part, struct queue *queue) {
-    struct sitting *sitting = malloc(sizeof *sitting);
-    if (!sitting) return FAIL(JP_ERROR_MEMORY, "no host memory for the hardware route");
+/* Decodes the part's images that want the sitting's kind of planes. */
+static void decode_in_sittings(const struct part *part, struct queue *queue,
+                               struct sitting *sitting) {
     for (size_t i = 0; i < part->count;) {
         for (sitting->count = 0; i < part->count && sitting->count < FILES_AT_ONCE; i++) {
+            if (has_rgb_from_hardware(part->plans[i]) != sitting->as_rgb) continue;
             struct hardware_file file = describe(part, part->plans[i]);
             jp_status status = hardware_check(part->hardware, &file);
             if (status < 0) {
@@ -57,6 +60,15 @@ jp_status decode_on_hardware(const struct part *part, struct queue *queue) {
         }
         decode_sitting(part, queue, sitting);
     }
+}
+
+jp_status decode_on_hardware(const struct part *part, struct queue *queue) {
+    struct sitting *sitting = malloc(sizeof *sitting);
+    if (!sitting) return FAIL(JP_ERROR_MEMORY, "no host memory for the hardware route");
+    sitting->as_rgb = true;
+    decode_in_sittings(part, queue, sitting);
+    sitting->as_rgb = false;
+    decode_in_sittings(part, queue, sitting);
     free(sitting);
     return JP_OK;
 }

@@ -15,6 +15,19 @@ static bool suits_hardware(const jp_info *info) {
            plain_chroma && info->sampling_x[0] <= 2 && info->sampling_y[0] <= 2;
 }
 
+/* Only for RGB with repeated chroma does nvJPEG work on whole batches. It copies other planes out
+ * image by image, at a quarter of the rate, and at a twentieth beside a busy model. */
+static void expect_rgb(struct picture *picture) {
+    picture->conversion = FROM_RGB, picture->plane_count = 3;
+    for (unsigned i = 0; i < picture->plane_count; i++) {
+        picture->planes[i] = (struct component_plane){.width = picture->width,
+                                                      .height = picture->height,
+                                                      .step_x = 1,
+                                                      .step_y = 1,
+                                                      .block_size = 8};
+    }
+}
+
 /* What the route cannot do about this image, or null. */
 static const char *obstacle(const struct plan *plan, jp_route route) {
     const struct request *request = plan->request;
@@ -70,6 +83,8 @@ jp_status plan_image(struct plan *plan, struct request *request, jp_route route,
     memset(plan->components, 0, sizeof plan->components);
     if (route == JP_ROUTE_GPU) TRY(plan_script(plan, rules));
     if (route == JP_ROUTE_HYBRID) plan_coefficients(plan);
+    if (route == JP_ROUTE_HARDWARE && format_of(request->image->format)->model == MODEL_RGB)
+        expect_rgb(&plan->picture);
     plan_output(plan);
     return JP_OK;
 }

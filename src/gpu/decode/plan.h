@@ -9,10 +9,11 @@
 
 enum { MAX_PAINT_JOBS = 3 };
 
-/* How an image's component planes come to be, from the quickest way to the slowest. */
+/* How an image's component planes come to be, in the order of submission: what keeps the device
+ * longest comes first, and what keeps the host comes last. */
 enum method {
-    BY_SEQUENTIAL_SCANS,
     BY_PROGRESSIVE_SCANS,
+    BY_SEQUENTIAL_SCANS,
     BY_HARDWARE,
     BY_HOST_COEFFICIENTS,
     METHOD_COUNT
@@ -104,6 +105,15 @@ static inline jp_rect all_blocks(const struct component_plane *plane) {
 
 static inline unsigned plane_sample_bytes(const struct plan *plan) {
     return plan->request->header.info.precision > 8 ? 2 : 1;
+}
+
+static inline bool has_rgb_from_hardware(const struct plan *plan) {
+    return plan->method == BY_HARDWARE && plan->picture.conversion == FROM_RGB;
+}
+
+/* The engines write every plane, wanted or not. */
+static inline unsigned planes_from_hardware(const struct plan *plan) {
+    return has_rgb_from_hardware(plan) ? 3 : plan->request->header.info.components;
 }
 
 static inline uint32_t block_groups(jp_rect blocks) {

@@ -64,9 +64,8 @@ static void plan_rgb_or_gray(struct plan *plan, const struct format *format) {
     if (format->model == MODEL_GRAY && picture->conversion == FROM_YCBCR) {
         picture->conversion = FROM_GRAY, picture->plane_count = 1;
     }
-    /* The engines write every component. */
     unsigned count =
-        plan->method == BY_HARDWARE ? plan->request->header.info.components : picture->plane_count;
+        plan->method == BY_HARDWARE ? planes_from_hardware(plan) : picture->plane_count;
     for (unsigned i = 0; i < count; i++) {
         plan_blocks(plan, i, (struct interval){crop.x, crop.x + crop.width},
                     (struct interval){crop.y, crop.y + crop.height});

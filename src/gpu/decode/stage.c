@@ -1,6 +1,7 @@
 /* Writes a part's jobs and input into pinned memory, on any number of threads. */
 #include <string.h>
 
+#include "base/staging_copy.h"
 #include "cpu/coefficients.h"
 #include "gpu/decode/part.h"
 
@@ -156,7 +157,8 @@ static void copy_slice(const struct part *part, uint8_t *staging, size_t slice) 
         size_t from = max_size(begin, plan->staged_at);
         size_t to = min_size(end, plan->staged_at + plan->staged_bytes);
         if (from >= to) continue;
-        memcpy(staging + part->staged_at + from, plan->input + (from - plan->staged_at), to - from);
+        staging_copy(staging + part->staged_at + from, plan->input + (from - plan->staged_at),
+                     to - from);
     }
 }
 
