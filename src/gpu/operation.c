@@ -34,8 +34,11 @@ static jp_status upload_table(const struct jobs *jobs, struct lease **lease) {
     memcpy(staging + jobs->data_size, engine->jobs.items, job_bytes);
     memcpy(staging + jobs->data_size + job_bytes, engine->job_starts.items,
            jobs->count * sizeof(uint32_t));
-    return queue_upload(&engine->queue, lease_address(&engine->workspace, *lease, 0), staging,
-                        size);
+    /* On a lane, the table travels while the caller's earlier work is still running. */
+    struct lane *lane;
+    TRY(engine_take_lane(engine, &lane));
+    TRY(queue_upload(&lane->queue, lease_address(&engine->workspace, *lease, 0), staging, size));
+    return engine_join_lane(engine, lane);
 }
 
 static jp_status launch_run(const struct jobs *jobs, const struct job_run *run, size_t first,
