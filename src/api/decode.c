@@ -207,7 +207,7 @@ static jp_status conclude(const struct batch *batch, jp_status failure) {
 
 static jp_status decode_batch(struct batch *batch) {
     jp_context *context = batch->stream->context;
-    run_loop(&context->threads, prepare_one, batch, batch->count, HEADERS_PER_TURN);
+    run_feeding_loop(&context->threads, prepare_one, batch, batch->count, HEADERS_PER_TURN);
     provide_memory(batch);
     jp_status status = run_routes(batch);
     if (status < 0) engine_recover(&batch->stream->engine);

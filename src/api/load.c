@@ -224,7 +224,7 @@ static jp_status load_all(struct load_call *call, const jp_tensor *tensor,
     TRY(array_reserve(&loader->sources, call->count, sizeof(jp_source)));
     TRY(array_reserve(&loader->images, call->count, sizeof(jp_image)));
     TRY(array_reserve(&loader->plans, call->count, sizeof(struct slot_plan)));
-    run_loop(&call->stream->context->threads, plan_one, call, call->count, PLANS_PER_TURN);
+    run_feeding_loop(&call->stream->context->threads, plan_one, call, call->count, PLANS_PER_TURN);
     for (size_t first = 0, end; first < call->count; first = end) {
         end = end_of_round(call, first);
         TRY(load_round(call, first, end));

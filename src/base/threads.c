@@ -7,6 +7,9 @@
 /* Waking a thread takes about as long as a short loop, and a batch is a series of short loops. */
 static const double SPIN_SECONDS = 100e-6;
 
+/* This many fill the bus. More would only spin, on cores that the callers and the driver need. */
+enum { FEEDING_WORKERS = 9 };
+
 static void take_turns(struct loop *loop) {
     for (size_t first; (first = atomic_fetch_add(&loop->next, loop->grain)) < loop->count;) {
         size_t end = min_size(first + loop->grain, loop->count);
@@ -74,6 +77,12 @@ static bool is_shared(const struct threads *threads, const struct loop *loop) {
     return threads->size > 1 && loop->count > loop->grain;
 }
 
+static size_t workers_wanted(const struct threads *threads, const struct loop *loop) {
+    size_t turns = (loop->count - 1) / loop->grain, busy = threads->started - threads->idle;
+    if (!loop->feeds_device) return turns;
+    return min_size(turns, max_size(FEEDING_WORKERS, busy) - busy);
+}
+
 void loop_start(struct threads *threads, struct loop *loop) {
     loop->next = 0;
     loop->workers = 0;
@@ -87,7 +96,7 @@ void loop_start(struct threads *threads, struct loop *loop) {
     } else {
         threads->loops = loop;
     }
-    rouse(threads, (loop->count - 1) / loop->grain);
+    rouse(threads, workers_wanted(threads, loop));
     mutex_unlock(&threads->lock);
 }
 
@@ -105,6 +114,14 @@ void loop_finish(struct threads *threads, struct loop *loop) {
 void run_loop(struct threads *threads, void (*run)(void *, size_t), void *argument, size_t count,
               size_t grain) {
     struct loop loop = {.run = run, .argument = argument, .count = count, .grain = grain};
+    loop_start(threads, &loop);
+    loop_finish(threads, &loop);
+}
+
+void run_feeding_loop(struct threads *threads, void (*run)(void *, size_t), void *argument,
+                      size_t count, size_t grain) {
+    struct loop loop = {
+        .run = run, .argument = argument, .count = count, .grain = grain, .feeds_device = true};
     loop_start(threads, &loop);
     loop_finish(threads, &loop);
 }

@@ -22,6 +22,7 @@ struct loop {
     void (*run)(void *argument, size_t index);
     void *argument;
     size_t count, grain;
+    bool feeds_device; /* then a few threads are enough, and it wakes no more */
 
     atomic_size_t next;
     atomic_uint workers;
@@ -36,6 +37,10 @@ void loop_finish(struct threads *threads, struct loop *loop);
 
 void run_loop(struct threads *threads, void (*run)(void *, size_t), void *argument, size_t count,
               size_t grain);
+
+/* As run_loop, for a loop that feeds a device. */
+void run_feeding_loop(struct threads *threads, void (*run)(void *, size_t), void *argument,
+                      size_t count, size_t grain);
 
 void threads_stop(struct threads *threads);
 

@@ -204,7 +204,7 @@ void prepare_staging(struct part *part) {
         loop->run = stage_coefficients, loop->count = part->count, loop->grain = 1;
         return;
     }
-    loop->run = run_task;
+    loop->run = run_task, loop->feeds_device = true;
     loop->count = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
     loop->grain = loop->count < TASKS_WORTH_SHARING ? loop->count : 1;
 }
