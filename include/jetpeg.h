@@ -309,7 +309,7 @@ typedef enum jp_route {
     JP_ROUTE_CPU = 2,    /* libjpeg-turbo on host threads, then uploaded if need be */
     JP_ROUTE_HYBRID = 3, /* entropy coding on host threads, pixels on the device */
     /* Decoding by NVIDIA's JPEG engines, which leaves most of the GPU free. Never chosen by `auto`:
-     * its pixels may be slightly off, and damage may go unreported. */
+     * its RGB repeats subsampled chroma, and damage may go unreported. */
     JP_ROUTE_HARDWARE = 4
 } jp_route;
 

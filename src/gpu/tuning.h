@@ -11,7 +11,7 @@ struct tuning {
      * into step. */
     uint32_t warm_up_bits;
     /* A batch of up to this many bytes leaves a GPU mostly idle, and is done sooner with short
-     * chunks and twice the warm-up. */
+     * chunks, and twice the warm-up and the rounds. */
     size_t small_batch_bytes;
     uint32_t short_chunk_bits;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round

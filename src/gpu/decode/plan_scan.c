@@ -115,10 +115,10 @@ static void plan_chunks(struct scan_plan *scan, struct plan_rules rules) {
     }
     for (unsigned i = 0; i < job->coder_period; i++) flat_bits += coder_bits[job->coders[i]];
     job->chunk_bits = (u32)round_up(wanted_chunk_bits(job, rules), greater(flat_bits, 1));
-    job->warm_up_bits = tuning->warm_up_bits * job->coder_period * (rules.small_batch ? 2 : 1);
-    job->round_limit = rules.persistent
-                           ? UINT32_MAX
-                           : tuning->round_limit + job->block_count / tuning->blocks_per_round;
+    uint32_t effort = rules.small_batch ? 2 : 1;
+    uint32_t rounds = tuning->round_limit + job->block_count / tuning->blocks_per_round;
+    job->warm_up_bits = tuning->warm_up_bits * job->coder_period * effort;
+    job->round_limit = rules.persistent ? UINT32_MAX : rounds * effort;
     if (job->kind > SCAN_DC) return;
     scan->chunk_groups = divide_up(bits / job->chunk_bits + job->interval_count, DECODE_THREADS);
 }

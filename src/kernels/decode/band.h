@@ -9,7 +9,8 @@
 #ifndef JP_KERNELS_DECODE_BAND_H
 #define JP_KERNELS_DECODE_BAND_H
 
-#include "walk.h"
+#include "huffman.h"
+#include "stream.h"
 
 struct band_reader {
     LOCAL const struct one_table *table;

@@ -5,8 +5,9 @@
 #define JP_KERNELS_DECODE_BLOCK_H
 
 #include "../zigzag.h"
+#include "huffman.h"
 #include "idct.h"
-#include "walk.h"
+#include "stream.h"
 
 /* A run can overshoot position 63 by 15; libjpeg-turbo then writes to 63. */
 enum { ZIGZAG_SLOTS = 80 };

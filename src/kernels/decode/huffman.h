@@ -3,7 +3,7 @@
  * A step is 16 bits: what it consumes, code and value together (5 bits), the value's size (4), and
  * how far it moves along the zig-zag (7), where END_OF_BLOCK moves past any position.
  *
- * An entry of `steps` holds two. The low half is the next symbol. The high half leaps over all the
+ * An entry of `steps` holds two. The low half is the next symbol. The high half leaps over the
  * symbols of one block whose codes lie within the looked-up bits, about two in a photograph, for
  * walks that need no values. Zero means that the code is too long for the table. */
 #ifndef JP_KERNELS_DECODE_HUFFMAN_H

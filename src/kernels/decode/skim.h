@@ -6,7 +6,8 @@
 #ifndef JP_KERNELS_DECODE_SKIM_H
 #define JP_KERNELS_DECODE_SKIM_H
 
-#include "walk.h"
+#include "huffman.h"
+#include "stream.h"
 
 /* A move has its bits, without corrections, in the lowest five, and in the top byte the number of
  * zero coefficients that it takes. The end of a band takes END_OF_BLOCK plus the size of its run's
@@ -99,7 +100,8 @@ FUNCTION u32 look_up_move(const struct skimmer *skimmer, u32 window) {
 }
 
 /* Makes `move`, which is at the top of `window`, and those after it, up to the block's end or
- * NO_MOVE. The skimmer's bit leaves out the block's corrections meanwhile. */
+ * NO_MOVE. That stands for a long code, or for more corrections than the bits read ahead span. The
+ * skimmer's bit leaves out the block's corrections meanwhile. */
 FUNCTION void make_moves(struct skimmer *skimmer, LOCAL const struct block_zeros *zeros,
                          struct skim *skim, u32 move, u32 window) {
     u32 last_rank = zeros->last_rank, at = skimmer->bit + zeros->known_before[skim->rank];
