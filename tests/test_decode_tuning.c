@@ -35,6 +35,17 @@ static void any_chunk_size_is_exact(device *dev) {
     }
 }
 
+/* The other tests' batches are nearly all small enough for short chunks. */
+static void the_chunks_of_large_batches_are_exact(device *dev) {
+    default_tuning(dev)->small_batch_bytes = 0;
+    batch work = batch_on(dev);
+    for (uint32_t side = 100; side <= 700; side += 200) {
+        batch_add(&work, make_jpeg((recipe){.width = side, .height = side, .quality = 98}));
+    }
+    assert_decodes_exactly(&work);
+    assert_varied_files_exact(dev, 25);
+}
+
 static void guesses_without_any_warm_up_are_all_corrected(device *dev) {
     use_chunks(dev, 128, 0);
     assert_varied_files_exact(dev, 40);
@@ -183,6 +194,7 @@ static void tiny_damaged_files_are_left_to_the_cpu(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(any_chunk_size_is_exact, ON_KERNEL_DEVICES),
+        TEST(the_chunks_of_large_batches_are_exact, ON_KERNEL_DEVICES),
         TEST(guesses_without_any_warm_up_are_all_corrected, ON_KERNEL_DEVICES),
         TEST(flat_and_periodic_runs_across_many_groups_are_exact, ON_KERNEL_DEVICES),
         TEST(past_the_round_limit_auto_gives_up_and_the_gpu_route_goes_on, ON_KERNEL_DEVICES),

@@ -16,7 +16,7 @@ static bool suits_hardware(const jp_info *info) {
 }
 
 /* Only for RGB with repeated chroma does nvJPEG work on whole batches. It copies other planes out
- * image by image, at a quarter of the rate, and at a twentieth beside a busy model. */
+ * image by image, at a quarter of the rate, and at a tenth or less beside a busy model. */
 static void expect_rgb(struct picture *picture) {
     picture->conversion = FROM_RGB, picture->plane_count = 3;
     for (unsigned i = 0; i < picture->plane_count; i++) {
