@@ -263,6 +263,29 @@ static void segment_lengths_too_small_for_any_payload_have_libjpegs_verdict(devi
     assert_all_have_libjpegs_verdict(&work);
 }
 
+/* A refinement's new coefficients have one bit. In a lone block, the padding would hide a second.
+ */
+static void a_refinement_with_wider_values_has_libjpegs_verdict(device *dev) {
+    enum { SYMBOLS_AT = SEGMENT_HEADER_SIZE + 1 + 16 };
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (int quality = 10; quality < 100; quality += 2) {
+        bytes whole = make_jpeg((recipe){.width = 8,
+                                         .height = 8,
+                                         .content = CONTENT_EXTREME_NOISE,
+                                         .color = JP_COLOR_GRAY,
+                                         .quality = quality,
+                                         .progressive = true});
+        size_t table = marker_offset(whole, MARKER_DHT, marker_count(whole, MARKER_DHT) - 1);
+        for (size_t at = table + SYMBOLS_AT; at < table + segment_size(whole, table); at++) {
+            if (whole.data[at] % 16 != 1) continue;
+            batch_add(&work, bytes_copy(whole.data, whole.size))->file.data[at]++;
+        }
+        free(whole.data);
+    }
+    assert_true(work.count > 0);
+    assert_all_have_libjpegs_verdict(&work);
+}
+
 int main(void) {
     static const test tests[] = {
         TEST(bad_files_get_their_own_reasons_and_spare_the_rest, ON_EVERY_DEVICE),
@@ -276,6 +299,7 @@ int main(void) {
         TEST(a_spare_zero_before_a_restart_marker_is_not_reported_as_sound, ON_KERNEL_DEVICES),
         TEST(fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels, ON_EVERY_DEVICE),
         TEST(segment_lengths_too_small_for_any_payload_have_libjpegs_verdict, ON_EVERY_DEVICE),
+        TEST(a_refinement_with_wider_values_has_libjpegs_verdict, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));
 }

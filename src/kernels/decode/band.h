@@ -18,18 +18,16 @@ struct band_reader {
     u32 first, last, shift;
     u64 positions;
     bool refines;
+    LOCAL const u32 *slots;
+    LOCAL i16 *coefficients;
 
     u32 bit;
     bool ended; /* the block has no further new coefficient */
 };
 
-struct band_values {
-    LOCAL const u32 *slots;
-    LOCAL i16 *coefficients;
-};
-
 FUNCTION struct band_reader open_band(LOCAL const struct one_table *table, GLOBAL const u8 *memory,
-                                      GLOBAL const struct scan_job *scan, u32 entry) {
+                                      GLOBAL const struct scan_job *scan, u32 entry,
+                                      LOCAL const u32 *slots, LOCAL i16 *coefficients) {
     u32 first = scan->band_first, last = scan->band_last;
     struct band_reader reader = {table,
                                  AT(const u32, memory, scan->stream_at),
@@ -38,6 +36,8 @@ FUNCTION struct band_reader open_band(LOCAL const struct one_table *table, GLOBA
                                  scan->shift,
                                  ~(u64)0 << first & ~(u64)0 >> (63 - last),
                                  scan->refines != 0,
+                                 slots,
+                                 coefficients,
                                  entry / 2,
                                  entry % 2 != 0};
     return reader;
@@ -48,8 +48,8 @@ FUNCTION u32 lowest_position(u64 mask) {
     return low ? lowest_bit_index(low) : 32 + lowest_bit_index((u32)(mask >> 32));
 }
 
-FUNCTION LOCAL i16 *band_coefficient(const struct band_values *values, u32 position) {
-    return values->coefficients + (values->slots[position] & 0xffff);
+FUNCTION LOCAL i16 *band_coefficient(const struct band_reader *reader, u32 position) {
+    return reader->coefficients + (reader->slots[position] & 0xffff);
 }
 
 /* Takes the next symbol. Returns its step, or zero if it starts a run. */
@@ -64,32 +64,31 @@ FUNCTION u32 read_band_symbol(struct band_reader *reader, u32 *window) {
     return 0;
 }
 
-FUNCTION u64 start_block(struct band_reader *reader, const struct band_values *values) {
+FUNCTION u64 start_block(struct band_reader *reader) {
     u64 added = 0;
     for (u32 next = reader->first, window; !reader->ended && next <= reader->last;) {
         u32 step = read_band_symbol(reader, &window), size = step_value_bits(step);
         next += step_advance(step);
         if (!size) continue;
         added |= (u64)1 << ((next - 1) & 63);
-        *band_coefficient(values, next - 1) =
+        *band_coefficient(reader, next - 1) =
             (i16)(step_value(step, window) * (1 << reader->shift));
     }
     return added;
 }
 
 /* Takes one bit for each of the non-zero coefficients in `mask`. */
-FUNCTION void correct(struct band_reader *reader, const struct band_values *values, u64 mask) {
+FUNCTION void correct(struct band_reader *reader, u64 mask) {
     for (i32 unit = 1 << reader->shift; mask; mask &= mask - 1, reader->bit++) {
         if (!(reader->words[reader->bit / 32] << reader->bit % 32 >> 31)) continue;
-        LOCAL i16 *coefficient = band_coefficient(values, lowest_position(mask));
+        LOCAL i16 *coefficient = band_coefficient(reader, lowest_position(mask));
         *coefficient = (i16)(*coefficient + (*coefficient < 0 ? -unit : unit));
     }
 }
 
 /* A symbol's run counts only coefficients that are still zero. Those that it passes over and that
  * are not get a correction bit each. */
-FUNCTION u64 refine_block(struct band_reader *reader, u64 nonzero,
-                          const struct band_values *values) {
+FUNCTION u64 refine_block(struct band_reader *reader, u64 nonzero) {
     u64 zeros = ~nonzero & reader->positions, known = nonzero & reader->positions, added = 0;
     u32 next = reader->first, window;
     while (!reader->ended && next <= reader->last) {
@@ -101,22 +100,20 @@ FUNCTION u64 refine_block(struct band_reader *reader, u64 nonzero,
         u64 target = zeros & (0 - zeros);
         zeros ^= target;
         added |= size ? target : 0;
-        correct(reader, values, known & (target - 1) & ~(u64)0 << next);
+        correct(reader, known & (target - 1) & ~(u64)0 << next);
         if (size) {
-            *band_coefficient(values, position) =
+            *band_coefficient(reader, position) =
                 (i16)(step_value(step, window) * (1 << reader->shift));
         }
         next = position + 1;
     }
-    correct(reader, values, known & ~(u64)1 << (next - 1));
+    correct(reader, known & ~(u64)1 << (next - 1));
     return added;
 }
 
 /* Returns the block's new mask of non-zero coefficients. */
-FUNCTION u64 read_band_block(struct band_reader *reader, u64 nonzero,
-                             const struct band_values *values) {
-    return nonzero |
-           (reader->refines ? refine_block(reader, nonzero, values) : start_block(reader, values));
+FUNCTION u64 read_band_block(struct band_reader *reader, u64 nonzero) {
+    return nonzero | (reader->refines ? refine_block(reader, nonzero) : start_block(reader));
 }
 
 #endif

@@ -26,7 +26,7 @@ KERNEL(TRANSFORM_THREADS, 4) transform_progressive(GLOBAL u8 *workspace, struct 
     GLOBAL u8 *memory = workspace + part.start;
     struct block block = find_block(memory, part);
     GLOBAL const struct block_job *job = block.job;
-    struct band_values values = {space.slots, space.pairs[0][thread_index()]};
+    LOCAL i16 *coefficients = space.pairs[0][thread_index()];
     u64 nonzero = 0;
     clear_block_space(&space, job);
     for (u32 i = 0; i < job->band_count; i++) {
@@ -37,12 +37,13 @@ KERNEL(TRANSFORM_THREADS, 4) transform_progressive(GLOBAL u8 *workspace, struct 
         group_barrier();
         if (block.active) {
             u32 entry = AT(u32, memory, scan->blocks_at)[place_in_scan(memory, order, block)];
-            struct band_reader reader = open_band(&table, memory, scan, entry);
-            nonzero = read_band_block(&reader, nonzero, &values);
+            struct band_reader reader =
+                open_band(&table, memory, scan, entry, space.slots, coefficients);
+            nonzero = read_band_block(&reader, nonzero);
         }
     }
     group_barrier();
     if (!block.active) return;
-    transform_block(memory, block, (i16)progressive_dc(memory, block), values.coefficients,
-                    dequantize_all(&space, values.coefficients));
+    transform_block(memory, block, (i16)progressive_dc(memory, block), coefficients,
+                    dequantize_all(&space, coefficients));
 }
