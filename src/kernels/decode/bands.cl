@@ -58,17 +58,10 @@ FUNCTION GLOBAL const struct scan_job *later_scan(GLOBAL const u8 *memory,
     return AT(const struct scan_job, memory, at);
 }
 
-/* A multiprocessor deals a group's warps to its schedulers in order, and the last scan is usually
- * the largest. So each group numbers its warps from another one. */
-FUNCTION u32 rotated_thread(void) {
-    return (thread_index() + (group_index() * 0x9e3779b1 >> 30) * SEGMENT_BLOCKS) %
-           TRANSFORM_THREADS;
-}
-
 /* Runs the bands from `first` on, as many as go at once. */
 FUNCTION void index_some_bands(LOCAL struct bands_space *space, GLOBAL u8 *memory,
                                GLOBAL const struct block_job *job, u32 first) {
-    u32 thread = rotated_thread(), count = lesser(job->band_count - first, BANDS_AT_ONCE);
+    u32 thread = thread_index(), count = lesser(job->band_count - first, BANDS_AT_ONCE);
     u32 own = thread / SEGMENT_BLOCKS, lane = thread % SEGMENT_BLOCKS;
     for (u32 i = 0; i < count; i++) {
         load_move_table(&space->tables[i], memory, later_scan(memory, job, first + i));
