@@ -24,7 +24,7 @@ struct slab {
 void pool_init(struct pool *pool, struct memory *memory, struct queue *queue, jp_memory kind,
                size_t memory_cap) {
     /* OpenCL needs a launch for each buffer that a batch lies in, so its slabs start larger. */
-    enum { SHARE_OF_CAP = 128 };
+    enum { SHARE_OF_CAP = 64 };
     bool are_buffers =
         kind == JP_MEMORY_DEVICE && memory->device && memory->device->backend == &OPENCL_BACKEND;
     size_t wanted = are_buffers ? memory_cap / SHARE_OF_CAP / MIB * MIB : 0;

@@ -12,19 +12,31 @@ struct taps {
     u32 stride;
 };
 
+FUNCTION void add_patch(const struct byte_source *source, u32 channels, bool vertical,
+                        struct quad quad, u32 at, u32 *sums) {
+    u32 lines[16];
+    struct patch patch = load_patch(source, channels, at);
+    if (vertical) split_columns(&patch, channels, lines);
+    if (!vertical) split_rows(&patch, channels, lines);
+    UNROLL for (u32 i = 0; i < 4 * channels; i++) sums[i] = add_quad(sums[i], lines[i], quad);
+}
+
+/* The first quad, often the only one, is faster outside the loop. The loop loads each quad a turn
+ * ahead, because a plain one is up to a fifth slower. */
 FUNCTION void filter_patches(const struct byte_source *source, u32 channels, bool vertical,
                              struct taps taps, u32 at, u32 *words) {
     u32 sums[16], step = 4 * (vertical ? source->pitch : channels);
     UNROLL for (u32 i = 0; i < 4 * channels; i++) sums[i] = HALF_LEVEL;
-    NO_UNROLL for (u32 left = quad_count(taps.quad);; at += step) {
-        u32 lines[16];
-        struct patch patch = load_patch(source, channels, at);
-        if (vertical) split_columns(&patch, channels, lines);
-        if (!vertical) split_rows(&patch, channels, lines);
-        UNROLL for (u32 i = 0; i < 4 * channels; i++) sums[i] =
-            add_quad(sums[i], lines[i], taps.quad);
-        if (--left == 0) break;
+    add_patch(source, channels, vertical, taps.quad, at, sums);
+    u32 left = quad_count(taps.quad) - 1;
+    if (left) {
         taps.quad = *(taps.quads += taps.stride);
+        NO_UNROLL for (;;) {
+            at += step;
+            add_patch(source, channels, vertical, taps.quad, at, sums);
+            if (--left == 0) break;
+            taps.quad = *(taps.quads += taps.stride);
+        }
     }
     UNROLL for (u32 c = 0; c < channels; c++) {
         words[c] =
