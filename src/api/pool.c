@@ -21,17 +21,18 @@ struct slab {
     size_t count, taken_bytes;
 };
 
+static bool holds_handles(const struct pool *pool) {
+    const struct device *device = pool->memory->device;
+    return device && pool->kind == JP_MEMORY_DEVICE && device->backend->has_handles;
+}
+
 void pool_init(struct pool *pool, struct memory *memory, struct queue *queue, jp_memory kind,
                size_t memory_cap) {
-    /* OpenCL needs a launch for each buffer that a batch lies in, so its slabs start larger. */
+    /* A batch needs a launch for each handle that it lies in, so such slabs start larger. */
     enum { SHARE_OF_CAP = 64 };
-    bool are_buffers =
-        kind == JP_MEMORY_DEVICE && memory->device && memory->device->backend == &OPENCL_BACKEND;
-    size_t wanted = are_buffers ? memory_cap / SHARE_OF_CAP / MIB * MIB : 0;
-    *pool = (struct pool){.memory = memory,
-                          .queue = queue,
-                          .kind = kind,
-                          .smallest_slab = max_size(wanted, SMALLEST_SLAB)};
+    *pool = (struct pool){.memory = memory, .queue = queue, .kind = kind};
+    size_t wanted = holds_handles(pool) ? memory_cap / SHARE_OF_CAP / MIB * MIB : 0;
+    pool->smallest_slab = max_size(wanted, SMALLEST_SLAB);
 }
 
 /* Finds the last gap that is large enough, which in a slab that is filling up is the first tried.
@@ -90,12 +91,9 @@ static jp_status add_slab(struct pool *pool, size_t size, struct slab **added) {
 }
 
 static struct piece piece_at(struct slab *slab, size_t offset) {
-    const struct device *device = slab->pool->memory->device;
     void *data = slab->block.data;
-    bool is_handle =
-        device && slab->pool->kind == JP_MEMORY_DEVICE && device->backend->address(data, 0).buffer;
-    return is_handle ? (struct piece){slab, data, offset, true}
-                     : (struct piece){slab, (uint8_t *)data + offset, 0, false};
+    return holds_handles(slab->pool) ? (struct piece){slab, data, offset, true}
+                                     : (struct piece){slab, (uint8_t *)data + offset, 0, false};
 }
 
 static jp_status take_locked(struct pool *pool, size_t size, struct piece *piece) {

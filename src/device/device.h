@@ -59,6 +59,7 @@ struct allocation {
 
 struct backend {
     const char *name;
+    bool has_handles; /* for device memory, in place of pointers */
     /* Fills up to MAX_DEVICES, all but their ids. When there is none, the last error says why. */
     size_t (*list)(jp_device_info *devices);
     jp_status (*open)(unsigned index, struct device **device);

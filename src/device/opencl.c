@@ -335,6 +335,7 @@ static jp_status wait_for_event(void *event) {
 
 const struct backend OPENCL_BACKEND = {
     .name = "opencl",
+    .has_handles = true,
     .list = list,
     .open = open_index,
     .close = close_device,
