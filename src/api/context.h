@@ -42,7 +42,7 @@ struct jp_stream {
     struct array resize_tasks;
     struct loader loader;
     struct pool pools[JP_MEMORY_PINNED + 1];
-    struct array requests, left_over, footprints;
+    struct array decodings, left_over, footprints;
     struct array orders, chosen_orders, encoding_parts;
 };
 

@@ -18,7 +18,7 @@ struct batch {
     jp_result *results;
     size_t count;
     jp_decode_options options;
-    struct request *requests;
+    struct decoding *decodings;
     struct gpu_batch gpu; /* its engine is null when the kernels are not to be used */
 };
 
@@ -52,31 +52,32 @@ static jp_status read_decode_options(jp_decode_options *options, const jp_decode
 jp_status jp_decode_shape(const jp_source *source, const jp_decode_options *given,
                           jp_image *image) {
     jp_decode_options options;
-    struct request request;
+    struct decoding decoding;
     if (!source) return FAIL(JP_ERROR_ARGUMENT, "the source is null");
     TRY(read_decode_options(&options, given));
-    return prepare_request(&request, source, !options.ignore_orientation, image);
+    return prepare_decoding(&decoding, source, !options.ignore_orientation, image);
 }
 
-static jp_status check_request(const struct batch *batch, size_t index) {
-    struct request *request = &batch->requests[index];
-    jp_image shaped = *request->image;
-    TRY(prepare_request(request, &batch->sources[index], !batch->options.ignore_orientation,
-                        &shaped));
-    const jp_info *info = &request->header.info;
+static jp_status check_decoding(const struct batch *batch, size_t index) {
+    struct decoding *decoding = &batch->decodings[index];
+    jp_image shaped = *decoding->image;
+    TRY(prepare_decoding(decoding, &batch->sources[index], !batch->options.ignore_orientation,
+                         &shaped));
+    const jp_info *info = &decoding->header.info;
     uint64_t limit = batch->stream->context->max_pixels;
     if ((uint64_t)info->width * info->height > limit) {
         return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, over the limit of %llu pixels",
                     info->width, info->height, (unsigned long long)limit);
     }
     uint32_t max_scans = batch->stream->context->max_scans;
-    if (!has_one_scan(&request->header) && count_scans(&request->header, max_scans) > max_scans) {
+    if (!has_one_scan(&decoding->header) && count_scans(&decoding->header, max_scans) > max_scans) {
         return FAIL(JP_ERROR_LIMIT, TOO_MANY_SCANS, max_scans);
     }
     if (shaped.planes[0].data) {
-        if (shaped.width != request->image->width || shaped.height != request->image->height) {
+        if (shaped.width != decoding->image->width || shaped.height != decoding->image->height) {
             return FAIL(JP_ERROR_ARGUMENT, "the output's size is %ux%u, but the image's is %ux%u",
-                        request->image->width, request->image->height, shaped.width, shaped.height);
+                        decoding->image->width, decoding->image->height, shaped.width,
+                        shaped.height);
         }
         TRY(check_image(&shaped));
     } else if (batch->options.packed_rows) {
@@ -84,49 +85,49 @@ static jp_status check_request(const struct batch *batch, size_t index) {
             shaped.planes[i].pitch = jp_image_extent(&shaped, i).row_bytes;
         }
     }
-    *request->image = shaped;
+    *decoding->image = shaped;
     return JP_OK;
 }
 
 static void prepare_one(void *argument, size_t index) {
     const struct batch *batch = argument;
-    struct request *request = &batch->requests[index];
-    request->image = &batch->images[index], request->result = &batch->results[index];
-    request->allocated = request->started = false;
-    memset(request->result, 0, sizeof *request->result);
-    jp_status status = check_request(batch, index);
+    struct decoding *decoding = &batch->decodings[index];
+    decoding->image = &batch->images[index], decoding->result = &batch->results[index];
+    decoding->allocated = decoding->started = false;
+    memset(decoding->result, 0, sizeof *decoding->result);
+    jp_status status = check_decoding(batch, index);
     jp_route route = batch->options.route;
     if (status == JP_OK && !batch->gpu.engine && route != JP_ROUTE_AUTO && route != JP_ROUTE_CPU) {
         status = FAIL(JP_ERROR_UNSUPPORTED, "the %s route needs a CUDA%s device",
                       jp_route_name(route), route == JP_ROUTE_HARDWARE ? "" : " or OpenCL");
     }
     if (status < 0) {
-        set_result(request->result, status, jp_last_error());
+        set_result(decoding->result, status, jp_last_error());
     } else if (batch->gpu.engine) {
         gpu_decode_plan(&batch->gpu, index);
     } else {
-        request->result->route = JP_ROUTE_CPU;
+        decoding->result->route = JP_ROUTE_CPU;
     }
 }
 
 static void provide_memory(const struct batch *batch) {
     struct allocation known = {0};
-    for (struct request *request = batch->requests; request < batch->requests + batch->count;
-         request++) {
-        if (request->result->status < 0) continue;
-        bool wanted = !request->image->planes[0].data;
+    for (struct decoding *decoding = batch->decodings; decoding < batch->decodings + batch->count;
+         decoding++) {
+        if (decoding->result->status < 0) continue;
+        bool wanted = !decoding->image->planes[0].data;
         jp_status status =
-            wanted ? stream_alloc_image(batch->stream, request->image)
-                   : check_image_memory(batch->stream->context->device, request->image, &known);
-        request->allocated = wanted && status == JP_OK;
-        if (status < 0) set_result(request->result, status, jp_last_error());
+            wanted ? stream_alloc_image(batch->stream, decoding->image)
+                   : check_image_memory(batch->stream->context->device, decoding->image, &known);
+        decoding->allocated = wanted && status == JP_OK;
+        if (status < 0) set_result(decoding->result, status, jp_last_error());
     }
 }
 
 static void decode_in_place(void *argument, size_t index) {
     const jp_stream *stream = argument;
-    const struct request *request = ((struct request **)stream->left_over.items)[index];
-    cpu_decode(request, request->image, stream->context->max_scans);
+    const struct decoding *decoding = ((struct decoding **)stream->left_over.items)[index];
+    cpu_decode(decoding, decoding->image, stream->context->max_scans);
 }
 
 static bool is_written_by_host(const jp_stream *stream, const jp_image *image) {
@@ -134,17 +135,17 @@ static bool is_written_by_host(const jp_stream *stream, const jp_image *image) {
 }
 
 static size_t list_cpu_requests(const struct batch *batch, bool by_host) {
-    struct request **list = batch->stream->left_over.items;
+    struct decoding **list = batch->stream->left_over.items;
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        struct request *request = &batch->requests[i];
-        if (!request->started && awaits_route(request, JP_ROUTE_CPU) &&
-            is_written_by_host(batch->stream, request->image) == by_host) {
-            request->started = true;
-            list[count++] = request;
+        struct decoding *decoding = &batch->decodings[i];
+        if (!decoding->started && awaits_route(decoding, JP_ROUTE_CPU) &&
+            is_written_by_host(batch->stream, decoding->image) == by_host) {
+            decoding->started = true;
+            list[count++] = decoding;
         }
     }
-    qsort(list, count, sizeof(struct request *), compare_file_sizes);
+    qsort(list, count, sizeof(struct decoding *), compare_file_sizes);
     return count;
 }
 
@@ -179,13 +180,13 @@ static jp_status run_routes(struct batch *batch) {
 
 static jp_status reserve_lists(struct batch *batch) {
     jp_stream *stream = batch->stream;
-    TRY(array_reserve(&stream->requests, batch->count, sizeof(struct request)));
-    TRY(array_reserve(&stream->left_over, batch->count, sizeof(struct request *)));
-    batch->requests = stream->requests.items;
+    TRY(array_reserve(&stream->decodings, batch->count, sizeof(struct decoding)));
+    TRY(array_reserve(&stream->left_over, batch->count, sizeof(struct decoding *)));
+    batch->decodings = stream->decodings.items;
     if (!stream->context->device || batch->options.route == JP_ROUTE_CPU) return JP_OK;
     batch->gpu = (struct gpu_batch){.engine = &stream->engine,
                                     .decoder = &stream->decoder,
-                                    .requests = batch->requests,
+                                    .decodings = batch->decodings,
                                     .count = batch->count,
                                     .route = batch->options.route,
                                     .max_scans = stream->context->max_scans};
@@ -200,7 +201,7 @@ static jp_status conclude(const struct batch *batch, jp_status failure) {
         if (failure < 0 && result->status >= 0) set_result(result, failure, jp_last_error());
         if (result->status == JP_WARNING && batch->options.strict)
             result->status = JP_ERROR_DAMAGED;
-        if (result->status < 0 && batch->requests[i].allocated) jp_image_free(&batch->images[i]);
+        if (result->status < 0 && batch->decodings[i].allocated) jp_image_free(&batch->images[i]);
     }
     return first_failure(batch->results, batch->count, "image");
 }

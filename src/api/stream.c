@@ -96,7 +96,7 @@ void jp_stream_destroy(jp_stream *stream) {
     free(stream->loader.sources.items);
     free(stream->loader.images.items);
     free(stream->loader.plans.items);
-    free(stream->requests.items);
+    free(stream->decodings.items);
     free(stream->left_over.items);
     free(stream->orders.items);
     free(stream->chosen_orders.items);

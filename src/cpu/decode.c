@@ -59,20 +59,20 @@ void run_turbo_decoder(const struct header *header, unsigned max_scans, turbo_re
 }
 
 struct output {
-    const struct request *request;
+    const struct decoding *decoding;
     const jp_image *image;
 };
 
 static void read_output(j_decompress_ptr decoder, void *argument) {
-    const struct request *request = ((struct output *)argument)->request;
+    const struct decoding *decoding = ((struct output *)argument)->decoding;
     const jp_image *image = ((struct output *)argument)->image;
-    const jp_info *info = &request->header.info;
-    decoder->scale_num = 1, decoder->scale_denom = request->scale;
+    const jp_info *info = &decoding->header.info;
+    decoder->scale_num = 1, decoder->scale_denom = decoding->scale;
     if (format_of(image->format)->model != MODEL_YUV) {
-        read_pixels(decoder, request, image);
+        read_pixels(decoder, decoding, image);
     } else if (info->process != JP_PROCESS_LOSSLESS && info->precision == 8 &&
                image->sample == JP_SAMPLE_U8 && bit_depth(image) == 8) {
-        read_yuv_planes(decoder, request, image);
+        read_yuv_planes(decoder, decoding, image);
     } else {
         abandon(
             (j_common_ptr)decoder,
@@ -80,7 +80,7 @@ static void read_output(j_decompress_ptr decoder, void *argument) {
     }
 }
 
-void cpu_decode(const struct request *request, const jp_image *image, unsigned max_scans) {
-    struct output output = {request, image};
-    run_turbo_decoder(&request->header, max_scans, read_output, &output, request->result);
+void cpu_decode(const struct decoding *decoding, const jp_image *image, unsigned max_scans) {
+    struct output output = {decoding, image};
+    run_turbo_decoder(&decoding->header, max_scans, read_output, &output, decoding->result);
 }

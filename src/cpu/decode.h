@@ -3,10 +3,10 @@
 #define JP_CPU_DECODE_H
 
 #include "cpu/turbo.h"
-#include "jpeg/request.h"
+#include "jpeg/decoding.h"
 
-/* `image` is the request's, or a stand-in for it. The outcome goes to the request's result. */
-void cpu_decode(const struct request *request, const jp_image *image, unsigned max_scans);
+/* `image` is the decoding's, or a stand-in for it. The outcome goes to the decoding's result. */
+void cpu_decode(const struct decoding *decoding, const jp_image *image, unsigned max_scans);
 
 /* Drains a decoder whose header has been read. Errors leave by its escape. */
 typedef void (*turbo_reader)(j_decompress_ptr decoder, void *argument);
@@ -15,8 +15,8 @@ void run_turbo_decoder(const struct header *header, unsigned max_scans, turbo_re
                        void *argument, jp_result *result);
 
 /* The two halves of cpu_decode's reader. */
-void read_pixels(j_decompress_ptr decoder, const struct request *request, const jp_image *image);
-void read_yuv_planes(j_decompress_ptr decoder, const struct request *request,
+void read_pixels(j_decompress_ptr decoder, const struct decoding *decoding, const jp_image *image);
+void read_yuv_planes(j_decompress_ptr decoder, const struct decoding *decoding,
                      const jp_image *image);
 
 /* Memory that goes when the decoder does. */

@@ -88,45 +88,46 @@ static struct stored_rows convert_rows(struct stored_rows rows, uint32_t width, 
 }
 
 /* Rows outside the crop are read too, because damage anywhere decides the status. */
-static void read_through_bands(j_decompress_ptr decoder, const struct request *request,
+static void read_through_bands(j_decompress_ptr decoder, const struct decoding *decoding,
                                const jp_image *image) {
-    const jp_info *info = &request->header.info;
-    jp_rect crop = request->crop;
+    const jp_info *info = &decoding->header.info;
+    jp_rect crop = decoding->crop;
     struct layout out = output_layout(image);
     struct layout in = {(unsigned)decoder->output_components, info->precision > 8 ? 2 : 1,
                         (1U << info->precision) - 1};
     size_t step = (size_t)in.channels * in.sample_bytes,
-           pitch = round_up(step * request->width, 64);
+           pitch = round_up(step * decoding->width, 64);
     uint8_t *band = decoder_scratch(decoder, pitch * BAND_ROWS), *converted = NULL;
     if (!converts_itself(info, out)) {
         converted = decoder_scratch(decoder, (size_t)crop.width * 8 * BAND_ROWS);
     }
-    for (uint32_t y = 0; y < request->height; y += BAND_ROWS) {
-        read_rows(decoder, band, pitch, lesser(BAND_ROWS, request->height - y));
+    for (uint32_t y = 0; y < decoding->height; y += BAND_ROWS) {
+        read_rows(decoder, band, pitch, lesser(BAND_ROWS, decoding->height - y));
         uint32_t top = greater(y, crop.y), bottom = lesser(y + BAND_ROWS, crop.y + crop.height);
         if (top >= bottom) continue;
         struct stored_rows rows = {band + (top - y) * pitch + crop.x * step, step, pitch,
                                    top - crop.y, bottom - top};
         if (converted) rows = convert_rows(rows, crop.width, in, converted, image);
         for (unsigned plane = 0; plane < plane_count(image); plane++) {
-            place_rows(image, plane, request->turn, rows);
+            place_rows(image, plane, decoding->turn, rows);
             rows.first += out.sample_bytes;
         }
     }
 }
 
-void read_pixels(j_decompress_ptr decoder, const struct request *request, const jp_image *image) {
-    const jp_info *info = &request->header.info;
+void read_pixels(j_decompress_ptr decoder, const struct decoding *decoding, const jp_image *image) {
+    const jp_info *info = &decoding->header.info;
     decoder->out_color_space = choose_color_space(info, image);
     jpeg_start_decompress(decoder);
-    bool whole = request->crop.width == request->width && request->crop.height == request->height;
-    if (!whole || request->turn || plane_count(image) > 1 ||
+    bool whole =
+        decoding->crop.width == decoding->width && decoding->crop.height == decoding->height;
+    if (!whole || decoding->turn || plane_count(image) > 1 ||
         !converts_itself(info, output_layout(image))) {
-        read_through_bands(decoder, request, image);
+        read_through_bands(decoder, decoding, image);
         return;
     }
-    for (uint32_t y = 0; y < request->height; y += BAND_ROWS) {
+    for (uint32_t y = 0; y < decoding->height; y += BAND_ROWS) {
         read_rows(decoder, plane_row(image, 0, y), image->planes[0].pitch,
-                  lesser(BAND_ROWS, request->height - y));
+                  lesser(BAND_ROWS, decoding->height - y));
     }
 }

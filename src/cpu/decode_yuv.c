@@ -49,21 +49,21 @@ static void fill_row(uint8_t *row, const uint8_t *memory, const struct picture *
     }
 }
 
-void read_yuv_planes(j_decompress_ptr decoder, const struct request *request,
+void read_yuv_planes(j_decompress_ptr decoder, const struct decoding *decoding,
                      const jp_image *image) {
     decoder->raw_data_out = TRUE;
     decoder->out_color_space = decoder->jpeg_color_space;
     jpeg_start_decompress(decoder);
-    struct picture picture = picture_of(request);
+    struct picture picture = picture_of(decoding);
     /* libjpeg-turbo refuses a gigabyte in one piece, so the planes' 32-bit origins hold. */
     uint8_t *memory = decoder_scratch(decoder, lay_out_planes(decoder, &picture));
     uint8_t *row = decoder_scratch(decoder, 2 * (size_t)picture.width);
     read_components(decoder, &picture, memory);
     for (unsigned plane = 0; plane < plane_count(image); plane++) {
-        struct yuv_source source = yuv_source_of(request, &picture, plane);
+        struct yuv_source source = yuv_source_of(decoding, &picture, plane);
         for (uint32_t y = 0; y < source.cells.height; y++) {
             fill_row(row, memory, &picture, &source, source.cells.y + y);
-            place_rows(image, plane, request->turn,
+            place_rows(image, plane, decoding->turn,
                        (struct stored_rows){row, source.channels, 0, y, 1});
         }
     }

@@ -17,12 +17,12 @@ static void check_scans(const struct plan *plan, const uint8_t *end) {
     }
 }
 
-static void plan_on(jp_route route, struct request request) {
+static void plan_on(jp_route route, struct decoding decoding) {
     struct plan plan = {0};
     jp_status status =
-        plan_image(&plan, &request, route, (struct plan_rules){.tuning = &DEFAULT_TUNING});
+        plan_image(&plan, &decoding, route, (struct plan_rules){.tuning = &DEFAULT_TUNING});
     if (status == JP_OK && route == JP_ROUTE_GPU) {
-        check_scans(&plan, request.header.reader.data + request.header.reader.size);
+        check_scans(&plan, decoding.header.reader.data + decoding.header.reader.size);
     }
     free(plan.scans.items);
 }
@@ -30,14 +30,14 @@ static void plan_on(jp_route route, struct request request) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     jp_source source = {.data = data, .size = size, .scale = 1U << size % 4};
     jp_image image = {.format = (jp_format)(size / 4 % (JP_FORMAT_NV12 + 1))};
-    struct request request = {.image = &image};
-    if (prepare_request(&request, &source, true, &image) < 0) return 0;
-    const jp_info *info = &request.header.info;
+    struct decoding decoding = {.image = &image};
+    if (prepare_decoding(&decoding, &source, true, &image) < 0) return 0;
+    const jp_info *info = &decoding.header.info;
     REQUIRE(image.width && image.height && info->orientation >= 1 && info->orientation <= 8);
     if ((uint64_t)info->width * info->height > MAX_PIXELS) return 0;
-    if (count_scans(&request.header, MAX_SCANS) > MAX_SCANS) return 0;
-    plan_on(JP_ROUTE_GPU, request);
-    plan_on(JP_ROUTE_HYBRID, request);
-    plan_on(JP_ROUTE_HARDWARE, request);
+    if (count_scans(&decoding.header, MAX_SCANS) > MAX_SCANS) return 0;
+    plan_on(JP_ROUTE_GPU, decoding);
+    plan_on(JP_ROUTE_HYBRID, decoding);
+    plan_on(JP_ROUTE_HARDWARE, decoding);
     return 0;
 }

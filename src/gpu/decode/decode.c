@@ -6,15 +6,15 @@ static struct plan *plan_at(const struct gpu_batch *batch, size_t index) {
     return (struct plan *)batch->decoder->plans.items + index;
 }
 
-static bool is_on_device(const struct request *request) {
-    return request->result->status >= 0 && request->result->route != JP_ROUTE_CPU;
+static bool is_on_device(const struct decoding *decoding) {
+    return decoding->result->status >= 0 && decoding->result->route != JP_ROUTE_CPU;
 }
 
-static void decline(const struct gpu_batch *batch, const struct request *request,
+static void decline(const struct gpu_batch *batch, const struct decoding *decoding,
                     jp_status status) {
     bool by_name = batch->route != JP_ROUTE_AUTO;
-    set_result(request->result, by_name ? status : JP_OK, jp_last_error());
-    if (!by_name) request->result->route = JP_ROUTE_CPU;
+    set_result(decoding->result, by_name ? status : JP_OK, jp_last_error());
+    if (!by_name) decoding->result->route = JP_ROUTE_CPU;
 }
 
 jp_status gpu_decode_begin(struct gpu_batch *batch) {
@@ -31,26 +31,26 @@ jp_status gpu_decode_begin(struct gpu_batch *batch) {
 static void plan_route(const struct gpu_batch *batch, size_t index, jp_route route,
                        const char *why) {
     struct plan *plan = plan_at(batch, index);
-    struct request *request = &batch->requests[index];
+    struct decoding *decoding = &batch->decodings[index];
     const struct tuning *tuning = batch->engine->tuning;
     struct plan_rules rules = {tuning, batch->route != JP_ROUTE_AUTO,
                                batch->file_bytes <= tuning->small_batch_bytes};
-    request->result->route = route;
-    set_result(request->result, JP_OK, why);
-    jp_status status = plan_image(plan, request, route, rules);
+    decoding->result->route = route;
+    set_result(decoding->result, JP_OK, why);
+    jp_status status = plan_image(plan, decoding, route, rules);
     size_t limit = min_size(batch->engine->share, LARGEST_PART);
     if (status == JP_OK && room_alone(plan).device > limit) {
         status = FAIL(JP_ERROR_LIMIT,
                       "the %s route needs %zu bytes for this image; the memory cap allows %zu",
                       jp_route_name(route), room_alone(plan).device, limit);
     }
-    if (status < 0) decline(batch, request, status);
+    if (status < 0) decline(batch, decoding, status);
 }
 
 void gpu_decode_plan(const struct gpu_batch *batch, size_t index) {
     if (batch->route != JP_ROUTE_AUTO) {
         plan_route(batch, index, batch->route, "");
-    } else if (batch->requests[index].header.info.arithmetic) {
+    } else if (batch->decodings[index].header.info.arithmetic) {
         plan_route(batch, index, JP_ROUTE_HYBRID, "arithmetic coding is decoded on the host");
     } else {
         plan_route(batch, index, JP_ROUTE_GPU, "");
@@ -58,8 +58,8 @@ void gpu_decode_plan(const struct gpu_batch *batch, size_t index) {
 }
 
 static int compare_plans(const void *a, const void *b) {
-    return compare_file_sizes(&(*(struct plan *const *)a)->request,
-                              &(*(struct plan *const *)b)->request);
+    return compare_file_sizes(&(*(struct plan *const *)a)->decoding,
+                              &(*(struct plan *const *)b)->decoding);
 }
 
 static unsigned rank_of(const struct plan *plan) {
@@ -73,7 +73,7 @@ static size_t queue_plans(struct gpu_batch *batch) {
     size_t next[2 * METHOD_COUNT + 1] = {0}, bytes = 0;
     for (size_t i = 0; i < batch->count; i++) {
         const struct plan *plan = plan_at(batch, i);
-        if (!is_on_device(&batch->requests[i])) continue;
+        if (!is_on_device(&batch->decodings[i])) continue;
         next[rank_of(plan) + 1]++;
         if (plan->method == BY_SEQUENTIAL_SCANS) bytes += plan->needs.input_bytes;
     }
@@ -81,7 +81,7 @@ static size_t queue_plans(struct gpu_batch *batch) {
     batch->queued = next[COUNT_OF(next) - 1];
     for (size_t i = 0; i < batch->count; i++) {
         struct plan *plan = plan_at(batch, i);
-        if (is_on_device(&batch->requests[i])) queued[next[rank_of(plan)]++] = plan;
+        if (is_on_device(&batch->decodings[i])) queued[next[rank_of(plan)]++] = plan;
     }
     for (size_t rank = 2 * (size_t)BY_HOST_COEFFICIENTS; rank + 1 < COUNT_OF(next); rank++) {
         size_t first = next[rank - 1];
@@ -107,7 +107,7 @@ static void decline_queued(struct gpu_batch *batch) {
     struct plan *const *plans = batch->decoder->queued.items;
     engine_recover(batch->engine);
     for (size_t i = 0; i < batch->queued; i++)
-        decline(batch, plans[i]->request, JP_ERROR_UNSUPPORTED);
+        decline(batch, plans[i]->decoding, JP_ERROR_UNSUPPORTED);
     batch->queued = 0;
 }
 
@@ -145,9 +145,9 @@ jp_status gpu_decode_collect(struct gpu_batch *batch) {
     for (size_t i = 0; i < batch->queued; i++) {
         jp_status status = check_verdict(plans[i], &verdicts[i]);
         if (status < 0) {
-            decline(batch, plans[i]->request, status);
+            decline(batch, plans[i]->decoding, status);
         } else if (warning_of(plans[i], &verdicts[i])) {
-            set_result(plans[i]->request->result, JP_WARNING, warning_of(plans[i], &verdicts[i]));
+            set_result(plans[i]->decoding->result, JP_WARNING, warning_of(plans[i], &verdicts[i]));
         }
     }
     return JP_OK;

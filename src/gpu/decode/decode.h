@@ -3,11 +3,11 @@
 #define JP_GPU_DECODE_DECODE_H
 
 #include "gpu/engine.h"
-#include "jpeg/request.h"
+#include "jpeg/decoding.h"
 
 /* What a stream keeps from one batch to the next, so that a warm call allocates nothing. */
 struct gpu_decoder {
-    struct array plans;  /* one for each request */
+    struct array plans;  /* one for each decoding */
     struct array queued; /* pointers to those that go to the device, by method */
     struct array parts;
     struct block verdicts;
@@ -19,21 +19,21 @@ struct gpu_decoder {
 struct gpu_batch {
     struct engine *engine;
     struct gpu_decoder *decoder;
-    struct request *requests;
+    struct decoding *decodings;
     size_t count;
     jp_route route; /* as asked for */
     unsigned max_scans;
-    size_t file_bytes; /* of all the requests */
+    size_t file_bytes; /* of all the decodings */
     size_t queued;
 };
 
 /* Makes room for the plans. */
 jp_status gpu_decode_begin(struct gpu_batch *batch);
 
-/* For each sound request, on any thread. */
+/* For each sound decoding, on any thread. */
 void gpu_decode_plan(const struct gpu_batch *batch, size_t index);
 
-/* Queues all the work of the requests that are still on the device's routes. */
+/* Queues all the work of the decodings that are still on the device's routes. */
 jp_status gpu_decode_submit(struct gpu_batch *batch);
 
 /* Waits until the results are final, though the pixels may not be written yet. */
@@ -42,7 +42,7 @@ jp_status gpu_decode_collect(struct gpu_batch *batch);
 void gpu_decoder_close(struct gpu_decoder *decoder, struct memory *memory);
 
 /* The cpu route into device memory: decodes into staging, then copies in stream order. */
-jp_status decode_through_host(struct engine *engine, struct request **requests, size_t count,
+jp_status decode_through_host(struct engine *engine, struct decoding **decodings, size_t count,
                               unsigned max_scans);
 
 #endif

@@ -12,7 +12,7 @@ struct sitting {
 };
 
 static struct hardware_file describe(const struct part *part, const struct plan *plan) {
-    const struct header *header = &plan->request->header;
+    const struct header *header = &plan->decoding->header;
     struct hardware_file file = {.data = header->reader.data, .size = header->reader.size};
     for (unsigned i = 0; i < planes_from_hardware(plan); i++) {
         size_t at = part->scratch_at + plan->at.scratch_bytes + plan->components[i].samples_at;

@@ -147,7 +147,7 @@ void fill_part(struct part *part, struct engine *engine, struct plan **plans, si
 }
 
 jp_image canvas_of(const struct part *part, const struct plan *plan) {
-    const jp_image *image = plan->request->image;
+    const jp_image *image = plan->decoding->image;
     if (image->memory == JP_MEMORY_DEVICE) return *image;
     return packed_image(image, JP_MEMORY_DEVICE, part->engine->workspace.device.data,
                         part->lease->at.device + part->scratch_at + plan->at.scratch_bytes +

@@ -30,26 +30,26 @@ static void expect_rgb(struct picture *picture) {
 
 /* What the route cannot do about this image, or null. */
 static const char *obstacle(const struct plan *plan, jp_route route) {
-    const struct request *request = plan->request;
-    const jp_info *info = &request->header.info;
+    const struct decoding *decoding = plan->decoding;
+    const jp_info *info = &decoding->header.info;
     if (info->process == JP_PROCESS_LOSSLESS) return "lossless files";
     if (info->precision != 8 && info->precision != 12) return "files of this precision";
-    if (info->precision == 12 && request->scale > 1) return "scaled 12-bit files";
-    if (plan->deep && format_of(request->image->format)->model == MODEL_YUV) {
+    if (info->precision == 12 && decoding->scale > 1) return "scaled 12-bit files";
+    if (plan->deep && format_of(decoding->image->format)->model == MODEL_YUV) {
         return "YUV output of other than 8 bits";
     }
     if (route == JP_ROUTE_HYBRID) return NULL;
     if (info->arithmetic) return "arithmetic coding";
     if (route == JP_ROUTE_GPU) return NULL;
     if (info->process == JP_PROCESS_PROGRESSIVE) return "progressive files";
-    if (!has_one_scan(&request->header)) return "files of several scans";
+    if (!has_one_scan(&decoding->header)) return "files of several scans";
     if (info->precision != 8) return "12-bit files";
-    if (request->scale > 1) return "scaling";
+    if (decoding->scale > 1) return "scaling";
     return suits_hardware(info) ? NULL : "this colour space or sampling";
 }
 
 static void plan_coefficients(struct plan *plan) {
-    const struct header *header = &plan->request->header;
+    const struct header *header = &plan->decoding->header;
     for (unsigned i = 0; i < header->info.components; i++) {
         struct block_plan *component = &plan->components[i];
         jp_rect blocks = all_blocks(&plan->picture.planes[i]);
@@ -61,12 +61,12 @@ static void plan_coefficients(struct plan *plan) {
     }
 }
 
-jp_status plan_image(struct plan *plan, struct request *request, jp_route route,
+jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route route,
                      struct plan_rules rules) {
-    const jp_info *info = &request->header.info;
-    plan->request = request;
-    plan->deep = info->precision != 8 || request->image->sample != JP_SAMPLE_U8 ||
-                 bit_depth(request->image) != 8;
+    const jp_info *info = &decoding->header.info;
+    plan->decoding = decoding;
+    plan->deep = info->precision != 8 || decoding->image->sample != JP_SAMPLE_U8 ||
+                 bit_depth(decoding->image) != 8;
     const char *unfit = obstacle(plan, route);
     if (unfit) {
         return FAIL(JP_ERROR_UNSUPPORTED, "the %s route does not take %s", jp_route_name(route),
@@ -76,14 +76,14 @@ jp_status plan_image(struct plan *plan, struct request *request, jp_route route,
                    : route == JP_ROUTE_HARDWARE              ? BY_HARDWARE
                    : info->process == JP_PROCESS_PROGRESSIVE ? BY_PROGRESSIVE_SCANS
                                                              : BY_SEQUENTIAL_SCANS;
-    plan->picture = picture_of(request);
+    plan->picture = picture_of(decoding);
     plan->needs = (struct needs){.job_bytes = info->components * sizeof(struct block_job)};
     plan->input = NULL, plan->end_unknown = false;
     plan->host_result.status = JP_OK;
     memset(plan->components, 0, sizeof plan->components);
     if (route == JP_ROUTE_GPU) TRY(plan_script(plan, rules));
     if (route == JP_ROUTE_HYBRID) plan_coefficients(plan);
-    if (route == JP_ROUTE_HARDWARE && format_of(request->image->format)->model == MODEL_RGB)
+    if (route == JP_ROUTE_HARDWARE && format_of(decoding->image->format)->model == MODEL_RGB)
         expect_rgb(&plan->picture);
     plan_output(plan);
     return JP_OK;

@@ -4,7 +4,7 @@
 
 #include "device/device.h"
 #include "gpu/tuning.h"
-#include "jpeg/request.h"
+#include "jpeg/decoding.h"
 #include "kernels/decode/jobs.h"
 
 enum { MAX_PAINT_JOBS = 3 };
@@ -47,7 +47,7 @@ struct block_plan {
 
 struct plan {
     struct array scans; /* of scan_plan; kept from one use of the plan to the next */
-    struct request *request;
+    struct decoding *decoding;
     enum method method;
     bool deep; /* painted by paint_deep_pixels */
     struct picture picture;
@@ -75,7 +75,7 @@ struct plan_rules {
 };
 
 /* Fails with the reason if the route, which is not the CPU's, cannot take the image. */
-jp_status plan_image(struct plan *plan, struct request *request, jp_route route,
+jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route route,
                      struct plan_rules rules);
 
 /* The steps of plan_image. plan_scan takes the scan that the header read last, up to `end`. */
@@ -104,7 +104,7 @@ static inline jp_rect all_blocks(const struct component_plane *plane) {
 }
 
 static inline unsigned plane_sample_bytes(const struct plan *plan) {
-    return plan->request->header.info.precision > 8 ? 2 : 1;
+    return plan->decoding->header.info.precision > 8 ? 2 : 1;
 }
 
 static inline bool has_rgb_from_hardware(const struct plan *plan) {
@@ -113,7 +113,7 @@ static inline bool has_rgb_from_hardware(const struct plan *plan) {
 
 /* The engines write every plane, wanted or not. */
 static inline unsigned planes_from_hardware(const struct plan *plan) {
-    return has_rgb_from_hardware(plan) ? 3 : plan->request->header.info.components;
+    return has_rgb_from_hardware(plan) ? 3 : plan->decoding->header.info.components;
 }
 
 static inline uint32_t block_groups(jp_rect blocks) {

@@ -37,7 +37,7 @@ static void plan_blocks(struct plan *plan, unsigned index, struct interval x, st
 }
 
 static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned channels) {
-    const jp_image *image = plan->request->image;
+    const jp_image *image = plan->decoding->image;
     struct paint_job *job = &plan->paints[plan->paint_count++];
     *job = (struct paint_job){
         .picture = plan->picture,
@@ -46,10 +46,10 @@ static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned
         .top = rect.y,
         .right = rect.x + rect.width,
         .bottom = rect.y + rect.height,
-        .turn = (u8)plan->request->turn,
+        .turn = (u8)plan->decoding->turn,
         .pixel_bytes = (u8)(channels * sample_bytes(image)),
         .plane_count = 1,
-        .picture_peak = (u16)((1U << plan->request->header.info.precision) - 1),
+        .picture_peak = (u16)((1U << plan->decoding->header.info.precision) - 1),
         .output_peak = (u16)((1U << bit_depth(image)) - 1),
         .sample_bytes = sample_bytes(image),
     };
@@ -59,7 +59,7 @@ static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned
 }
 
 static void plan_rgb_or_gray(struct plan *plan, const struct format *format) {
-    jp_rect crop = plan->request->crop;
+    jp_rect crop = plan->decoding->crop;
     struct picture *picture = &plan->picture;
     if (format->model == MODEL_GRAY && picture->conversion == FROM_YCBCR) {
         picture->conversion = FROM_GRAY, picture->plane_count = 1;
@@ -91,12 +91,12 @@ static void paint_as_stored(struct paint_job *job, const struct picture *picture
 static void plan_yuv(struct plan *plan, const struct format *format) {
     /* A cell reaches up to this many pixels beyond the crop. */
     enum { REACH = 3 };
-    jp_rect crop = plan->request->crop;
+    jp_rect crop = plan->decoding->crop;
     struct interval x = {greater(crop.x, REACH) - REACH, crop.x + crop.width + REACH};
     struct interval y = {greater(crop.y, REACH) - REACH, crop.y + crop.height + REACH};
     for (unsigned i = 0; i < plan->picture.plane_count; i++) plan_blocks(plan, i, x, y);
     for (unsigned plane = 0; plane < format->plane_count; plane++) {
-        struct yuv_source source = yuv_source_of(plan->request, &plan->picture, plane);
+        struct yuv_source source = yuv_source_of(plan->decoding, &plan->picture, plane);
         struct paint_job *job = add_paint_job(plan, source.cells, source.channels);
         job->content = source.as_stored ? PAINT_COLOR : PAINT_CELLS;
         job->cell_width = (u8)source.cell_width, job->cell_height = (u8)source.cell_height;
@@ -106,7 +106,7 @@ static void plan_yuv(struct plan *plan, const struct format *format) {
 }
 
 void plan_output(struct plan *plan) {
-    const jp_image *image = plan->request->image;
+    const jp_image *image = plan->decoding->image;
     const struct format *format = format_of(image->format);
     plan->paint_count = 0;
     plan->needs.job_bytes = round_up(plan->needs.job_bytes, _Alignof(struct paint_job));

@@ -62,7 +62,7 @@ static uint32_t coder_period(const struct scan_job *job) {
 
 /* A scan of one component has one block to an MCU, whatever its sampling (T.81, A.2.2). */
 static jp_status plan_mcus(const struct plan *plan, struct scan_plan *planned) {
-    const struct header *header = &plan->request->header;
+    const struct header *header = &plan->decoding->header;
     const struct scan *scan = &header->scan;
     struct scan_job *job = &planned->job;
     bool alone = scan->component_count == 1;
@@ -156,7 +156,7 @@ static enum scan_kind kind_of(const struct header *header) {
 }
 
 jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules) {
-    const struct header *header = &plan->request->header;
+    const struct header *header = &plan->decoding->header;
     const struct scan *read = &header->scan;
     size_t first = (size_t)(plan->input - header->reader.data);
     if (end - read->data_at > MAX_SCAN_BYTES) {

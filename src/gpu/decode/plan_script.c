@@ -53,7 +53,7 @@ static jp_status advance_progression(const struct scan *scan,
 }
 
 static jp_status add_to_components(struct plan *plan, struct progress *progress) {
-    const struct scan *scan = &plan->request->header.scan;
+    const struct scan *scan = &plan->decoding->header.scan;
     for (unsigned i = 0; i < scan->component_count; i++) {
         const struct scan_component *component = &scan->components[i];
         struct block_plan *blocks = &plan->components[component->index];
@@ -89,7 +89,7 @@ static jp_status finish_progressive(struct plan *plan, const struct progress *pr
 }
 
 jp_status plan_script(struct plan *plan, struct plan_rules rules) {
-    struct header *header = &plan->request->header;
+    struct header *header = &plan->decoding->header;
     bool progressive = plan->method == BY_PROGRESSIVE_SCANS;
     struct progress progress;
     memset(&progress, UNSENT, sizeof progress);

@@ -75,7 +75,7 @@ static void write_orders(struct places *places, const struct plan *plan, unsigne
 
 static void write_block_jobs(struct places *places, const struct plan *plan) {
     const struct decode_part *layout = &places->part->layout;
-    const jp_info *info = &plan->request->header.info;
+    const jp_info *info = &plan->decoding->header.info;
     u32 group = (u32)plan->at.block_groups;
     for (unsigned i = 0; i < info->components; i++) {
         const struct block_plan *component = &plan->components[i];
@@ -187,12 +187,12 @@ static void stage_coefficients(void *argument, size_t index) {
     struct block_job *jobs = (struct block_job *)(staging + part->jobs_at + plan->at.job_bytes);
     struct coefficient_plane planes[COMPONENT_SLOTS];
     write_jobs(part, staging, index);
-    for (unsigned i = 0; i < plan->request->header.info.components; i++) {
+    for (unsigned i = 0; i < plan->decoding->header.info.components; i++) {
         planes[i] = (struct coefficient_plane){(int16_t *)(staging + jobs[i].coefficients_at),
                                                plan->components[i].stored_columns,
                                                plan->components[i].stored_rows, jobs[i].quantizers};
     }
-    read_coefficients(&plan->request->header, planes, part->max_scans, &plan->host_result);
+    read_coefficients(&plan->decoding->header, planes, part->max_scans, &plan->host_result);
     if (plan->host_result.status < 0) staged_verdicts(part)[index].trouble = TROUBLE_ON_HOST;
 }
 

@@ -50,7 +50,7 @@ static jp_status launch_decoding(const struct part *part, struct queue *queue, v
 }
 
 static void *target_buffer(const struct part *part, size_t index) {
-    const jp_image *image = part->plans[index]->request->image;
+    const jp_image *image = part->plans[index]->decoding->image;
     return image->memory == JP_MEMORY_DEVICE
                ? plane_address(part->engine->device, &image->planes[0]).buffer
                : lease_address(&part->engine->workspace, part->lease, 0).buffer;
@@ -74,7 +74,7 @@ static jp_status launch_painting(const struct part *part, void *buffer) {
 
 static jp_status download_host_images(const struct part *part) {
     for (size_t i = 0; i < part->count; i++) {
-        const jp_image *image = part->plans[i]->request->image;
+        const jp_image *image = part->plans[i]->decoding->image;
         if (image->memory == JP_MEMORY_DEVICE) continue;
         jp_image canvas = canvas_of(part, part->plans[i]);
         TRY(copy_image(&part->engine->queue, &canvas, image));

@@ -8,7 +8,7 @@ enum { WAVE_IMAGES = 256 };
 
 /* Images that are decoded side by side into one stretch of host memory. */
 struct wave {
-    struct request **requests;
+    struct decoding **decodings;
     size_t count, size;
     size_t offsets[WAVE_IMAGES];
     uint8_t *memory;
@@ -16,22 +16,22 @@ struct wave {
 };
 
 static jp_image stand_in(const struct wave *wave, size_t index) {
-    return packed_image(wave->requests[index]->image, JP_MEMORY_HOST, wave->memory,
+    return packed_image(wave->decodings[index]->image, JP_MEMORY_HOST, wave->memory,
                         wave->offsets[index]);
 }
 
 static void decode_one(void *argument, size_t index) {
     const struct wave *wave = argument;
     jp_image image = stand_in(wave, index);
-    cpu_decode(wave->requests[index], &image, wave->max_scans);
+    cpu_decode(wave->decodings[index], &image, wave->max_scans);
 }
 
 static jp_status run_wave(struct engine *engine, struct wave *wave) {
     run_loop(engine->threads, decode_one, wave, wave->count, 1);
     for (size_t i = 0; i < wave->count; i++) {
         jp_image image = stand_in(wave, i);
-        if (wave->requests[i]->result->status < 0) continue;
-        TRY(copy_image(&engine->queue, &image, wave->requests[i]->image));
+        if (wave->decodings[i]->result->status < 0) continue;
+        TRY(copy_image(&engine->queue, &image, wave->decodings[i]->image));
     }
     return JP_OK;
 }
@@ -50,7 +50,7 @@ static jp_status run_in_staging(struct engine *engine, struct wave *wave) {
 static jp_status run_in_heap(struct engine *engine, struct wave *wave) {
     wave->memory = malloc(wave->size);
     if (!wave->memory) {
-        set_result(wave->requests[0]->result, JP_ERROR_MEMORY, "no host memory for the image");
+        set_result(wave->decodings[0]->result, JP_ERROR_MEMORY, "no host memory for the image");
         return JP_OK;
     }
     jp_status status = run_wave(engine, wave), waited = queue_wait(&engine->queue);
@@ -63,7 +63,7 @@ static void fill_wave(const struct engine *engine, struct wave *wave, size_t ava
     size_t usual = engine->tuning->staging_bytes / 2;
     size_t limit = min_size(engine->share, engine->tuning->workspace_bytes);
     while (wave->count < min_size(available, WAVE_IMAGES)) {
-        size_t size = round_up(packed_size(wave->requests[wave->count]->image), LEASE_ALIGNMENT);
+        size_t size = round_up(packed_size(wave->decodings[wave->count]->image), LEASE_ALIGNMENT);
         bool enough = wave->count >= engine->threads->size && wave->size + size > usual;
         if (wave->count && (enough || wave->size + size > limit)) break;
         wave->offsets[wave->count++] = wave->size;
@@ -71,10 +71,10 @@ static void fill_wave(const struct engine *engine, struct wave *wave, size_t ava
     }
 }
 
-jp_status decode_through_host(struct engine *engine, struct request **requests, size_t count,
+jp_status decode_through_host(struct engine *engine, struct decoding **decodings, size_t count,
                               unsigned max_scans) {
     for (size_t done = 0; done < count;) {
-        struct wave wave = {.requests = requests + done, .max_scans = max_scans};
+        struct wave wave = {.decodings = decodings + done, .max_scans = max_scans};
         fill_wave(engine, &wave, count - done);
         TRY(wave.size <= engine->share ? run_in_staging(engine, &wave)
                                        : run_in_heap(engine, &wave));

@@ -18,7 +18,7 @@ jp_status check_verdict(const struct plan *plan, const struct verdict *verdict) 
         return FAIL(JP_ERROR_UNSUPPORTED, "the image data is too repetitive to decode in parallel");
     }
     if (!plan->end_unknown) return JP_OK;
-    struct header *header = &plan->request->header;
+    struct header *header = &plan->decoding->header;
     bool found;
     header->reader.position = verdict->marker == NO_MARKER
                                   ? header->reader.size
@@ -29,6 +29,6 @@ jp_status check_verdict(const struct plan *plan, const struct verdict *verdict) 
 
 const char *warning_of(const struct plan *plan, const struct verdict *verdict) {
     if (plan->host_result.status == JP_WARNING) return plan->host_result.message;
-    if (plan->request->header.warning) return plan->request->header.warning;
+    if (plan->decoding->header.warning) return plan->decoding->header.warning;
     return verdict->junk ? "stray bytes follow the image data" : NULL;
 }

@@ -1,11 +1,11 @@
 /* One image of a batch to decode, checked and ready for any route. */
-#ifndef JP_JPEG_REQUEST_H
-#define JP_JPEG_REQUEST_H
+#ifndef JP_JPEG_DECODING_H
+#define JP_JPEG_DECODING_H
 
 #include "jpeg/header.h"
 #include "kernels/components.h"
 
-struct request {
+struct decoding {
     struct header header;
     unsigned scale;         /* 1, 2, 4 or 8 */
     uint32_t width, height; /* of the stored picture, once scaled */
@@ -17,20 +17,20 @@ struct request {
     bool started;      /* the cpu route has taken it */
 };
 
-static inline bool awaits_route(const struct request *request, jp_route route) {
-    return request->result->status >= 0 && request->result->route == route;
+static inline bool awaits_route(const struct decoding *decoding, jp_route route) {
+    return decoding->result->status >= 0 && decoding->result->route == route;
 }
 
-/* For qsort, over pointers to requests: largest first, so that no thread is left with a long file
+/* For qsort, over pointers to decodings: largest first, so that no thread is left with a long file
  * at the end. */
 int compare_file_sizes(const void *a, const void *b);
 
 /* Reads the header and works out the crop and the turn. Gives `image` its size and subsampling. */
-jp_status prepare_request(struct request *request, const jp_source *source, bool orient,
-                          jp_image *image);
+jp_status prepare_decoding(struct decoding *decoding, const jp_source *source, bool orient,
+                           jp_image *image);
 
 /* The file's components, with all but their place in memory. */
-struct picture picture_of(const struct request *request);
+struct picture picture_of(const struct decoding *decoding);
 
 /* Where one plane of a YUV or NV12 output comes from. */
 struct yuv_source {
@@ -40,7 +40,7 @@ struct yuv_source {
     bool as_stored; /* the cells are the components' own samples */
 };
 
-struct yuv_source yuv_source_of(const struct request *request, const struct picture *picture,
+struct yuv_source yuv_source_of(const struct decoding *decoding, const struct picture *picture,
                                 unsigned plane);
 
 #endif
