@@ -1,7 +1,7 @@
 /* jetpeg: batches of JPEG images on CUDA, OpenCL and the CPU, with libjpeg-turbo's pixels.
  *
  * The library never prints, exits or aborts. A call that fails returns a jp_status, and
- * jp_last_error() then names the cause. Calls without a stream are safe on any thread.
+ * jp_last_error() then names the cause. Any number of threads may share a context or a stream.
  *
  * Programs keep working with later releases because
  *   - enums only gain members;
@@ -36,13 +36,16 @@ JP_API const char *jp_version(void);
 typedef enum jp_status {
     JP_OK = 0,
     JP_WARNING = 1, /* there is a picture, but the file is damaged or irregular */
+    JP_PENDING = 2, /* a request has not ended yet */
     JP_ERROR_ARGUMENT = -1,
     JP_ERROR_NOT_JPEG = -2,
     JP_ERROR_DAMAGED = -3,
     JP_ERROR_UNSUPPORTED = -4,
     JP_ERROR_LIMIT = -5,
     JP_ERROR_MEMORY = -6,
-    JP_ERROR_DEVICE = -7
+    JP_ERROR_DEVICE = -7,
+    JP_ERROR_BUSY = -8, /* the context has its limit of requests in work: submit again later */
+    JP_ERROR_CANCELLED = -9
 } jp_status;
 
 /* A few fixed words, such as "not a JPEG". */
@@ -75,34 +78,54 @@ typedef struct jp_device_info {
  * first, then the CPU, which is always there. Loads the drivers. */
 JP_API size_t jp_list_devices(jp_device_info *devices, size_t capacity);
 
-/* Hooks for device or pinned memory. `stream` is the CUstream or cl_command_queue that the memory
- * is for, or null for jp_pinned_alloc. Device memory is a device pointer aligned to 256 bytes on
- * CUDA and a cl_mem on OpenCL. `alloc` returns null on failure. Memory is idle when it is freed.
- * Hooks may be called from any thread that calls the library, at the same time. */
+/* Hooks for device or pinned memory. `stream` is a CUstream or cl_command_queue of the context's,
+ * which is waited for before the memory is used, or null for jp_pinned_alloc. Device memory is a
+ * device pointer aligned to 256 bytes on CUDA and a cl_mem on OpenCL. `alloc` returns null on
+ * failure, and is then asked for less. Memory is idle when it is freed.
+ * Hooks may be called at the same time from any thread that calls the library, and once a request
+ * has been submitted from the context's own. They may free images and files. */
 typedef struct jp_allocator {
     void *(*alloc)(void *user, size_t size, void *stream);
     void (*free)(void *user, void *memory, size_t size, void *stream);
     void *user;
 } jp_allocator;
 
+typedef enum jp_log_level {
+    JP_LOG_INFO = 0,   /* `auto` passed over a route for an image, or over a kind of device */
+    JP_LOG_WARNING = 1 /* it passed over a GPU that is there, or an allocation was refused */
+} jp_log_level;
+
+/* `write` is called on any thread, and on several at once. The message is one line, valid during
+ * the call. */
+typedef struct jp_logger {
+    void (*write)(void *user, jp_log_level level, const char *message);
+    void *user;
+} jp_logger;
+
 typedef struct jp_context_options {
     size_t struct_size;
     /* "cpu", "cuda[:N]", "opencl[:N]", or "auto" (the default): the best GPU that starts, else the
      * CPU. */
     const char *device;
-    /* Bytes of workspace on the device, and as many again of pinned memory, shared evenly by the
-     * context's streams. Images do not count. Default: a quarter of the device's memory. */
+    /* The hard limit: bytes of workspace on the device, and as many again of pinned memory. Images
+     * do not count. Default: a quarter of the device's memory. */
     uint64_t memory_cap;
     uint64_t max_pixels; /* per image; default 2^28, which is 268 megapixels */
     uint32_t max_scans;  /* per image; default 500 */
-    uint32_t threads;    /* host threads, the calling one included; default: one per core */
+    uint32_t threads;    /* host threads, the calling one included; default: one per usable core */
     jp_allocator device_allocator;
     jp_allocator pinned_allocator;
     /* A cl_context to work in, instead of `device`. Its first device is used. */
     void *opencl_context;
+    /* The soft limit on the same memory, whatever the number of threads and streams. Work is cut to
+     * fit it, and one large image may exceed it while it is in work. Default: 160 MiB, and on the
+     * CPU 64 MiB a thread. */
+    uint64_t memory_budget;
+    uint64_t max_requests; /* submitted and not yet ended; default 1,024 */
+    jp_logger logger;
 } jp_context_options;
 
-/* A device, its host threads and its limits. Any number of threads may use one at once.
+/* A device, with the scheduler, the memory and the host threads that all its streams share.
  * On CUDA it shares the device's primary context with the runtime API and PyTorch. */
 typedef struct jp_context jp_context;
 
@@ -118,17 +141,25 @@ JP_API void *jp_context_native(const jp_context *context);
 
 /* Totals since the context was created. */
 typedef struct jp_stats {
-    uint64_t workspace_bytes;      /* device workspace held now */
+    uint64_t workspace_bytes;      /* device workspace held now; on the CPU, that of jp_load */
     uint64_t peak_workspace_bytes; /* the most it has been */
     uint64_t staging_bytes;        /* pinned workspace held now */
     uint64_t pool_bytes;           /* held now for images, in use or not */
     uint64_t allocations;          /* of device, pinned and pool memory */
     uint64_t launches;             /* of kernels */
     uint64_t copied_input_bytes;   /* compressed bytes that had to be copied to pinned memory */
-    uint64_t reserved[9];
+    uint64_t requests;             /* to decode, load, encode or operate, blocking or not */
+    uint64_t parts;                /* groups of images that went through a route together */
+    uint64_t merged_parts;         /* those that served more than one request */
+    uint64_t gpu_images, cpu_images, hybrid_images, hardware_images; /* finished, by route */
+    uint64_t reserved[2];
 } jp_stats;
 
 JP_API jp_stats jp_context_stats(const jp_context *context);
+
+/* Gives back the workspace, the pooled memory and the caches that nothing is using. Later calls
+ * take what they need again. A driver may wait for the whole device when it frees memory. */
+JP_API void jp_context_release_memory(jp_context *context);
 
 /* Host memory that the device reads directly. Sources that lie in it are uploaded without a copy,
  * and neighbours in one allocation travel together. On the CPU it is ordinary memory. */
@@ -137,15 +168,15 @@ JP_API void jp_pinned_free(jp_context *context, void *memory);
 
 /* ---- Streams --------------------------------------------------------------------------------- */
 
-/* Ordered work, with the workspace and the image pool that it reuses. One thread at a time may
- * use a stream; a context can have any number. */
+/* An order of work on the device. It is cheap, and a context can have any number. A call on a
+ * stream that is capturing a CUDA graph fails with JP_ERROR_ARGUMENT. */
 typedef struct jp_stream jp_stream;
 
 JP_API jp_status jp_stream_create(jp_context *context, jp_stream **stream);
 
 /* Orders work on the caller's CUstream (null is CUDA's default stream) or in-order
  * cl_command_queue, which must outlive the jp_stream. One that wraps CU_STREAM_PER_THREAD must stay
- * on one thread. */
+ * on one thread, and decoding and loading on it first wait for its earlier work. */
 JP_API jp_status jp_stream_wrap(jp_context *context, void *native, jp_stream **stream);
 
 /* Waits for the stream, then releases it and every image allocated on it. Null is allowed. */
@@ -154,7 +185,7 @@ JP_API void jp_stream_destroy(jp_stream *stream);
 /* The CUstream or cl_command_queue; null on the CPU. */
 JP_API void *jp_stream_native(const jp_stream *stream);
 
-/* Returns once everything queued on the stream has finished. */
+/* Returns once the requests submitted so far have ended, and everything queued has finished. */
 JP_API jp_status jp_stream_wait(jp_stream *stream);
 
 /* ---- Images ---------------------------------------------------------------------------------- */
@@ -237,13 +268,13 @@ typedef struct jp_extent {
 
 JP_API jp_extent jp_image_extent(const jp_image *image, unsigned plane);
 
-/* Gives memory from the stream's pool to an image whose size, format, sample type and kind of
+/* Gives memory from the context's pool to an image whose size, format, sample type and kind of
  * memory are set. A plane with a pitch keeps it; the others get rows aligned to 64 bytes. */
 JP_API jp_status jp_image_alloc(jp_stream *stream, jp_image *image);
 
-/* Returns an image's memory to its pool and clears its planes; does nothing if `owner` is null.
- * Any thread may call it. Work on the pool's own stream may still be using device memory; all
- * other use must have finished. */
+/* Returns an image's memory to the pool and clears its planes; does nothing if `owner` is null.
+ * It never waits. Work queued on the stream that the image was allocated on may still be using
+ * device memory; all other use must have finished, and so must any request that has the image. */
 JP_API void jp_image_free(jp_image *image);
 
 /* Describes a rectangle of `image` in the same memory. Its corner must lie on a whole sample of
@@ -322,7 +353,10 @@ typedef struct jp_source {
     jp_rect crop;   /* in the scaled and oriented image; all zero for the whole of it */
     uint32_t scale; /* 2, 4 or 8 divides the sides by that, rounding up, as `djpeg -scale` does */
     jp_orientation orientation; /* if set, replaces the file's own, whatever the options say */
-    uint32_t reserved[6];
+    /* Instead of `data`: a regular file of up to 2 GiB, which the context's threads read when its
+     * turn comes, within the memory budget. JP_ERROR_ARGUMENT if it cannot be read. */
+    const char *path;
+    uint32_t reserved[4];
 } jp_source;
 
 typedef struct jp_result {
@@ -346,6 +380,15 @@ typedef struct jp_decode_options {
  * subsampling is zero get the file's own. For callers who bring their own memory. */
 JP_API jp_status jp_decode_shape(const jp_source *source, const jp_decode_options *options,
                                  jp_image *image);
+
+/* For many sources at once, on the context's threads, reading only the start of a path's file.
+ * infos[i] gets what jp_probe gives. shapes[i] is to name a format, and gets what jp_decode_shape
+ * gives, unless the image is over the context's limit of pixels. Either array may be null.
+ *
+ * Returns JP_OK if every source passed, else the status of the first that did not. */
+JP_API jp_status jp_probe_sources(jp_context *context, const jp_source *sources, jp_info *infos,
+                                  jp_image *shapes, jp_result *results, size_t count,
+                                  const jp_decode_options *options);
 
 /* Decodes sources[i] into images[i] and reports in results[i]. Sizes, formats and kinds of memory
  * may differ within a batch.
@@ -681,6 +724,53 @@ typedef struct jp_load_options {
 JP_API jp_status jp_load(jp_stream *stream, const jp_source *sources, const bool *flips,
                          const jp_tensor *tensor, jp_result *results, size_t count,
                          const jp_load_options *options);
+
+/* ---- Requests that do not block -------------------------------------------------------------- */
+
+/* A call of jp_decode, jp_load or jp_encode that the context's own threads carry out. Requests
+ * share launches with each other and with blocking calls, and end in any order.
+ *
+ * Options and the tensor's description are copied. The arrays, and all that they point to, belong
+ * to the request until it ends; its results are written then. It follows the work that its stream
+ * was given before the submission, and work that is queued after it has ended follows it. */
+typedef struct jp_request jp_request;
+
+/* `notify` is called once, when the request has ended, on any thread that works for the context,
+ * and perhaps before the submission has returned. It may submit, poll, cancel and free, but must
+ * not wait or make a blocking call, since other requests wait for it. */
+typedef struct jp_completion {
+    void (*notify)(void *user, jp_request *request);
+    void *user;
+} jp_completion;
+
+/* These set `*request`, for jp_request_free, before it can end. `completion` may be null. If they
+ * fail there is no request and no notification; JP_ERROR_BUSY means `max_requests` are in work. */
+JP_API jp_status jp_submit_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
+                                  jp_result *results, size_t count,
+                                  const jp_decode_options *options, const jp_completion *completion,
+                                  jp_request **request);
+JP_API jp_status jp_submit_load(jp_stream *stream, const jp_source *sources, const bool *flips,
+                                const jp_tensor *tensor, jp_result *results, size_t count,
+                                const jp_load_options *options, const jp_completion *completion,
+                                jp_request **request);
+JP_API jp_status jp_submit_encode(jp_stream *stream, const jp_image *images, jp_file *files,
+                                  const jp_encoding *encodings, jp_result *results, size_t count,
+                                  const jp_encode_options *options, const jp_completion *completion,
+                                  jp_request **request);
+
+/* JP_PENDING, or once the request has ended what the blocking call would have returned. */
+JP_API jp_status jp_request_poll(jp_request *request);
+
+/* The same, after waiting for the end up to this long. A negative time has no limit. */
+JP_API jp_status jp_request_wait(jp_request *request, double seconds);
+
+/* Images that have not started get JP_ERROR_CANCELLED, and the others finish. It does not wait, so
+ * the arrays stay the request's until it ends. A cancelled slot of a tensor is left as it was. */
+JP_API void jp_request_cancel(jp_request *request);
+
+/* Cancels the request and waits for it, unless it has ended. Every request is freed before its
+ * context is destroyed. Null is allowed. */
+JP_API void jp_request_free(jp_request *request);
 
 #ifdef __cplusplus
 }
