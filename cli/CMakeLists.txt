@@ -6,6 +6,9 @@ add_executable(jetpeg_cli
   bench.c check.c convert.c device.c encoding.c file_set.c formats.c frames.c help.c info.c inputs.c
   journal.c list_devices.c main.c options.c output_file.c output_names.c picture.c pipeline.c
   png_file.c pnm.c steps.c support.c text.c transforms.c values.c workers.c)
+# The library keeps its internal names to itself, and both must count cores alike.
+target_sources(jetpeg_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/base/cores.c)
+target_include_directories(jetpeg_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(jetpeg_cli PROPERTIES OUTPUT_NAME jetpeg)
 target_link_libraries(jetpeg_cli PRIVATE jetpeg_static PNG::PNG Threads::Threads m)
 install(TARGETS jetpeg_cli)

@@ -64,7 +64,7 @@ static const char help[] =
     "  --max-pixels N        refuse larger images (default 268435456)\n"
     "  --max-scans N         refuse files with more scans (default 500)\n"
     "  --memory SIZE         work in smaller batches to fit, such as 512M or 2G\n"
-    "  --threads N           threads for each stage (default: one per core)\n"
+    "  --threads N           threads for each stage (default: one per usable core)\n"
     "\n"
     "Results:\n"
     "  --report FILE         a line of JSON for each input (convert, check)\n"

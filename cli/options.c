@@ -1,12 +1,12 @@
 #include "options.h"
 
+#include "base/cores.h"
 #include "support.h"
 #include "values.h"
 
 #include <float.h>
 #include <getopt.h>
 #include <limits.h>
-#include <sched.h>
 #include <string.h>
 
 enum { MAX_THREADS = 1024, MAX_BATCH = 65536, MAX_SECONDS = 86400, DEFAULT_MAX_PIXELS = 1 << 28 };
@@ -208,10 +208,8 @@ static int check_inputs(command_id command, const char *name, const options *par
 }
 
 static uint32_t usable_cores(void) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-        return MAX_THREADS; /* more than it holds */
-    return (uint32_t)CPU_COUNT(&cores);
+    unsigned cores = core_count();
+    return cores < MAX_THREADS ? cores : MAX_THREADS;
 }
 
 int options_parse(command_id command, int argc, char **argv, options *parsed) {

@@ -27,11 +27,6 @@ void thread_yield(void) {
     sched_yield();
 }
 
-unsigned core_count(void) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (unsigned)CPU_COUNT(&allowed);
-}
-
 uint64_t host_memory_size(void) {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }

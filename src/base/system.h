@@ -1,4 +1,5 @@
-/* All that the library asks of the operating system, so that a port touches only this. */
+/* All that the library asks of the operating system, so that a port touches only this and
+ * cores.c. */
 #ifndef JP_BASE_SYSTEM_H
 #define JP_BASE_SYSTEM_H
 
@@ -6,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "base/cores.h"
 
 /* A zeroed mutex or condition is ready for use, and needs no clean-up. */
 typedef pthread_mutex_t mutex;
@@ -25,7 +28,6 @@ bool thread_start(thread *started, void *(*run)(void *), void *argument);
 void thread_join(thread started);
 void thread_yield(void);
 
-unsigned core_count(void);
 uint64_t host_memory_size(void);
 double monotonic_seconds(void);
 

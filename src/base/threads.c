@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/cores.h"
 #include "base/sizes.h"
-
-/* Waking a thread takes about as long as a short loop, and a batch is a series of short loops. */
-static const double SPIN_SECONDS = 100e-6;
 
 /* This many fill the bus. More would only spin, on cores that the callers and the driver need. */
 enum { FEEDING_WORKERS = 9 };
@@ -28,7 +26,7 @@ static void unlist(struct threads *threads, struct loop *loop) {
 static struct loop *await_loop(struct threads *threads) {
     while (!threads->loops && !threads->stopping) {
         mutex_unlock(&threads->lock);
-        double until = monotonic_seconds() + SPIN_SECONDS;
+        double until = monotonic_seconds() + spin_seconds();
         while (!threads->loops && monotonic_seconds() < until) thread_yield();
         mutex_lock(&threads->lock);
         if (threads->loops || threads->stopping) break;
@@ -103,7 +101,7 @@ void loop_start(struct threads *threads, struct loop *loop) {
 void loop_finish(struct threads *threads, struct loop *loop) {
     take_turns(loop);
     if (!is_shared(threads, loop)) return;
-    double until = monotonic_seconds() + SPIN_SECONDS;
+    double until = monotonic_seconds() + spin_seconds();
     while (loop->workers && monotonic_seconds() < until) thread_yield();
     mutex_lock(&threads->lock);
     unlist(threads, loop);
