@@ -55,3 +55,4 @@ set_tests_properties(package PROPERTIES ENVIRONMENT "CC=${CMAKE_C_COMPILER};CFLA
 
 add_subdirectory(compat)
 add_subdirectory(fuzz)
+add_subdirectory(system)
