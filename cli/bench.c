@@ -1,6 +1,7 @@
 /* `jetpeg bench`: the rate from files in pinned memory to RGB pixels on the device. */
 #include "commands.h"
 #include "device.h"
+#include "footprint.h"
 #include "journal.h"
 #include "support.h"
 #include "text.h"
@@ -24,18 +25,15 @@ typedef struct benchmark {
     bool failed;
 } benchmark;
 
-static size_t within_memory(const options *call, size_t bytes) {
-    return call->context.memory_cap ? MIN(bytes, call->context.memory_cap) : bytes;
-}
-
 /* Decodes every picture once. Images go back to the pool, so later passes allocate none. */
 static void run_pass(benchmark *run) {
-    size_t most_bytes = within_memory(run->call, MAX_BATCH_BYTES);
     for (size_t next = 0; next < run->count;) {
-        size_t count = 0, bytes = 0;
+        size_t count = 0;
+        footprint grown = {0};
         while (next < run->count && count < run->batch_limit) {
-            bytes += run->items[next].pixel_bytes;
-            if (count > 0 && bytes > most_bytes) break;
+            grown = footprint_with(grown, &run->items[next]);
+            bool fits = grown.pixel_bytes <= MAX_BATCH_BYTES && footprint_fits(grown, 0, run->call);
+            if (count > 0 && !fits) break;
             run->batch[count++] = &run->items[next++];
         }
         pictures_decode(run->stream, run->batch, count, run->call);
@@ -129,7 +127,8 @@ static void measure(benchmark *run, const jp_device_info *info) {
 
 /* Returns how many of the inputs are measured, and their size in `bytes`. */
 static size_t choose_sample(const options *call, const input_list *inputs, size_t *bytes) {
-    size_t count = 1, most_bytes = within_memory(call, MAX_SAMPLE_BYTES);
+    size_t count = 1, most_bytes = MAX_SAMPLE_BYTES;
+    if (call->context.memory_cap) most_bytes = MIN(most_bytes, call->context.memory_cap);
     *bytes = inputs->items[0].size;
     while (count < inputs->count && *bytes + inputs->items[count].size <= most_bytes)
         *bytes += inputs->items[count++].size;

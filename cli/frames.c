@@ -148,9 +148,10 @@ static void run_batches(film *reel) {
 static void convert_film(film *reel) {
     picture *whole = &reel->whole;
     const input *file = whole->file;
-    size_t bytes = BATCH_BYTES, cap = reel->call->context.memory_cap;
-    if (cap) bytes = MIN(bytes, cap / BATCHES);
-    reel->batch_frames = MAX(1, MIN(BATCH_FRAMES, bytes / whole->pixel_bytes));
+    size_t frames = MIN(BATCH_FRAMES, BATCH_BYTES / whole->pixel_bytes);
+    size_t cap = reel->call->context.memory_cap;
+    if (cap) frames = MIN(frames, cap / (BATCHES * whole->pixel_bytes + whole->coefficient_bytes));
+    reel->batch_frames = MAX(1, frames);
     if (file->size % image_bytes(&whole->image)) {
         fail_length(reel, file->size);
         return;

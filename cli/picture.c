@@ -1,5 +1,6 @@
 #include "picture.h"
 
+#include "footprint.h"
 #include "support.h"
 
 #include <inttypes.h>
@@ -91,6 +92,7 @@ static void describe_jpeg(picture *item, const options *call, unsigned holds) {
     }
     choose_samples(&item->image, &info, false, holds);
     if (picture_check(item, jp_decode_shape(&source, &call->decode, &item->image))) measure(item);
+    item->coefficient_bytes = coefficients_to_decode(source.data, source.size, &info);
     if (holds & HOLDS_PROFILE && !call->strip) take_profile(item);
 }
 

@@ -13,7 +13,8 @@ typedef struct picture {
     jp_file encoded;            /* for JPEG output */
     uint64_t pixels;            /* as decoded */
     size_t pixel_bytes; /* the memory that it takes in its batch, and later while it is written */
-    void *profile;      /* ICC, of a PNG input or for a PNG output; else null */
+    size_t coefficient_bytes; /* what a thread takes besides, while it decodes or encodes it */
+    void *profile;            /* ICC, of a PNG input or for a PNG output; else null */
     size_t profile_size;
     jp_status status;
     jp_route route;

@@ -9,6 +9,7 @@
 #include "pipeline.h"
 
 #include "device.h"
+#include "footprint.h"
 #include "frames.h"
 #include "output_file.h"
 #include "steps.h"
@@ -155,18 +156,31 @@ static void decode_batch(pipeline *line, size_t first, picture *const *items, si
         workers_wait(line->unpackers, &slot_of(line, first + i)->unpacking);
 }
 
+/* Whether it fits in --memory beside the two loads and `held_bytes`. */
+static bool fits_in_memory(const pipeline *line, footprint batch, size_t held_bytes) {
+    return footprint_fits(batch, 2 * line->load_bytes + held_bytes, line->call);
+}
+
+static bool can_start(const pipeline *line, footprint batch) {
+    return line->held_bytes + batch.pixel_bytes <= line->budget &&
+           fits_in_memory(line, batch, line->held_bytes);
+}
+
 /* Takes one batch of the inputs from `first` to `end`, and returns where the next one starts. */
 static size_t run_batch(pipeline *line, size_t first, size_t end) {
     picture *items[LOAD_FILES];
-    size_t count = 0, bytes = 0;
+    size_t count = 0;
+    footprint batch = {0};
     for (; first + count < end; count++) {
         slot *place = slot_of(line, first + count);
         workers_wait(line->readers, &place->reading);
-        if (count > 0 && bytes + place->item.pixel_bytes > line->batch_bytes) break;
+        footprint grown = footprint_with(batch, &place->item);
+        bool fits = grown.pixel_bytes <= line->batch_bytes && fits_in_memory(line, grown, 0);
+        if (count > 0 && !fits) break;
         items[count] = &place->item;
-        bytes += place->item.pixel_bytes;
+        batch = grown;
     }
-    while (line->retired < first && line->held_bytes + bytes > line->budget) retire_oldest(line);
+    while (line->retired < first && !can_start(line, batch)) retire_oldest(line);
 
     decode_batch(line, first, items, count);
     if (line->to)

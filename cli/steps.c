@@ -1,6 +1,7 @@
 #include "steps.h"
 
 #include "encoding.h"
+#include "footprint.h"
 #include "support.h"
 #include "transforms.h"
 
@@ -80,6 +81,9 @@ void steps_measure(picture *item, const options *call, const output_format *form
         if (item->status >= 0) item->pixel_bytes += image_bytes(&to);
         planned.image = to;
     }
+    if (format != jpeg_format) return;
+    size_t to_encode = coefficients_to_encode(&planned.image, &call->encoding);
+    if (to_encode > item->coefficient_bytes) item->coefficient_bytes = to_encode;
 }
 
 /* The library refuses a whole call for one image, which must not cost the others. */

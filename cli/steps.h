@@ -7,7 +7,7 @@
 /* Where pixels should be when the steps begin. */
 jp_memory steps_memory(const options *call, const output_format *format);
 
-/* Adds the memory that the steps will take to item->pixel_bytes, or fails a picture that they
+/* Adds the memory that the steps will take to the picture's counts, or fails a picture that they
  * would make too large. */
 void steps_measure(picture *item, const options *call, const output_format *format);
 

@@ -16,6 +16,9 @@ nvjpegStatus_t status_of(jp_status status) {
     case JP_ERROR_LIMIT: return NVJPEG_STATUS_JPEG_NOT_SUPPORTED;
     case JP_ERROR_MEMORY: return NVJPEG_STATUS_ALLOCATOR_FAILURE;
     case JP_ERROR_DEVICE: return NVJPEG_STATUS_EXECUTION_FAILED;
+    case JP_PENDING: /* these come only from requests, and every call here blocks */
+    case JP_ERROR_BUSY:
+    case JP_ERROR_CANCELLED: break;
     }
     return NVJPEG_STATUS_INTERNAL_ERROR;
 }
