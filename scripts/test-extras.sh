@@ -1,17 +1,22 @@
 #!/bin/bash
 # Usage: test-extras.sh BUILD_FOLDER
-# Tests the Python package with PyTorch and Ray, and as installed from a wheel and from git.
+# Tests the Python package with PyTorch, Ray and aiohttp, and as installed from a wheel and from git.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 extras=$PWD/.deps/extras
+from_pip=(aiohttp opencv-python-headless pytest 'ray[data]')
+
+# The file `installed` lists what pip gave, so that a folder that lacks a package catches up.
 install_extras() {
-    [[ -e $extras/installed ]] && return
-    # conda-forge has PyTorch without CUDA, at a fifth of the size.
-    scripts/conda-install.sh "$extras" python=3.12 pip 'pytorch=*=cpu_generic*' 'torchvision=*=cpu*'
-    "$extras/bin/python" -m pip install --quiet --no-compile --root-user-action=ignore \
-        opencv-python-headless pytest 'ray[data]'
-    touch "$extras/installed"
+    if [[ ! -e $extras/installed ]]; then
+        # conda-forge has PyTorch without CUDA, at a fifth of the size.
+        scripts/conda-install.sh "$extras" python=3.12 pip 'pytorch=*=cpu_generic*' 'torchvision=*=cpu*'
+    elif [[ $(<"$extras/installed") == "${from_pip[*]}" ]]; then
+        return
+    fi
+    "$extras/bin/python" -m pip install --quiet --no-compile --root-user-action=ignore "${from_pip[@]}"
+    echo "${from_pip[*]}" >"$extras/installed"
 }
 
 # These builds are about packaging. nvcc and the optimiser, which take minutes, made the build folder.
@@ -26,8 +31,12 @@ wait $!
 unset PYTHONDONTWRITEBYTECODE
 JETPEG_TEST_INSTALL="$(echo "$work"/*.whl) git+file://$PWD"
 export JETPEG_TEST_INSTALL PYTHONPATH=$PWD/$1/python
-"$extras/bin/python" -m pytest tests/python/test_{installed,ray,torch}.py | tee "$work/log"
-if grep --quiet '^SKIPPED' "$work/log"; then
-    echo "With everything installed, no test may skip" >&2
+# This PyTorch could not use a CUDA device that jetpeg finds.
+export JETPEG_TEST_DEVICES=${JETPEG_TEST_DEVICES:-cpu}
+mapfile -t files < <(grep --files-with-matches --word-regexp --extended-regexp \
+    'importorskip|JETPEG_TEST_INSTALL' tests/python/test_*.py)
+"$extras/bin/python" -m pytest "${files[@]}" | tee "$work/log"
+if grep '^SKIPPED' "$work/log" | grep --invert-match 'no device of the kind cuda'; then
+    echo "With everything installed, a test may skip only for want of a GPU" >&2
     exit 1
 fi
