@@ -96,13 +96,14 @@ static const char *path_within(const char *path, const char *top) {
     return path[length] == '/' || path[length] == '\0' ? path + length : NULL;
 }
 
-/* Leaves alone whatever the file does not give as a number. */
+/* From the file's first line. What is missing, or is not a number, comes out as 0. */
 static void read_numbers(const char *folder, const char *name, long long *numbers, int count) {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX) return;
     FILE *file = fopen(path, "re");
     if (!file) return;
-    for (int i = 0; i < count && fscanf(file, "%18lld", &numbers[i]) == 1;) i++;
+    char line[64], *at = fgets(line, sizeof line, file);
+    for (int i = 0; at && i < count; i++) numbers[i] = strtoll(at, &at, 10);
     fclose(file);
 }
 

@@ -93,6 +93,11 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return remove(path);
 }
 
+/* 0 if the text starts otherwise. */
+static long number_after(const char *label, const char *text) {
+    return strncmp(text, label, strlen(label)) != 0 ? 0 : strtol(text + strlen(label), NULL, 10);
+}
+
 /* How often the other threads have gone to sleep, or -1 if one of them is awake. */
 static long count_sleeps(void) {
     glob_t threads;
@@ -102,10 +107,9 @@ static long count_sleeps(void) {
         FILE *status = __real_fopen(threads.gl_pathv[i], "r");
         if (!status) continue;
         for (char line[256], state; fgets(line, sizeof line, status);) {
-            long number;
-            if (sscanf(line, "Pid: %ld", &number) == 1 && number == getpid()) break;
+            if (number_after("Pid:", line) == getpid()) break;
             if (sscanf(line, "State: %c", &state) == 1) awake += state != 'S';
-            if (sscanf(line, "voluntary_ctxt_switches: %ld", &number) == 1) sleeps += number;
+            sleeps += number_after("voluntary_ctxt_switches:", line);
         }
         fclose(status);
     }
@@ -139,7 +143,7 @@ static report use_context(void (*work)(jp_context *)) {
     if (jp_context_create(&options, &context) != JP_OK) abort();
     if (work) work(context);
     report seen = {.threads_started = threads_started, .yields = yields};
-    sscanf(jp_context_device(context)->name, "CPU, %u threads", &seen.cores);
+    seen.cores = (unsigned)number_after("CPU,", jp_context_device(context)->name);
     jp_context_destroy(context);
     return seen;
 }
