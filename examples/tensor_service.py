@@ -6,6 +6,7 @@
     curl http://127.0.0.1:8080/stats
 
 It has no batching of its own: requests that are in work together share the GPU's launches.
+It needs PyTorch, and aiohttp 3.13 or later.
 """
 
 import argparse
@@ -145,15 +146,11 @@ def main() -> None:
     service = Service(
         arguments.device, arguments.max_bytes, arguments.max_uploads, arguments.timeout
     )
-    app = web.Application()
+    # A small body could inflate to any size.
+    app = web.Application(handler_args={"auto_decompress": False})
     app.add_routes([web.post("/tensor", service.post_tensor), web.get("/stats", service.get_stats)])
-    web.run_app(
-        app,
-        host=arguments.host,
-        port=arguments.port,
-        handler_cancellation=True,  # when its client disconnects
-        auto_decompress=False,  # a small body could inflate to any size
-    )
+    # aiohttp is to cancel a handler when its client disconnects.
+    web.run_app(app, host=arguments.host, port=arguments.port, handler_cancellation=True)
 
 
 if __name__ == "__main__":
