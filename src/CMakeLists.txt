@@ -10,6 +10,11 @@ target_include_directories(jetpeg_objects SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 string(REGEX MATCH "\\.so" shared_libjpeg ${JPEG_LIBRARY})
 target_compile_definitions(jetpeg_objects PRIVATE JETPEG_CUDA_MAJOR=${cuda_major}
   JETPEG_OLDEST_CAPABILITY=${oldest_capability} JETPEG_SHARED_LIBJPEG=$<BOOL:${shared_libjpeg}>)
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h PATHS ENV CUDA_HOME /usr/local/cuda
+          PATH_SUFFIXES include)
+set_source_files_properties(base/trace.c PROPERTIES
+  COMPILE_DEFINITIONS JETPEG_NVTX=$<BOOL:${NVTX_INCLUDE_DIR}>
+  COMPILE_OPTIONS $<$<BOOL:${NVTX_INCLUDE_DIR}>:-isystem${NVTX_INCLUDE_DIR}>)
 set(dependencies JPEG::JPEG Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(jetpeg_objects PUBLIC ${dependencies})
 set_source_files_properties(device/kernels.c PROPERTIES

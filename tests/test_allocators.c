@@ -5,14 +5,18 @@
 
 /* What a pair of hooks has seen. Tests here call the library from one thread. */
 typedef struct ledger {
-    const device *host; /* the suite's context, which supplies pinned memory */
-    uint64_t calls, failing_call;
+    const device *host;           /* the suite's context, which supplies pinned memory */
+    uint64_t calls, failing_call; /* from that call on, all fail; none does for 0 */
     int64_t device_bytes, pinned_bytes;
 } ledger;
 
+static bool must_fail(ledger *book) {
+    return ++book->calls >= book->failing_call && book->failing_call;
+}
+
 static void *alloc_device(void *user, size_t size, void *stream) {
     ledger *book = user;
-    if (++book->calls == book->failing_call) return NULL;
+    if (must_fail(book)) return NULL;
     book->device_bytes += (int64_t)size;
     return native_api_of(book->host->info.backend)->alloc(stream, size);
 }
@@ -26,7 +30,7 @@ static void free_device(void *user, void *memory, size_t size, void *stream) {
 static void *alloc_pinned(void *user, size_t size, void *stream) {
     (void)stream;
     ledger *book = user;
-    if (++book->calls == book->failing_call) return NULL;
+    if (must_fail(book)) return NULL;
     book->pinned_bytes += (int64_t)size;
     void *memory = NULL;
     assert_ok(jp_pinned_alloc(book->host->context, size, &memory));
@@ -83,7 +87,7 @@ static bool decode_with_failing_allocation(device *dev, ledger *book, uint64_t f
     jp_status status = batch_decode(&work);
     bool reached = book->calls >= book->failing_call;
     book->failing_call = 0;
-    assert_status(status, reached ? JP_ERROR_MEMORY : JP_OK);
+    if (status != JP_OK) assert_status(status, reached ? JP_ERROR_MEMORY : JP_OK);
     for (size_t i = 0; i < work.count; i++) {
         if (work.results[i].status == JP_OK) {
             assert_job_pixels(&work, i);
@@ -106,27 +110,31 @@ static void any_allocation_may_fail_and_the_next_call_works(device *dev) {
         batch next = batch_for_every_memory(&cold);
         assert_decodes_exactly(&next);
         jp_stream_destroy(cold.stream);
+        jp_context_release_memory(hooked.context);
     }
     assert_true(failing > 3);
     close_with_nothing_owed(&hooked, &book);
 }
 
+/* A late refusal only costs speed, or a route. */
 static void any_allocation_of_any_route_and_operation_may_fail(device *dev) {
     workload load = workload_create();
     ledger book = {.host = dev};
     device hooked = open_with_hooks(&book);
-    uint64_t failing = 0;
+    uint64_t failing = 0, errors = 0;
     for (bool reached = true; reached;) {
         device cold = device_with_new_stream(&hooked);
         book.failing_call = book.calls + ++failing;
         jp_status status = workload_run(&load, cold.context, cold.stream);
         reached = book.calls >= book.failing_call;
         book.failing_call = 0;
-        assert_status(status, reached ? JP_ERROR_MEMORY : JP_OK);
+        if (status != JP_OK) assert_status(status, reached ? JP_ERROR_MEMORY : JP_OK);
+        errors += status < 0;
         assert_ok(workload_run(&load, cold.context, cold.stream));
         jp_stream_destroy(cold.stream);
+        jp_context_release_memory(hooked.context);
     }
-    assert_true(failing > 5);
+    assert_true(failing > 5 && errors > 3);
     close_with_nothing_owed(&hooked, &book);
     workload_free(&load);
 }

@@ -109,12 +109,10 @@ static void a_batch_cut_into_many_parts_is_exact(device *dev) {
     assert_true(launches_for_damaged_batch(dev) > launches_in_one_part + 30);
 }
 
-static void workspaces_smaller_than_an_image_grow_to_fit_it(device *dev) {
-    struct tuning *tuning = default_tuning(dev);
-    tuning->workspace_bytes = tuning->staging_bytes = 16384;
-    device cold = device_with_new_stream(dev);
-    assert_batch_with_damage_exact(&cold);
-    jp_stream_destroy(cold.stream);
+static void a_budget_smaller_than_an_image_is_exceeded_for_it(device *dev) {
+    device tight = device_open(&dev->info, (jp_context_options){.memory_budget = 16384});
+    assert_batch_with_damage_exact(&tight);
+    device_close(&tight);
 }
 
 /* Tests whose names start with "tiny" are the ones that check_races.sh runs in Oclgrind. */
@@ -199,7 +197,7 @@ int main(void) {
         TEST(flat_and_periodic_runs_across_many_groups_are_exact, ON_KERNEL_DEVICES),
         TEST(past_the_round_limit_auto_gives_up_and_the_gpu_route_goes_on, ON_KERNEL_DEVICES),
         TEST(a_batch_cut_into_many_parts_is_exact, ON_KERNEL_DEVICES),
-        TEST(workspaces_smaller_than_an_image_grow_to_fit_it, ON_KERNEL_DEVICES),
+        TEST(a_budget_smaller_than_an_image_is_exceeded_for_it, ON_KERNEL_DEVICES),
         TEST(tiny_files_of_every_kind_are_exact, ON_KERNEL_DEVICES),
         TEST(tiny_progressive_scaled_and_deep_jobs_are_exact, ON_KERNEL_DEVICES),
         TEST(tiny_chunks_of_a_scan_that_spans_groups_are_exact, ON_KERNEL_DEVICES),

@@ -122,7 +122,7 @@ static uint64_t encode_from_device(device *dev, const jp_image *pixels, jp_encod
 
 static void the_workspace_stays_under_12_bytes_a_pixel_even_for_a_retry(device *dev) {
     enum { WIDTH = 1280, HEIGHT = 720, CAP = 12 * WIDTH * HEIGHT };
-    device own = device_open(&dev->info, (jp_context_options){0});
+    device own = device_open(&dev->info, (jp_context_options){.memory_cap = CAP - 1});
     jp_image photo = picture(WIDTH, HEIGHT, CONTENT_PHOTO);
     jp_image noise = picture(WIDTH, HEIGHT, CONTENT_EXTREME_NOISE);
     uint64_t launches = encode_from_device(&own, &photo, (jp_encoding){0});

@@ -88,6 +88,7 @@ static void any_host_allocation_may_fail_and_the_stream_still_works(device *dev)
         errors += status < 0;
         if (stream) assert_ok(workload_run(&load, own.context, stream));
         jp_stream_destroy(stream);
+        jp_context_release_memory(own.context);
     }
     device_close(&own);
     assert_true(errors > 20);

@@ -123,14 +123,15 @@ static void memory_freed_by_any_thread_is_used_again(device *dev) {
     assert_int_equal(jp_context_stats(dev->context).allocations, allocations);
 }
 
-static void destroying_a_stream_releases_its_images(device *dev) {
-    uint64_t pool_bytes = jp_context_stats(dev->context).pool_bytes;
-    device other = device_with_new_stream(dev);
+static void destroying_a_stream_releases_its_images(device *shared) {
+    device dev = device_open(&shared->info, (jp_context_options){0});
+    device other = device_with_new_stream(&dev);
     jp_image image = {.width = 300, .height = 200};
     assert_ok(jp_image_alloc(other.stream, &image));
-    assert_true(jp_context_stats(dev->context).pool_bytes >= pool_bytes + 180000);
+    assert_true(jp_context_stats(dev.context).pool_bytes >= 180000);
     jp_stream_destroy(other.stream);
-    assert_int_equal(jp_context_stats(dev->context).pool_bytes, pool_bytes);
+    assert_int_equal(jp_context_stats(dev.context).pool_bytes, 0);
+    device_close(&dev);
 }
 
 static void assert_copies(jp_stream *stream, jp_memory from_memory, jp_memory to_memory) {

@@ -103,7 +103,7 @@ static void a_large_batch_goes_in_rounds_that_keep_the_memory_cap(device *shared
     struct job job = job_on(&dev, make_photo(WIDTH, HEIGHT));
     assert_ok(run(&dev, &job, (jp_load_options){0}));
     jp_stats stats = jp_context_stats(dev.context);
-    assert_in_range(stats.peak_workspace_bytes, 0, CAP);
+    assert_in_range(stats.peak_workspace_bytes, 1, CAP);
     assert_in_range(stats.pool_bytes, 1, IMAGES * WIDTH * HEIGHT * 3 / 2);
     jp_image pixels = pixels_download(dev.stream, &job.memory);
     for (size_t i = 1; i < IMAGES; i++) {
@@ -119,11 +119,13 @@ static void a_large_batch_goes_in_rounds_that_keep_the_memory_cap(device *shared
 }
 
 static void only_what_the_centre_crop_takes_is_held(device *shared) {
-    enum { CAP = 256 << 20, WIDTH = 3000, HEIGHT = 32 };
-    device dev = device_open(&shared->info, (jp_context_options){.memory_cap = CAP});
-    struct job job = job_on(&dev, make_photo(WIDTH, HEIGHT));
+    /* A part takes up to half of this, which the whole pictures would not fit. */
+    enum { BUDGET = 64 << 20, WIDTH = 9000, HEIGHT = 32 };
+    device dev = device_open(&shared->info, (jp_context_options){.memory_budget = BUDGET});
+    struct job job = job_on(
+        &dev, make_jpeg((recipe){.width = WIDTH, .height = HEIGHT, .content = CONTENT_WHITE}));
     assert_ok(run(&dev, &job, (jp_load_options){.fit = JP_FIT_SHORTER_SIDE}));
-    assert_in_range(jp_context_stats(dev.context).pool_bytes, 1, IMAGES * WIDTH * HEIGHT * 3 / 2);
+    assert_int_equal(jp_context_stats(dev.context).parts, 1);
     release(&job);
     device_close(&dev);
 }

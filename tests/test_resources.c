@@ -4,7 +4,7 @@
 
 #include "support/batch.h"
 
-/* Enough calls to have used every workspace of a stream's ring. */
+/* Enough calls for the arena and the pool to have grown. */
 enum { WARM_UP_CALLS = 8 };
 
 static jp_stats stats_of(const device *dev) {

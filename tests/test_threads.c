@@ -43,7 +43,7 @@ static void *work_on_passing_streams(void *argument) {
     return NULL;
 }
 
-/* Under this cap a new stream takes workspace away from those that are at work. */
+/* Under this cap the threads have to wait for each other's workspace. */
 static void threads_that_make_and_destroy_streams_get_a_serial_runs_files(device *dev) {
     workload load = workload_create();
     device shared =

@@ -1,9 +1,9 @@
 /* Contexts, the list of devices, and pinned memory. */
-#include "api/context.h"
+#include "api/call.h"
 
 #include "cpu/turbo.h"
 
-enum { DEFAULT_MAX_PIXELS = 1 << 28, DEFAULT_MAX_SCANS = 500, MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024 };
 
 struct pinned_block {
     struct pinned_block *next;
@@ -42,16 +42,14 @@ static jp_status check_options(const jp_context_options *options) {
     return JP_OK;
 }
 
-static void apply_options(jp_context *context, const jp_context_options *options) {
+static jp_status open_context(jp_context *context, const jp_context_options *options) {
+    TRY(options->opencl_context ? adopt_opencl_context(options->opencl_context, &context->device)
+                                : open_device(options->device, &options->logger, &context->device));
     context->info = context->device ? context->device->info : cpu_info();
-    context->memory.device = context->device;
-    context->memory.device_hooks = options->device_allocator;
-    context->memory.pinned_hooks = options->pinned_allocator;
-    context->threads.size = options->threads ? options->threads : core_count();
-    context->tuning = DEFAULT_TUNING;
-    context->memory_cap = options->memory_cap ? options->memory_cap : context->info.memory / 4;
-    context->max_pixels = options->max_pixels ? options->max_pixels : DEFAULT_MAX_PIXELS;
-    context->max_scans = options->max_scans ? options->max_scans : DEFAULT_MAX_SCANS;
+    call_begin(context, "jetpeg: jp_context_create");
+    jp_status status = call_end(context, context_open(context, options));
+    if (status < 0 && context->device) context->device->backend->close(context->device);
+    return status;
 }
 
 jp_status jp_context_create(const jp_context_options *given, jp_context **context) {
@@ -63,21 +61,20 @@ jp_status jp_context_create(const jp_context_options *given, jp_context **contex
     TRY(check_options(&options));
     jp_context *made = calloc(1, sizeof *made);
     if (!made) return FAIL(JP_ERROR_MEMORY, "no host memory for a context");
-    jp_status status = options.opencl_context
-                           ? adopt_opencl_context(options.opencl_context, &made->device)
-                           : open_device(options.device, &made->device);
+    jp_status status = open_context(made, &options);
     if (status < 0) {
         free(made);
         return status;
     }
-    apply_options(made, &options);
     *context = made;
     return JP_OK;
 }
 
 void jp_context_destroy(jp_context *context) {
     if (!context) return;
-    threads_stop(&context->threads);
+    call_begin(context, "jetpeg: jp_context_destroy");
+    context_close(context);
+    call_end(context, JP_OK);
     if (context->device) context->device->backend->close(context->device);
     free(context);
 }
@@ -93,13 +90,28 @@ void *jp_context_native(const jp_context *context) {
 jp_stats jp_context_stats(const jp_context *context) {
     if (!context) return (jp_stats){0};
     const struct memory *memory = &context->memory;
+    const struct counters *counters = &context->counters;
     return (jp_stats){.workspace_bytes = memory->held[FOR_WORKSPACE],
                       .peak_workspace_bytes = memory->peak_workspace,
                       .staging_bytes = memory->held[FOR_STAGING],
                       .pool_bytes = memory->held[FOR_IMAGES],
                       .allocations = memory->allocations,
                       .launches = context->device ? context->device->launches : 0,
-                      .copied_input_bytes = context->copied_input_bytes};
+                      .copied_input_bytes = counters->copied_input_bytes,
+                      .requests = counters->requests,
+                      .parts = counters->parts,
+                      .merged_parts = counters->merged_parts,
+                      .gpu_images = counters->images[JP_ROUTE_GPU],
+                      .cpu_images = counters->images[JP_ROUTE_CPU],
+                      .hybrid_images = counters->images[JP_ROUTE_HYBRID],
+                      .hardware_images = counters->images[JP_ROUTE_HARDWARE]};
+}
+
+void jp_context_release_memory(jp_context *context) {
+    if (!context) return;
+    call_begin(context, "jetpeg: jp_context_release_memory");
+    context_release_memory(context);
+    call_end(context, JP_OK);
 }
 
 jp_status jp_pinned_alloc(jp_context *context, size_t size, void **memory) {

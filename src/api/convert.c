@@ -55,13 +55,23 @@ static jp_status check(const struct operation *operation, size_t index) {
     return check_arithmetic_samples(from);
 }
 
-static jp_status run_on_device(const struct operation *operation, struct engine *engine) {
-    return convert_on_device(call_of(operation), engine);
+static size_t count_jobs(const struct operation *operation, size_t index) {
+    (void)operation, (void)index;
+    return 1;
 }
 
-static jp_status run_on_cpu(const struct operation *operation, struct threads *threads) {
+static size_t count_data(const struct operation *operation, size_t index) {
+    bool widens = operation->from[index].sample != operation->to[index].sample;
+    return widens ? sizeof(struct level_tables) : 0;
+}
+
+static jp_status run_on_device(const struct operation *operation, struct table *table, size_t first,
+                               size_t end) {
+    return convert_on_device(call_of(operation), table, first, end);
+}
+
+static void run_on_cpu(const struct operation *operation, struct threads *threads) {
     convert_on_cpu(call_of(operation), threads);
-    return JP_OK;
 }
 
 jp_status jp_convert(jp_stream *stream, const jp_image *from, const jp_image *to, size_t count,
@@ -71,6 +81,8 @@ jp_status jp_convert(jp_stream *stream, const jp_image *from, const jp_image *to
                                          .count = count,
                                          .rules = SAME_SIZE,
                                          .check = check,
+                                         .count_jobs = count_jobs,
+                                         .count_data = count_data,
                                          .run_on_device = run_on_device,
                                          .run_on_cpu = run_on_cpu},
                                         {from, to, count, {0}}};

@@ -1,7 +1,6 @@
 /* Files in pooled memory, and reading a batch of them from disk. */
-#include "api/context.h"
-
-static const size_t LARGEST_FILE = 2048 * MIB;
+#include "api/call.h"
+#include "pipeline/sources.h"
 
 enum { FILES_PER_TURN = 4 };
 
@@ -11,44 +10,28 @@ struct batch {
     jp_result *results;
 };
 
-jp_status stream_alloc_file(jp_stream *stream, jp_file *file, size_t capacity) {
-    struct piece piece;
-    TRY(pool_take(&stream->pools[file->memory], capacity, &piece));
-    file->data = piece.data, file->offset = piece.offset;
-    file->capacity = capacity, file->owner = piece.slab;
-    return JP_OK;
-}
-
 void jp_file_free(jp_file *file) {
-    if (!file || !file->owner) return;
-    pool_give_back(file->owner, file->data, file->offset);
-    *file = (jp_file){.memory = file->memory};
+    if (file) pool_free_file(file);
 }
 
-static void report(jp_result *result, const char *reason) {
-    if (!reason) return;
-    set_error("cannot read the file: %s", reason);
-    set_result(result, JP_ERROR_ARGUMENT, jp_last_error());
+static void report(jp_result *result, jp_status status) {
+    if (status < 0) set_result(result, status, jp_last_error());
 }
 
 static void measure_one(void *argument, size_t index) {
     const struct batch *batch = argument;
-    const char *path = batch->paths[index];
     jp_file *file = &batch->files[index];
     jp_result *result = &batch->results[index];
     *file = (jp_file){.memory = JP_MEMORY_PINNED};
     *result = (jp_result){0};
-    report(result, path ? measure_file(path, &file->size) : "its path is null");
-    if (result->status == JP_OK && file->size > LARGEST_FILE) {
-        set_result(result, JP_ERROR_LIMIT, "the file is over the limit of 2 GiB");
-    }
+    report(result, measure_path(batch->paths[index], &file->size));
 }
 
 static void read_one(void *argument, size_t index) {
     const struct batch *batch = argument;
     jp_file *file = &batch->files[index];
     if (!file->data) return;
-    report(&batch->results[index], read_file_start(batch->paths[index], file->data, &file->size));
+    report(&batch->results[index], read_path(batch->paths[index], file->data, &file->size));
 }
 
 /* In order and on one thread, so that the files become neighbours and are uploaded together. */
@@ -56,8 +39,7 @@ static void provide_memory(jp_stream *stream, const struct batch *batch, size_t 
     for (size_t i = 0; i < count; i++) {
         jp_file *file = &batch->files[i];
         if (batch->results[i].status < 0) continue;
-        jp_status status = stream_alloc_file(stream, file, max_size(file->size, 1));
-        if (status < 0) set_result(&batch->results[i], status, jp_last_error());
+        report(&batch->results[i], pool_alloc_file(stream, file, max_size(file->size, 1)));
     }
 }
 
@@ -69,10 +51,10 @@ jp_status jp_read_files(jp_stream *stream, const char *const *paths, jp_file *fi
     }
     struct batch batch = {paths, files, results};
     run_loop(&stream->context->threads, measure_one, &batch, count, FILES_PER_TURN);
-    stream_enter(stream);
+    call_begin(stream->context, "jetpeg: jp_read_files");
     provide_memory(stream, &batch, count);
-    stream_leave(stream);
     run_loop(&stream->context->threads, read_one, &batch, count, FILES_PER_TURN);
+    call_end(stream->context, JP_OK);
 
     for (size_t i = count; i-- > 0;) {
         if (results[i].status == JP_OK) continue;

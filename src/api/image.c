@@ -1,56 +1,19 @@
 /* Allocating, slicing and copying images. */
-#include <string.h>
-
-#include "api/context.h"
+#include "api/call.h"
 #include "gpu/copy.h"
 #include "image/check.h"
 #include "image/format.h"
 #include "image/turn.h"
 
-enum { ROW_ALIGNMENT = 64 };
-
-jp_status stream_alloc_image(jp_stream *stream, jp_image *image) {
-    TRY(check_shape(image));
-    if (image->planes[0].data || image->owner) {
-        return FAIL(JP_ERROR_ARGUMENT, "the image already has memory");
-    }
-    jp_image made = *image;
-    size_t size = 0;
-    for (unsigned i = 0; i < plane_count(image); i++) {
-        jp_extent extent = jp_image_extent(image, i);
-        jp_plane *plane = &made.planes[i];
-        if (!plane->pitch) {
-            plane->pitch = round_up(extent.row_bytes, ROW_ALIGNMENT);
-            size = round_up(size, ROW_ALIGNMENT);
-        }
-        plane->offset = size;
-        size += plane->pitch * extent.rows;
-    }
-    struct piece piece;
-    TRY(pool_take(&stream->pools[image->memory], size, &piece));
-    for (unsigned i = 0; i < plane_count(image); i++) {
-        jp_plane *plane = &made.planes[i];
-        plane->data = piece.is_handle ? piece.data : (uint8_t *)piece.data + plane->offset;
-        plane->offset = piece.is_handle ? piece.offset + plane->offset : 0;
-    }
-    made.owner = piece.slab;
-    *image = made;
-    return JP_OK;
-}
-
 jp_status jp_image_alloc(jp_stream *stream, jp_image *image) {
     if (!stream) return FAIL(JP_ERROR_ARGUMENT, "the stream is null");
-    stream_enter(stream);
-    jp_status status = stream_alloc_image(stream, image);
-    stream_leave(stream);
-    return status;
+    TRY(check_shape(image));
+    call_begin(stream->context, "jetpeg: jp_image_alloc");
+    return call_end(stream->context, pool_alloc_image(stream, image));
 }
 
 void jp_image_free(jp_image *image) {
-    if (!image || !image->owner) return;
-    pool_give_back(image->owner, image->planes[0].data, image->planes[0].offset);
-    memset(image->planes, 0, sizeof image->planes);
-    image->owner = NULL;
+    if (image) pool_free_image(image, false);
 }
 
 jp_status jp_image_region(const jp_image *image, jp_rect rect, jp_image *region) {
@@ -74,9 +37,10 @@ static jp_status copy_checked(jp_stream *stream, const jp_image *from, const jp_
     struct allocation known = {0};
     TRY(check_image_memory(stream->context->device, from, &known));
     TRY(check_image_memory(stream->context->device, to, &known));
-    TRY(copy_image(&stream->engine.queue, from, to));
+    TRY(queue_refuse_capture(&stream->queue));
+    TRY(copy_image(&stream->queue, from, to));
     bool waits = from->memory == JP_MEMORY_HOST || to->memory == JP_MEMORY_HOST;
-    return waits ? queue_wait(&stream->engine.queue) : JP_OK;
+    return waits ? queue_wait(&stream->queue) : JP_OK;
 }
 
 jp_status jp_image_copy(jp_stream *stream, const jp_image *from, const jp_image *to) {
@@ -85,8 +49,6 @@ jp_status jp_image_copy(jp_stream *stream, const jp_image *from, const jp_image 
     TRY(check_image(to));
     TRY(check_same_size(from, to));
     TRY(check_same_format(from, to));
-    stream_enter(stream);
-    jp_status status = copy_checked(stream, from, to);
-    stream_leave(stream);
-    return status;
+    call_begin(stream->context, "jetpeg: jp_image_copy");
+    return call_end(stream->context, copy_checked(stream, from, to));
 }

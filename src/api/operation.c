@@ -2,7 +2,7 @@
 
 #include "image/check.h"
 #include "image/format.h"
-#include "image/overlap.h"
+#include "pipeline/part.h"
 
 enum role { SOURCE, DESTINATION, X_MAP, Y_MAP, ROLE_COUNT };
 
@@ -49,22 +49,6 @@ static jp_status check_images(struct device *device, const struct operation *ope
     return JP_OK;
 }
 
-static size_t list_footprints(const struct device *device, const jp_image *image, size_t owner,
-                              struct footprint *list) {
-    for (unsigned i = 0; i < plane_count(image); i++) {
-        const jp_plane *plane = &image->planes[i];
-        struct address at = plane_address(device, plane);
-        list[i] = (struct footprint){.buffer = (uintptr_t)at.buffer,
-                                     .begin = at.offset,
-                                     .end = at.offset + plane_span(image, i),
-                                     .pitch = plane->pitch,
-                                     .row_bytes = jp_image_extent(image, i).row_bytes,
-                                     .written = owner % ROLE_COUNT == DESTINATION,
-                                     .owner = owner};
-    }
-    return plane_count(image);
-}
-
 static bool is_in_place(const struct device *device, const struct operation *operation,
                         size_t index) {
     const jp_image *from = &operation->from[index], *to = &operation->to[index];
@@ -78,20 +62,17 @@ static bool is_in_place(const struct device *device, const struct operation *ope
     return same;
 }
 
-static jp_status check_overlap(jp_stream *stream, const struct operation *operation) {
+static jp_status check_overlap(const struct device *device, const struct operation *operation,
+                               struct array *list) {
     size_t count = 0, pair[2];
     for (size_t i = 0; i < operation->count; i++) {
-        TRY(array_reserve(&stream->footprints, count + (size_t)ROLE_COUNT * JP_MAX_PLANES,
-                          sizeof(struct footprint)));
-        struct footprint *list = stream->footprints.items;
-        bool in_place = is_in_place(stream->context->device, operation, i);
-        for (unsigned role = in_place ? DESTINATION : SOURCE; role < role_count(operation);
-             role++) {
-            count += list_footprints(stream->context->device, image_in_role(operation, i, role),
-                                     i * ROLE_COUNT + role, list + count);
+        for (unsigned role = is_in_place(device, operation, i) ? DESTINATION : SOURCE;
+             role < role_count(operation); role++) {
+            TRY(add_footprints(list, &count, device, image_in_role(operation, i, role),
+                               role == DESTINATION, i * ROLE_COUNT + role));
         }
     }
-    if (!find_overlap(stream->footprints.items, count, pair)) return JP_OK;
+    if (!find_overlap(list->items, count, pair)) return JP_OK;
     if (pair[0] == pair[1]) {
         return FAIL(JP_ERROR_ARGUMENT, "the planes of destination %zu overlap",
                     pair[0] / ROLE_COUNT);
@@ -100,14 +81,35 @@ static jp_status check_overlap(jp_stream *stream, const struct operation *operat
                 pair[0] / ROLE_COUNT, ROLE_NAMES[pair[1] % ROLE_COUNT], pair[1] / ROLE_COUNT);
 }
 
+size_t one_job_a_plane(const struct operation *operation, size_t index) {
+    return plane_count(&operation->from[index]);
+}
+
+static struct need need_of(const void *call, size_t index) {
+    const struct operation *operation = call;
+    size_t jobs = operation->count_jobs(operation, index);
+    size_t data = operation->count_data ? operation->count_data(operation, index) : 0;
+    if (jobs == 1 && operation->count == 1) jobs = 0;
+    return (struct need){.work.device = table_room_for_jobs(jobs) + table_room_for_data(data)};
+}
+
+static jp_status run_images(const void *call, struct part *part, struct table *table, size_t first,
+                            size_t end) {
+    const struct operation *operation = call;
+    if (part->context->device) return operation->run_on_device(operation, table, first, end);
+    operation->run_on_cpu(operation, &part->context->threads);
+    return JP_OK;
+}
+
 static jp_status check_and_run(jp_stream *stream, const struct operation *operation) {
-    jp_context *context = stream->context;
-    TRY(check_images(context->device, operation));
-    TRY(check_overlap(stream, operation));
-    if (!context->device) return operation->run_on_cpu(operation, &context->threads);
-    jp_status status = operation->run_on_device(operation, &stream->engine);
-    if (status < 0) engine_recover(&stream->engine);
-    return status;
+    struct device *device = stream->context->device;
+    struct array footprints = {0};
+    TRY(check_images(device, operation));
+    jp_status status = check_overlap(device, operation, &footprints);
+    free(footprints.items);
+    TRY(status);
+    if (operation->run) return operation->run(operation, stream);
+    return run_items(stream, &(struct items){operation, operation->count, need_of, run_images});
 }
 
 jp_status run_operation(jp_stream *stream, const struct operation *operation) {
@@ -115,8 +117,6 @@ jp_status run_operation(jp_stream *stream, const struct operation *operation) {
         return FAIL(JP_ERROR_ARGUMENT, "the stream or an array of images is null");
     }
     if (!operation->count) return JP_OK;
-    stream_enter(stream);
-    jp_status status = check_and_run(stream, operation);
-    stream_leave(stream);
-    return status;
+    call_begin(stream->context, "jetpeg: an operation");
+    return call_end(stream->context, check_and_run(stream, operation));
 }

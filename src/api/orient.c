@@ -49,13 +49,19 @@ static jp_status check(const struct operation *operation, size_t index) {
     return turn & TRANSPOSE ? check_transpose(orient_of(operation)->device, from, to) : JP_OK;
 }
 
-static jp_status run_on_device(const struct operation *operation, struct engine *engine) {
-    return orient_on_device(&orient_of(operation)->call, engine);
+/* Mirroring an odd number of rows in place leaves the middle one for a job of its own. */
+static size_t count_jobs(const struct operation *operation, size_t index) {
+    bool flips_both = turn_of(orient_of(operation)->call.orientations[index]) == (FLIP_X | FLIP_Y);
+    return one_job_a_plane(operation, index) * (flips_both ? 2 : 1);
 }
 
-static jp_status run_on_cpu(const struct operation *operation, struct threads *threads) {
+static jp_status run_on_device(const struct operation *operation, struct table *table, size_t first,
+                               size_t end) {
+    return orient_on_device(&orient_of(operation)->call, table, first, end);
+}
+
+static void run_on_cpu(const struct operation *operation, struct threads *threads) {
     orient_on_cpu(&orient_of(operation)->call, threads);
-    return JP_OK;
 }
 
 jp_status jp_orient(jp_stream *stream, const jp_image *from, const jp_image *to,
@@ -66,6 +72,7 @@ jp_status jp_orient(jp_stream *stream, const jp_image *from, const jp_image *to,
                                        .count = count,
                                        .rules = SAME_FORMAT | IN_PLACE,
                                        .check = check,
+                                       .count_jobs = count_jobs,
                                        .run_on_device = run_on_device,
                                        .run_on_cpu = run_on_cpu},
                                       {from, to, orientations, count},

@@ -1,20 +1,16 @@
 /* Checks a batch to resize, and turns it into tasks for a back end. */
-#include "api/resize.h"
-
 #include <math.h>
 
 #include "api/operation.h"
-#include "cpu/resize/resize.h"
-#include "gpu/resize/resize.h"
 #include "image/format.h"
 #include "image/turn.h"
+#include "pipeline/resize.h"
 
 /* Within these, positions keep the precision that the counts of taps rely on. */
 static const double MAX_FACTOR = 1 << 24, MAX_SHIFT = 1 << 30;
 
 struct resize_call {
     struct operation operation;
-    jp_stream *stream;
     const jp_resize_geometry *geometry;
     jp_resize_options options;
 };
@@ -131,51 +127,28 @@ static void keep_plane(jp_image *image, unsigned plane) {
     image->planes[0] = image->planes[plane];
 }
 
-static jp_status run_call(const struct resize_call *call) {
-    struct array *tasks = &call->stream->resize_tasks;
-    size_t count = 0;
+static jp_status list_tasks(const struct resize_call *call, struct array *tasks, size_t *count) {
     for (size_t i = 0; i < call->operation.count; i++) {
         struct resize_task whole;
         if (!plan_task(call, i, &whole)) continue;
         unsigned parts = whole.premultiply ? 1 : plane_count(&whole.from);
-        TRY(array_reserve(tasks, count + parts, sizeof whole));
+        TRY(array_reserve(tasks, *count + parts, sizeof whole));
         for (unsigned plane = 0; plane < parts; plane++) {
-            struct resize_task *task = (struct resize_task *)tasks->items + count++;
+            struct resize_task *task = (struct resize_task *)tasks->items + (*count)++;
             *task = whole;
             if (parts > 1) keep_plane(&task->from, plane), keep_plane(&task->to, plane);
         }
     }
-    return run_resize_tasks(call->stream, count, NULL);
+    return JP_OK;
 }
 
-jp_status run_resize_tasks(jp_stream *stream, size_t count, const uint32_t *values) {
-    jp_context *context = stream->context;
-    struct resize_batch batch = {stream->resize_tasks.items, count, values, &stream->weights};
-    if (!context->device) return cpu_resize(&context->threads, batch, context->tuning.portable);
-    struct piece piece = {0};
-    size_t size = gpu_resize_scratch_size(&batch);
-    if (size) TRY(pool_take(&stream->pools[JP_MEMORY_DEVICE], size, &piece));
-    struct scratch scratch = {{.data = piece.data, .offset = piece.offset}, size};
-    jp_status status = gpu_resize(&stream->engine, batch, scratch);
-    if (size) pool_give_back(piece.slab, piece.data, piece.offset);
+static jp_status run(const struct operation *operation, jp_stream *stream) {
+    struct array tasks = {0};
+    size_t count = 0;
+    jp_status status = list_tasks((const struct resize_call *)operation, &tasks, &count);
+    if (status == JP_OK) status = resize_on_stream(stream, tasks.items, count);
+    free(tasks.items);
     return status;
-}
-
-static jp_status run_on_device(const struct operation *operation, struct engine *engine) {
-    (void)engine;
-    return run_call((const struct resize_call *)operation);
-}
-
-static jp_status run_on_cpu(const struct operation *operation, struct threads *threads) {
-    (void)threads;
-    return run_call((const struct resize_call *)operation);
-}
-
-jp_status check_filter_and_order(jp_filter filter, jp_pass_order order) {
-    if (!is_resize_filter(filter))
-        return FAIL(JP_ERROR_ARGUMENT, "%d is not a filter", (int)filter);
-    if ((unsigned)order <= JP_PASS_ORDER_PILLOW_12) return JP_OK;
-    return FAIL(JP_ERROR_ARGUMENT, "%d is not an order of passes", (int)order);
 }
 
 jp_status jp_resize(jp_stream *stream, const jp_image *from, const jp_image *to,
@@ -186,9 +159,7 @@ jp_status jp_resize(jp_stream *stream, const jp_image *from, const jp_image *to,
                                              .count = count,
                                              .rules = SAME_FORMAT,
                                              .check = check_resize,
-                                             .run_on_device = run_on_device,
-                                             .run_on_cpu = run_on_cpu},
-                               .stream = stream,
+                                             .run = run},
                                .geometry = geometry};
     jp_resize_options *own = &call.options;
     TRY(read_options(own, sizeof *own, SIZE_THROUGH(jp_resize_options, reserved), options));

@@ -38,13 +38,18 @@ static jp_status check(const struct operation *operation, size_t index) {
     return check_arithmetic_samples(&operation->from[index]);
 }
 
-static jp_status run_on_device(const struct operation *operation, struct engine *engine) {
-    return threshold_on_device(call_of(operation), engine);
+/* The kernel counts in 32 bits, so a plane of many gigabytes is cut. */
+static size_t count_jobs(const struct operation *operation, size_t index) {
+    return one_job_a_plane(operation, index) + (packed_size(&operation->from[index]) >> 30);
 }
 
-static jp_status run_on_cpu(const struct operation *operation, struct threads *threads) {
+static jp_status run_on_device(const struct operation *operation, struct table *table, size_t first,
+                               size_t end) {
+    return threshold_on_device(call_of(operation), table, first, end);
+}
+
+static void run_on_cpu(const struct operation *operation, struct threads *threads) {
     threshold_on_cpu(call_of(operation), threads);
-    return JP_OK;
 }
 
 jp_status jp_threshold(jp_stream *stream, const jp_image *from, const jp_image *to, size_t count,
@@ -54,6 +59,7 @@ jp_status jp_threshold(jp_stream *stream, const jp_image *from, const jp_image *
                                              .count = count,
                                              .rules = SAME_SIZE | SAME_FORMAT | IN_PLACE,
                                              .check = check,
+                                             .count_jobs = count_jobs,
                                              .run_on_device = run_on_device,
                                              .run_on_cpu = run_on_cpu},
                                             {from, to, count, {0}}};

@@ -76,13 +76,13 @@ static jp_status check(const struct operation *operation, size_t index) {
     return check_map(&call->maps[2 * index + 1], &call->to[index]);
 }
 
-static jp_status run_on_device(const struct operation *operation, struct engine *engine) {
-    return warp_on_device(call_of(operation), engine);
+static jp_status run_on_device(const struct operation *operation, struct table *table, size_t first,
+                               size_t end) {
+    return warp_on_device(call_of(operation), table, first, end);
 }
 
-static jp_status run_on_cpu(const struct operation *operation, struct threads *threads) {
+static void run_on_cpu(const struct operation *operation, struct threads *threads) {
     warp_on_cpu(call_of(operation), threads);
-    return JP_OK;
 }
 
 static jp_status run_warp(jp_stream *stream, struct warp_call call,
@@ -99,6 +99,7 @@ static jp_status run_warp(jp_stream *stream, struct warp_call call,
                                    .rules = SAME_FORMAT,
                                    .maps = call.maps,
                                    .check = check,
+                                   .count_jobs = one_job_a_plane,
                                    .run_on_device = run_on_device,
                                    .run_on_cpu = run_on_cpu},
                                   call};

@@ -34,6 +34,21 @@ jp_status blame(jp_status status, const char *name, size_t index) {
     return FAIL(status, "%s %zu: %s", name, index, last_error);
 }
 
+void write_log(const jp_logger *logger, jp_log_level level, const char *format, ...) {
+    if (!logger->write) return;
+    char line[sizeof last_error], kept[sizeof last_error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    /* A compiler's log has several lines. */
+    for (char *end = line; (end = strpbrk(end, "\r\n"));) *end = ' ';
+    /* The logger may call the library. */
+    memcpy(kept, last_error, sizeof kept);
+    logger->write(logger->user, level, line);
+    memcpy(last_error, kept, sizeof kept);
+}
+
 jp_status first_failure(const jp_result *results, size_t count, const char *name) {
     for (size_t i = 0; i < count; i++) {
         if (results[i].status >= 0) continue;
@@ -50,6 +65,7 @@ const char *jp_status_name(jp_status status) {
     switch (status) {
     case JP_OK: return "ok";
     case JP_WARNING: return "warning";
+    case JP_PENDING: return "pending";
     case JP_ERROR_ARGUMENT: return "bad argument";
     case JP_ERROR_NOT_JPEG: return "not a JPEG";
     case JP_ERROR_DAMAGED: return "damaged";
@@ -57,6 +73,8 @@ const char *jp_status_name(jp_status status) {
     case JP_ERROR_LIMIT: return "over a limit";
     case JP_ERROR_MEMORY: return "out of memory";
     case JP_ERROR_DEVICE: return "device failure";
+    case JP_ERROR_BUSY: return "busy";
+    case JP_ERROR_CANCELLED: return "cancelled";
     }
     return "unknown status";
 }

@@ -1,4 +1,4 @@
-/* The one way to fail: a status, with a sentence kept for the calling thread. */
+/* The one way to fail: a status, with a sentence kept for the calling thread. And the log. */
 #ifndef JP_BASE_ERROR_H
 #define JP_BASE_ERROR_H
 
@@ -26,6 +26,10 @@ jp_status fail_results(jp_result *results, size_t count, jp_status status);
 
 /* Puts a name and an index in front of the last error. Returns the status. */
 jp_status blame(jp_status status, const char *name, size_t index);
+
+/* Does nothing for a logger without `write`. */
+__attribute__((format(printf, 3, 4))) void write_log(const jp_logger *logger, jp_log_level level,
+                                                     const char *format, ...);
 
 /* What a batched call returns: JP_OK, or the status and the message of its first error. */
 jp_status first_failure(const jp_result *results, size_t count, const char *name);

@@ -10,6 +10,26 @@
 #include <time.h>
 #include <unistd.h>
 
+void mutex_lock_eagerly(mutex *lock) {
+    enum { TRIES = 200 };
+    for (int i = 0; i < TRIES; i++) {
+        if (pthread_mutex_trylock(lock) == 0) return;
+#ifdef __x86_64__
+        __builtin_ia32_pause();
+#endif
+    }
+    pthread_mutex_lock(lock);
+}
+
+void condition_wait_for(condition *signal, mutex *lock, double seconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    seconds += 1e-9 * (double)until.tv_nsec;
+    until.tv_sec += (time_t)seconds;
+    until.tv_nsec = (long)(1e9 * (seconds - (double)(time_t)seconds));
+    pthread_cond_timedwait(signal, lock, &until);
+}
+
 bool thread_start(thread *started, void *(*run)(void *), void *argument) {
     sigset_t all, previous;
     sigfillset(&all);

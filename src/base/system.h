@@ -23,6 +23,13 @@ typedef pthread_once_t once;
 #define condition_wake_all pthread_cond_broadcast
 #define run_once pthread_once
 
+/* For a lock that many want and none holds for long: sleeping on it would cost more than its use.
+ */
+void mutex_lock_eagerly(mutex *lock);
+
+/* As condition_wait, for at most this long. */
+void condition_wait_for(condition *signal, mutex *lock, double seconds);
+
 /* The thread takes no signals: those belong to the application. */
 bool thread_start(thread *started, void *(*run)(void *), void *argument);
 void thread_join(thread started);

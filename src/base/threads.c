@@ -81,7 +81,7 @@ static size_t workers_wanted(const struct threads *threads, const struct loop *l
     return min_size(turns, max_size(FEEDING_WORKERS, busy) - busy);
 }
 
-void loop_start(struct threads *threads, struct loop *loop) {
+static void loop_start(struct threads *threads, struct loop *loop) {
     loop->next = 0;
     loop->workers = 0;
     loop->later = NULL;
@@ -98,7 +98,7 @@ void loop_start(struct threads *threads, struct loop *loop) {
     mutex_unlock(&threads->lock);
 }
 
-void loop_finish(struct threads *threads, struct loop *loop) {
+static void loop_finish(struct threads *threads, struct loop *loop) {
     take_turns(loop);
     if (!is_shared(threads, loop)) return;
     double until = monotonic_seconds() + spin_seconds();

@@ -73,13 +73,21 @@ static size_t list(jp_device_info *devices) {
     return (size_t)listed;
 }
 
+/* While any thread captures a graph, CUDA forbids the others to allocate, wait or query unless they
+ * declare themselves independent of it, as the library is. */
+static _Thread_local struct { int depth, capture_mode; } entered;
+
 static void enter(struct device *device) {
     driver.cuCtxPushCurrent(device->native);
+    if (entered.depth++) return;
+    entered.capture_mode = CUDA_RELAXED_CAPTURE;
+    driver.cuThreadExchangeStreamCaptureMode(&entered.capture_mode);
 }
 
 static void leave(struct device *device) {
     void *popped;
     (void)device;
+    if (!--entered.depth) driver.cuThreadExchangeStreamCaptureMode(&entered.capture_mode);
     driver.cuCtxPopCurrent(&popped);
 }
 
@@ -187,6 +195,7 @@ static bool find_pinned_memory(struct device *device, const void *memory,
 static jp_status open_queue(struct queue *queue) {
     if (!queue->borrowed) return CALL(cuStreamCreate, &queue->native, CUDA_NON_BLOCKING_STREAM);
     void *context;
+    queue->thread_bound = (uintptr_t)queue->native == CUDA_PER_THREAD_STREAM;
     if (driver.cuStreamGetCtx(queue->native, &context) || context != queue->device->native) {
         return FAIL(JP_ERROR_ARGUMENT, "the stream is not of this device's primary context");
     }
@@ -199,6 +208,17 @@ static void close_queue(struct queue *queue) {
 
 static jp_status wait_for_queue(struct queue *queue) {
     return CALL(cuStreamSynchronize, queue->native);
+}
+
+static bool is_capturing(struct queue *queue) {
+    int capturing = 0;
+    return driver.cuStreamIsCapturing(queue->native, &capturing) == CUDA_CAPTURE_IMPLICIT ||
+           capturing;
+}
+
+/* Asking a stream that is capturing would spoil its graph. */
+static bool is_idle(struct queue *queue) {
+    return !(queue->exposed && is_capturing(queue)) && !driver.cuStreamQuery(queue->native);
 }
 
 static jp_status transfer(struct queue *queue, const struct transfer *t) {
@@ -234,8 +254,8 @@ static jp_status order_after(struct queue *queue, void *event) {
     return CALL(cuStreamWaitEvent, queue->native, event, 0);
 }
 
-static jp_status wait_for_event(void *event) {
-    return CALL(cuEventSynchronize, event);
+static bool has_passed(void *event) {
+    return driver.cuEventQuery(event) != CUDA_NOT_READY;
 }
 
 static void free_event(void *event) {
@@ -257,10 +277,12 @@ const struct backend CUDA_BACKEND = {
     .open_queue = open_queue,
     .close_queue = close_queue,
     .wait_for_queue = wait_for_queue,
+    .is_idle = is_idle,
+    .is_capturing = is_capturing,
     .transfer = transfer,
     .launch = launch,
     .record = record,
     .order_after = order_after,
-    .wait_for_event = wait_for_event,
+    .has_passed = has_passed,
     .free_event = free_event,
 };

@@ -8,6 +8,10 @@
 
 enum {
     CUDA_OUT_OF_MEMORY = 2,
+    CUDA_NOT_READY = 600,
+    CUDA_CAPTURE_IMPLICIT = 906,
+    CUDA_RELAXED_CAPTURE = 2,
+    CUDA_PER_THREAD_STREAM = 2,
     CUDA_NON_BLOCKING_STREAM = 1,
     CUDA_UNTIMED_EVENT = 2,
     CUDA_PORTABLE_HOST_MEMORY = 1,
@@ -61,10 +65,13 @@ struct cuda_copy {
     X(cuStreamDestroy, "_v2", void *)                                                              \
     X(cuStreamGetCtx, "", void *, void **)                                                         \
     X(cuStreamSynchronize, "", void *)                                                             \
+    X(cuStreamQuery, "", void *)                                                                   \
+    X(cuStreamIsCapturing, "", void *, int *)                                                      \
+    X(cuThreadExchangeStreamCaptureMode, "", int *)                                                \
     X(cuStreamWaitEvent, "", void *, void *, unsigned)                                             \
     X(cuEventCreate, "", void **, unsigned)                                                        \
     X(cuEventRecord, "", void *, void *)                                                           \
-    X(cuEventSynchronize, "", void *)                                                              \
+    X(cuEventQuery, "", void *)                                                                    \
     X(cuEventDestroy, "_v2", void *)                                                               \
     X(cuMemcpyHtoDAsync, "_v2", uint64_t, const void *, size_t, void *)                            \
     X(cuMemcpyDtoHAsync, "_v2", void *, uint64_t, size_t, void *)                                  \

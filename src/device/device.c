@@ -36,12 +36,18 @@ static jp_status open_listed(const struct backend *backend, const jp_device_info
 }
 
 /* Passes over a GPU that is too old, too small or too busy to start. */
-static void open_best_gpu(struct device **device) {
+static void open_best_gpu(const jp_logger *logger, struct device **device) {
     jp_device_info found[MAX_DEVICES];
     for (size_t b = 0; b < COUNT_OF(BACKENDS); b++) {
         size_t count = list_backend(BACKENDS[b], found);
+        if (!count || !found[0].is_gpu) {
+            write_log(logger, JP_LOG_INFO, "passed over %s: %s", BACKENDS[b]->name,
+                      count ? "none of its devices is a GPU" : jp_last_error());
+        }
         for (unsigned i = 0; i < count && found[i].is_gpu; i++) {
             if (open_listed(BACKENDS[b], found, i, device) == JP_OK) return;
+            write_log(logger, JP_LOG_WARNING, "passed over %s (%s): %s", found[i].id, found[i].name,
+                      jp_last_error());
         }
     }
 }
@@ -58,10 +64,10 @@ static bool parse_id(const char *id, const char *name, unsigned long *index) {
     return true;
 }
 
-jp_status open_device(const char *id, struct device **device) {
+jp_status open_device(const char *id, const jp_logger *logger, struct device **device) {
     *device = NULL;
     if (!id || !strcmp(id, "auto")) {
-        open_best_gpu(device);
+        open_best_gpu(logger, device);
         return JP_OK;
     }
     if (!strcmp(id, "cpu")) return JP_OK;
@@ -92,6 +98,7 @@ jp_status queue_open(struct queue *queue, struct device *device) {
     queue->device = device;
     TRY(device->backend->open_queue(queue));
     queue->open = true;
+    if (queue->borrowed) queue->exposed = true;
     return JP_OK;
 }
 
@@ -100,22 +107,71 @@ void queue_close(struct queue *queue) {
     queue->open = false;
 }
 
+/* The library's own work raises the ticket once it is queued. Of others' it knows nothing. */
+uint64_t queue_ticket(struct queue *queue) {
+    return queue->exposed ? ++queue->last_ticket : queue->last_ticket;
+}
+
+void queue_pass_ticket(struct queue *queue, uint64_t ticket) {
+    uint64_t passed = queue->passed_ticket;
+    while (passed < ticket && !atomic_compare_exchange_weak(&queue->passed_ticket, &passed, ticket))
+        continue;
+}
+
+static jp_status count_work(struct queue *queue, jp_status status) {
+    queue->last_ticket++;
+    return status;
+}
+
 jp_status queue_wait(struct queue *queue) {
-    return queue->open ? queue->device->backend->wait_for_queue(queue) : JP_OK;
+    if (!queue->open) return JP_OK;
+    uint64_t ticket = queue_ticket(queue);
+    if (queue_has_passed(queue, ticket)) return JP_OK;
+    TRY(queue->device->backend->wait_for_queue(queue));
+    queue_pass_ticket(queue, ticket);
+    return JP_OK;
+}
+
+bool queue_is_idle(struct queue *queue) {
+    if (!queue->open) return true;
+    const struct backend *backend = queue->device->backend;
+    uint64_t ticket = queue_ticket(queue);
+    if (queue_has_passed(queue, ticket)) return true;
+    if (!backend->is_idle || queue->thread_bound || !backend->is_idle(queue)) return false;
+    queue_pass_ticket(queue, ticket);
+    return true;
+}
+
+jp_status queue_refuse_capture(struct queue *queue) {
+    if (!queue->open || !queue->exposed || !queue->device->backend->is_capturing ||
+        !queue->device->backend->is_capturing(queue)) {
+        return JP_OK;
+    }
+    return FAIL(JP_ERROR_ARGUMENT,
+                "the stream is capturing a CUDA graph, and jetpeg's calls cannot "
+                "be captured: make this one outside, or on another stream");
+}
+
+jp_status queue_follow(struct queue *queue, struct queue *earlier, void **event) {
+    if (queue == earlier) return JP_OK;
+    TRY(queue->device->backend->record(earlier, event));
+    return count_work(queue, queue->device->backend->order_after(queue, *event));
 }
 
 jp_status queue_launch(struct queue *queue, const struct launch *launch) {
     if (!launch->groups) return JP_OK;
     queue->device->launches++;
-    return queue->device->backend->launch(queue, launch);
+    return count_work(queue, queue->device->backend->launch(queue, launch));
+}
+
+jp_status queue_transfer(struct queue *queue, const struct transfer *transfer) {
+    return count_work(queue, queue->device->backend->transfer(queue, transfer));
 }
 
 jp_status queue_upload(struct queue *queue, struct address to, const void *from, size_t size) {
-    struct transfer transfer = {to, (void *)from, size, size, size, 1, true};
-    return queue->device->backend->transfer(queue, &transfer);
+    return queue_transfer(queue, &(struct transfer){to, (void *)from, size, size, size, 1, true});
 }
 
 jp_status queue_download(struct queue *queue, void *to, struct address from, size_t size) {
-    struct transfer transfer = {from, to, size, size, size, 1, false};
-    return queue->device->backend->transfer(queue, &transfer);
+    return queue_transfer(queue, &(struct transfer){from, to, size, size, size, 1, false});
 }

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/system.h"
 #include "device/kernels.h"
 #include "jetpeg.h"
 
@@ -18,10 +19,16 @@ struct device {
     atomic_uint_least64_t launches;
 };
 
+/* Any number of threads may use one. A ticket stands for all that the queue had been given at some
+ * time; tickets rise. */
 struct queue {
     struct device *device;
     void *native;
     bool open, borrowed;
+    bool thread_bound;   /* `native` means another queue on each thread */
+    atomic_bool exposed; /* others than the library may give it work */
+    atomic_uint_least64_t last_ticket, passed_ticket;
+    mutex launch_lock;           /* of the back end, as is the next */
     void *kernels[KERNEL_COUNT]; /* found on first use */
 };
 
@@ -81,6 +88,9 @@ struct backend {
     jp_status (*open_queue)(struct queue *queue);
     void (*close_queue)(struct queue *queue);
     jp_status (*wait_for_queue)(struct queue *queue);
+    /* Neither waits. Both may be null, for a back end that cannot tell or has no graphs. */
+    bool (*is_idle)(struct queue *queue);
+    bool (*is_capturing)(struct queue *queue);
     jp_status (*transfer)(struct queue *queue, const struct transfer *transfer);
     /* JP_ERROR_UNSUPPORTED if the device cannot build or run this kernel, and is otherwise well. */
     jp_status (*launch)(struct queue *queue, const struct launch *launch);
@@ -89,7 +99,7 @@ struct backend {
      * `*event` starts null and can be recorded again. */
     jp_status (*record)(struct queue *queue, void **event);
     jp_status (*order_after)(struct queue *queue, void *event);
-    jp_status (*wait_for_event)(void *event);
+    bool (*has_passed)(void *event); /* does not wait; true after a failure too */
     void (*free_event)(void *event);
 };
 
@@ -98,7 +108,7 @@ extern const struct backend CUDA_BACKEND, OPENCL_BACKEND;
 jp_status adopt_opencl_context(void *context, struct device **device);
 
 /* Opens the device that an id such as "cuda:1" or "auto" names. The CPU gives a null device. */
-jp_status open_device(const char *id, struct device **device);
+jp_status open_device(const char *id, const jp_logger *logger, struct device **device);
 
 /* As jp_list_devices, without the CPU. */
 size_t list_devices(jp_device_info *devices, size_t capacity);
@@ -114,9 +124,28 @@ void queue_close(struct queue *queue);
 /* Does nothing for a queue that is not open. */
 jp_status queue_wait(struct queue *queue);
 
+/* Whether all that it has been given is known to have finished. Does not wait. */
+bool queue_is_idle(struct queue *queue);
+
+jp_status queue_refuse_capture(struct queue *queue);
+
+uint64_t queue_ticket(struct queue *queue);
+
+/* For a caller who knows that the queue has got that far. */
+void queue_pass_ticket(struct queue *queue, uint64_t ticket);
+
+/* As far as the waits and queries so far have shown. */
+static inline bool queue_has_passed(const struct queue *queue, uint64_t ticket) {
+    return queue->passed_ticket >= ticket;
+}
+
+/* Makes `queue` wait for what `earlier` has been given so far. `*event` is as for `record`. */
+jp_status queue_follow(struct queue *queue, struct queue *earlier, void **event);
+
 /* Does nothing for no groups. */
 jp_status queue_launch(struct queue *queue, const struct launch *launch);
 
+jp_status queue_transfer(struct queue *queue, const struct transfer *transfer);
 jp_status queue_upload(struct queue *queue, struct address to, const void *from, size_t size);
 jp_status queue_download(struct queue *queue, void *to, struct address from, size_t size);
 

@@ -139,7 +139,7 @@ jp_status hardware_decode(struct hardware *hardware, struct queue *queue,
     }
     int code = nvjpeg.nvjpegDecodeBatched(hardware->handle, hardware->state, data, sizes, images,
                                           queue->native);
-    TRY(queue_wait(queue));
+    TRY(queue->device->backend->wait_for_queue(queue));
     TRY(check(code, "nvjpegDecodeBatched"));
     hardware->batch_size = count, hardware->as_rgb = as_rgb;
     return JP_OK;

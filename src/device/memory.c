@@ -11,13 +11,40 @@ static const jp_allocator *hooks_for(const struct memory *memory, jp_memory kind
     return kind != JP_MEMORY_HOST && hooks->alloc ? hooks : NULL;
 }
 
+jp_status memory_open(struct memory *memory, struct device *device,
+                      const jp_context_options *options) {
+    memory->device = device, memory->logger = options->logger;
+    memory->device_hooks = options->device_allocator;
+    memory->pinned_hooks = options->pinned_allocator;
+    if (!device || (!memory->device_hooks.alloc && !memory->pinned_hooks.alloc)) return JP_OK;
+    memory->hook_queue.exposed = true;
+    return queue_open(&memory->hook_queue, device);
+}
+
+void memory_close(struct memory *memory) {
+    queue_close(&memory->hook_queue);
+}
+
+static void *hook_stream(const struct memory *memory, const struct block *block) {
+    return block->purpose == FOR_CALLER ? NULL : memory->hook_queue.native;
+}
+
+/* A hook's memory is ready in the order of the stream that it was told, and any queue may use it.
+ */
+static jp_status ask_hook(struct memory *memory, const jp_allocator *hooks,
+                          const struct block *block, size_t size, void **data) {
+    void *stream = hook_stream(memory, block);
+    *data = hooks->alloc(hooks->user, size, stream);
+    if (!*data) return FAIL(JP_ERROR_MEMORY, "the allocator hook refused %zu bytes", size);
+    jp_status status = stream ? queue_wait(&memory->hook_queue) : JP_OK;
+    if (status < 0) hooks->free(hooks->user, *data, size, stream);
+    return status;
+}
+
 static jp_status obtain(struct memory *memory, const struct block *block, size_t size,
                         void **data) {
     const jp_allocator *hooks = hooks_for(memory, block->kind);
-    if (hooks) {
-        *data = hooks->alloc(hooks->user, size, block->stream);
-        return *data ? JP_OK : FAIL(JP_ERROR_MEMORY, "the allocator hook refused %zu bytes", size);
-    }
+    if (hooks) return ask_hook(memory, hooks, block, size, data);
     if (memory->device && block->kind != JP_MEMORY_HOST) {
         return memory->device->backend->alloc(memory->device, block->kind, size, data);
     }
@@ -40,11 +67,21 @@ jp_status block_alloc(struct memory *memory, struct block *block, size_t size) {
     return JP_OK;
 }
 
+jp_status block_alloc_up_to(struct memory *memory, struct block *block, size_t least, size_t most) {
+    for (size_t size = most;; size = max_size(size / 2 / MIB * MIB, least)) {
+        jp_status status = block_alloc(memory, block, size);
+        if (status != JP_ERROR_MEMORY) return status;
+        write_log(&memory->logger, JP_LOG_WARNING, "an allocation of %zu bytes was refused: %s",
+                  size, jp_last_error());
+        if (size == least) return status;
+    }
+}
+
 void block_free(struct memory *memory, struct block *block) {
     if (!block->data) return;
     const jp_allocator *hooks = hooks_for(memory, block->kind);
     if (hooks) {
-        hooks->free(hooks->user, block->data, block->size, block->stream);
+        hooks->free(hooks->user, block->data, block->size, hook_stream(memory, block));
     } else if (memory->device && block->kind != JP_MEMORY_HOST) {
         memory->device->backend->free(memory->device, block->kind, block->data);
     } else {

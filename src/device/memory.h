@@ -4,11 +4,13 @@
 
 #include "device/device.h"
 
-enum purpose { FOR_WORKSPACE, FOR_STAGING, FOR_RESULTS, FOR_IMAGES, FOR_CALLER, PURPOSE_COUNT };
+enum purpose { FOR_WORKSPACE, FOR_STAGING, FOR_IMAGES, FOR_CALLER, PURPOSE_COUNT };
 
 struct memory {
     struct device *device; /* null on the CPU, where every kind is ordinary memory */
     jp_allocator device_hooks, pinned_hooks;
+    struct queue hook_queue; /* open if there are hooks and a device */
+    jp_logger logger;
     atomic_uint_least64_t held[PURPOSE_COUNT];
     atomic_uint_least64_t peak_workspace, allocations;
 };
@@ -16,13 +18,19 @@ struct memory {
 struct block {
     jp_memory kind;
     enum purpose purpose;
-    void *stream; /* the native stream that it is for */
     void *data;
     size_t size;
 };
 
+jp_status memory_open(struct memory *memory, struct device *device,
+                      const jp_context_options *options);
+void memory_close(struct memory *memory);
+
 /* Fills in the data and size of a block whose other fields are set. */
 jp_status block_alloc(struct memory *memory, struct block *block, size_t size);
+
+/* The same, but asks for less and less if it is refused, down to `least`. */
+jp_status block_alloc_up_to(struct memory *memory, struct block *block, size_t least, size_t most);
 
 /* Does nothing for a block without data. */
 void block_free(struct memory *memory, struct block *block);

@@ -295,7 +295,7 @@ static cl_int launch_in_turn(struct queue *queue, enum kernel kernel, size_t all
     return code;
 }
 
-static jp_status launch(struct queue *queue, const struct launch *l) {
+static jp_status launch_alone(struct queue *queue, const struct launch *l) {
     if (!queue->kernels[l->kernel]) TRY(make_kernel(queue, l->kernel));
     cl_kernel kernel = queue->kernels[l->kernel];
     for (unsigned i = 0; i < l->buffer_count; i++) {
@@ -309,6 +309,13 @@ static jp_status launch(struct queue *queue, const struct launch *l) {
                                                       0, NULL, NULL);
     if (code == CL_SUCCESS) return JP_OK;
     return explain_failed_launch(opencl_of(queue->device)->id, kernel, l, code);
+}
+
+static jp_status launch(struct queue *queue, const struct launch *l) {
+    mutex_lock(&queue->launch_lock);
+    jp_status status = launch_alone(queue, l);
+    mutex_unlock(&queue->launch_lock);
+    return status;
 }
 
 static void free_event(void *event) {
@@ -328,9 +335,10 @@ static jp_status order_after(struct queue *queue, void *event) {
     return CALL(clEnqueueBarrierWithWaitList, queue->native, 1, &awaited, NULL);
 }
 
-static jp_status wait_for_event(void *event) {
-    cl_event awaited = event;
-    return CALL(clWaitForEvents, 1, &awaited);
+static bool has_passed(void *event) {
+    cl_int state = CL_COMPLETE;
+    opencl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state <= CL_COMPLETE;
 }
 
 const struct backend OPENCL_BACKEND = {
@@ -353,6 +361,6 @@ const struct backend OPENCL_BACKEND = {
     .launch = launch,
     .record = record,
     .order_after = order_after,
-    .wait_for_event = wait_for_event,
+    .has_passed = has_passed,
     .free_event = free_event,
 };

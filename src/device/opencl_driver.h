@@ -39,7 +39,7 @@
     X(clEnqueueNDRangeKernel)                                                                      \
     X(clEnqueueMarkerWithWaitList)                                                                 \
     X(clEnqueueBarrierWithWaitList)                                                                \
-    X(clWaitForEvents)                                                                             \
+    X(clGetEventInfo)                                                                              \
     X(clReleaseEvent)                                                                              \
     X(clFlush)                                                                                     \
     X(clFinish)

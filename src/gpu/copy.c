@@ -46,7 +46,7 @@ static jp_status cross_bus(struct queue *queue, const jp_image *on_device, const
     if (transfer.device_pitch == extent.row_bytes && transfer.host_pitch == extent.row_bytes) {
         transfer.row_bytes *= extent.rows, transfer.rows = 1;
     }
-    return queue->device->backend->transfer(queue, &transfer);
+    return queue_transfer(queue, &transfer);
 }
 
 static jp_status copy_plane(struct queue *queue, const jp_image *from, const jp_image *to,

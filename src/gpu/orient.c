@@ -1,6 +1,5 @@
 #include "gpu/orient.h"
 
-#include "gpu/operation.h"
 #include "image/format.h"
 #include "image/turn.h"
 #include "kernels/orient/job.h"
@@ -31,8 +30,8 @@ static jp_status orient_plane(struct jobs *jobs, const struct orient_call *call,
                               unsigned plane) {
     const jp_plane *source = &call->from[index].planes[plane],
                    *target = &call->to[index].planes[plane];
-    struct address from = plane_address(jobs->engine->queue.device, source);
-    struct address to = plane_address(jobs->engine->queue.device, target);
+    struct address from = plane_address(jobs->table->target->device, source);
+    struct address to = plane_address(jobs->table->target->device, target);
     struct plane_shape shape = plane_shape(&call->from[index], plane);
     struct orient_job job = {.from = from.offset,
                              .to = to.offset,
@@ -50,10 +49,11 @@ static jp_status orient_plane(struct jobs *jobs, const struct orient_call *call,
     return job.in_place ? add_halves(jobs, job, launch) : add_tiles(jobs, job, launch);
 }
 
-jp_status orient_on_device(const struct orient_call *call, struct engine *engine) {
+jp_status orient_on_device(const struct orient_call *call, struct table *table, size_t first,
+                           size_t end) {
     struct jobs jobs = {
-        .engine = engine, .job_size = sizeof(struct orient_job), .threads = ORIENT_THREADS};
-    for (size_t i = 0; i < call->count; i++) {
+        .table = table, .job_size = sizeof(struct orient_job), .threads = ORIENT_THREADS};
+    for (size_t i = first; i < end; i++) {
         for (unsigned plane = 0; plane < plane_count(&call->from[i]); plane++) {
             TRY(orient_plane(&jobs, call, i, plane));
         }

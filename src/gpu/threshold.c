@@ -1,11 +1,10 @@
 #include "gpu/threshold.h"
 
-#include "gpu/operation.h"
 #include "image/format.h"
 
 static jp_status threshold_plane(struct jobs *jobs, const struct threshold_call *call, size_t index,
                                  unsigned plane) {
-    const struct device *device = jobs->engine->queue.device;
+    const struct device *device = jobs->table->target->device;
     struct address from = plane_address(device, &call->from[index].planes[plane]);
     struct address to = plane_address(device, &call->to[index].planes[plane]);
     struct threshold_job job = plan_threshold(call, index, plane);
@@ -25,10 +24,11 @@ static jp_status threshold_plane(struct jobs *jobs, const struct threshold_call 
     return JP_OK;
 }
 
-jp_status threshold_on_device(const struct threshold_call *call, struct engine *engine) {
+jp_status threshold_on_device(const struct threshold_call *call, struct table *table, size_t first,
+                              size_t end) {
     struct jobs jobs = {
-        .engine = engine, .job_size = sizeof(struct threshold_job), .threads = THRESHOLD_THREADS};
-    for (size_t i = 0; i < call->count; i++) {
+        .table = table, .job_size = sizeof(struct threshold_job), .threads = THRESHOLD_THREADS};
+    for (size_t i = first; i < end; i++) {
         for (unsigned plane = 0; plane < plane_count(&call->from[i]); plane++) {
             TRY(threshold_plane(&jobs, call, i, plane));
         }

@@ -10,8 +10,8 @@ struct tuning {
     /* How early a guess starts, for each block of the coders' cycle: long cycles are slow to fall
      * into step. */
     uint32_t warm_up_bits;
-    /* A batch of up to this many bytes leaves a GPU mostly idle, and is done sooner with short
-     * chunks, and twice the warm-up and the rounds. */
+    /* Files of up to this many bytes in all leave a GPU mostly idle, and are done sooner with
+     * short chunks, and twice the warm-up and the rounds. */
     size_t small_batch_bytes;
     uint32_t short_chunk_bits;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
@@ -19,10 +19,10 @@ struct tuning {
     uint32_t round_limit, blocks_per_round;
     /* Compressed bytes in one part of a batch. */
     size_t part_bytes;
-    /* Workspace for one part of progressive files, or of the hybrid or hardware route. */
-    size_t large_part_bytes;
-    /* What a stream's workspace and staging grow to, unless a single image needs more. */
-    size_t workspace_bytes, staging_bytes;
+    /* Parts of ordinary files that run side by side, which hides each one's slow tail. */
+    uint32_t quick_lanes;
+    /* Such a part takes no more than the memory budget divided by this. */
+    uint32_t parts_in_budget;
     /* The CPU back end keeps to portable C, even where it could use AVX2. */
     bool portable;
 };
@@ -37,8 +37,7 @@ struct tuning {
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \
-                     .large_part_bytes = 896 * MIB,                                                \
-                     .workspace_bytes = 448 * MIB,                                                 \
-                     .staging_bytes = 64 * MIB})
+                     .quick_lanes = 6,                                                             \
+                     .parts_in_budget = 5})
 
 #endif

@@ -1,6 +1,5 @@
 #include "gpu/warp.h"
 
-#include "gpu/operation.h"
 #include "image/format.h"
 
 static enum kernel kernel_for(const struct warp_job *job) {
@@ -11,7 +10,7 @@ static enum kernel kernel_for(const struct warp_job *job) {
 
 static jp_status add_plane(struct jobs *jobs, const struct warp_call *call, size_t index,
                            unsigned plane) {
-    const struct device *device = jobs->engine->queue.device;
+    const struct device *device = jobs->table->target->device;
     struct address from = plane_address(device, &call->from[index].planes[plane]);
     struct address to = plane_address(device, &call->to[index].planes[plane]);
     struct address x_map = {0}, y_map = {0};
@@ -29,10 +28,11 @@ static jp_status add_plane(struct jobs *jobs, const struct warp_call *call, size
         (struct job_launch){kernel_for(&job), from.buffer, to.buffer, x_map.buffer, tiles});
 }
 
-jp_status warp_on_device(const struct warp_call *call, struct engine *engine) {
+jp_status warp_on_device(const struct warp_call *call, struct table *table, size_t first,
+                         size_t end) {
     struct jobs jobs = {
-        .engine = engine, .job_size = sizeof(struct warp_job), .threads = WARP_THREADS};
-    for (size_t i = 0; i < call->count; i++) {
+        .table = table, .job_size = sizeof(struct warp_job), .threads = WARP_THREADS};
+    for (size_t i = first; i < end; i++) {
         for (unsigned plane = 0; plane < plane_count(&call->from[i]); plane++) {
             TRY(add_plane(&jobs, call, i, plane));
         }

@@ -61,7 +61,10 @@ static int compare_places(const void *first, const void *second) {
 }
 
 bool find_overlap(struct footprint *list, size_t count, size_t pair[2]) {
-    qsort(list, count, sizeof *list, compare_places);
+    size_t in_order = 1;
+    while (in_order < count && compare_places(&list[in_order - 1], &list[in_order]) <= 0)
+        in_order++;
+    if (in_order < count) qsort(list, count, sizeof *list, compare_places);
     /* Only footprints whose spans touch need a closer look. */
     for (size_t first = 0, next; first < count; first = next) {
         uint64_t end = list[first].end;

@@ -131,9 +131,3 @@ struct yuv_source yuv_source_of(const struct decoding *decoding, const struct pi
     }
     return source;
 }
-
-int compare_file_sizes(const void *a, const void *b) {
-    size_t first = (*(struct decoding *const *)a)->header.reader.size;
-    size_t second = (*(struct decoding *const *)b)->header.reader.size;
-    return (first < second) - (first > second);
-}

@@ -12,18 +12,8 @@ struct decoding {
     jp_rect crop;           /* in that picture */
     unsigned turn;
     jp_image *image;
-    jp_result *result; /* its route says who is to decode it, until its status is an error */
-    bool allocated;    /* the image is the library's doing */
-    bool started;      /* the cpu route has taken it */
+    jp_result *result;
 };
-
-static inline bool awaits_route(const struct decoding *decoding, jp_route route) {
-    return decoding->result->status >= 0 && decoding->result->route == route;
-}
-
-/* For qsort, over pointers to decodings: largest first, so that no thread is left with a long file
- * at the end. */
-int compare_file_sizes(const void *a, const void *b);
 
 /* Reads the header and works out the crop and the turn. Gives `image` its size and subsampling. */
 jp_status prepare_decoding(struct decoding *decoding, const jp_source *source, bool orient,

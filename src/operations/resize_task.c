@@ -14,6 +14,13 @@ jp_rect narrow_source(struct axis *x, struct axis *y) {
     return (jp_rect){across.first, down.first, across.count, down.count};
 }
 
+void describe_weights(const struct resize_task *task, layout_choice *layout,
+                      struct weight_table tables[2]) {
+    jp_sample sample = task->from.sample;
+    tables[0] = (struct weight_table){task->x, layout(task, !task->vertical_first), sample};
+    tables[1] = (struct weight_table){task->y, layout(task, task->vertical_first), sample};
+}
+
 jp_status weigh_next_round(struct resize_batch *batch, layout_choice *layout,
                            struct threads *threads, struct resize_batch *round) {
     *round = *batch;
@@ -21,10 +28,10 @@ jp_status weigh_next_round(struct resize_batch *batch, layout_choice *layout,
     weight_cache_make_room(batch->cache);
     for (; batch->count && !weight_cache_is_full(batch->cache); batch->count--, round->count++) {
         struct resize_task *task = batch->tasks++;
-        struct weight_table x = {task->x, layout(task, !task->vertical_first), task->from.sample};
-        struct weight_table y = {task->y, layout(task, task->vertical_first), task->from.sample};
-        TRY(weight_cache_find(batch->cache, &x, &task->x_table));
-        TRY(weight_cache_find(batch->cache, &y, &task->y_table));
+        struct weight_table tables[2];
+        describe_weights(task, layout, tables);
+        TRY(weight_cache_find(batch->cache, &tables[0], &task->x_table));
+        TRY(weight_cache_find(batch->cache, &tables[1], &task->y_table));
     }
     weight_cache_fill(batch->cache, threads);
     return JP_OK;

@@ -12,14 +12,14 @@ struct resize_task {
     struct axis x, y;
     bool vertical_first;
     bool premultiply;
+    /* For a task that takes 8-bit samples to wider ones: 256 of those for each channel. */
+    const uint32_t *values;
     uint32_t x_table, y_table; /* in the cache, once weighed */
 };
 
 struct resize_batch {
     struct resize_task *tasks;
     size_t count;
-    /* For the tasks that take 8-bit samples to wider ones: 256 of those for each channel. */
-    const uint32_t *values;
     struct weight_cache *cache;
 };
 
@@ -32,6 +32,10 @@ jp_rect narrow_source(struct axis *x, struct axis *y);
 
 /* How a back end wants the weights of a task's first or second pass. */
 typedef enum table_layout layout_choice(const struct resize_task *task, bool first_pass);
+
+/* The two tables that a task needs: across, then down. */
+void describe_weights(const struct resize_task *task, layout_choice *layout,
+                      struct weight_table tables[2]);
 
 /* Puts the weights of the batch's next tasks in the cache, as many as it holds, and moves those
  * tasks from `batch` to `round`. Earlier rounds' weights may be gone afterwards. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* Half of it holds the tables of a thousand photographs on their way to 224x224. */
-static const size_t CAPACITY = 32 * MIB;
+/* Half of it holds the tables of 250 photographs on their way to 224x224. */
+static const size_t CAPACITY = 8 * MIB;
 enum { MAX_TABLES = 2 * WEIGHT_BUCKETS, TABLES_PER_TURN = 2 };
 
 void weight_cache_make_room(struct weight_cache *cache) {
@@ -62,4 +62,5 @@ void weight_cache_fill(struct weight_cache *cache, struct threads *threads) {
 void weight_cache_free(struct weight_cache *cache) {
     free(cache->tables.items);
     free(cache->bytes.items);
+    memset(cache, 0, sizeof *cache);
 }

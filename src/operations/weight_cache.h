@@ -1,4 +1,4 @@
-/* A stream's recent tables of weights. Working one out can take longer than a GPU takes to resize
+/* A lane's recent tables of weights. Working one out can take longer than a GPU takes to resize
  * a whole batch with it. */
 #ifndef JP_OPERATIONS_WEIGHT_CACHE_H
 #define JP_OPERATIONS_WEIGHT_CACHE_H
@@ -9,7 +9,7 @@
 
 enum { WEIGHT_BUCKETS = 4096 };
 
-/* Where a device has a copy of something, for as long as `upload` is the cache's latest. */
+/* Where a device has a copy of something, for as long as `upload` is the cache's `uploads`. */
 struct placement {
     uint64_t upload;
     uint32_t at;

@@ -1,6 +1,6 @@
 #include "internals.h"
 
-#include "api/context.h"
+#include "pipeline/context.h"
 
 struct tuning *tuning_of(jp_context *context) {
     return &context->tuning;

@@ -113,7 +113,7 @@ static bool filter_band(struct band *band, const struct rows *in, const struct r
     return true;
 }
 
-static bool resize_band(struct band *band, struct span outputs, const uint32_t *values) {
+static bool resize_band(struct band *band, struct span outputs) {
     const struct resize_task *task = band->task;
     struct rows in = rows_of(&task->from, source_rows(&band->down, outputs));
     struct rows out = rows_of(&task->to, outputs);
@@ -126,7 +126,7 @@ static bool resize_band(struct band *band, struct span outputs, const uint32_t *
     if (!filter_band(band, &in, &out)) return false;
     for (size_t y = out.first; y < out.first + out.count; y++) {
         if (task->premultiply) unpremultiply_row(row_of(&out, y), out.width);
-        if (!direct) place_row(&task->to, y, row_of(&out, y), values);
+        if (!direct) place_row(&task->to, y, row_of(&out, y), task->values);
     }
     return true;
 }
@@ -150,7 +150,7 @@ static void take_turn(void *argument, size_t turn) {
                             .across = pass_of(resizer, &task->from, task->x_table),
                             .down = pass_of(resizer, &task->from, task->y_table)};
         struct span outputs = {(uint32_t)top, lesser(height, task->to.height - (uint32_t)top)};
-        if (!resize_band(&band, outputs, resizer->round.values)) resizer->out_of_memory = true;
+        if (!resize_band(&band, outputs)) resizer->out_of_memory = true;
         free(band.premultiplied);
         free(band.middle);
         free(band.unplaced);

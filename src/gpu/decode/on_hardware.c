@@ -11,29 +11,29 @@ struct sitting {
     bool as_rgb;
 };
 
-static struct hardware_file describe(const struct part *part, const struct plan *plan) {
+static struct hardware_file describe(const struct decoding_part *part, const struct plan *plan) {
     const struct header *header = &plan->decoding->header;
     struct hardware_file file = {.data = header->reader.data, .size = header->reader.size};
     for (unsigned i = 0; i < planes_from_hardware(plan); i++) {
         size_t at = part->scratch_at + plan->at.scratch_bytes + plan->components[i].samples_at;
-        file.planes[i] = lease_address(&part->engine->workspace, part->lease, at).offset;
+        file.planes[i] = workspace_address(part->workspace, at).offset;
         file.pitches[i] = plan->picture.planes[i].pitch;
     }
     return file;
 }
 
-static void refuse(const struct part *part, size_t index, jp_status status) {
+static void refuse(const struct decoding_part *part, size_t index, jp_status status) {
     set_result(&part->plans[index]->host_result, status, jp_last_error());
     staged_verdicts(part)[index].trouble = TROUBLE_ON_HOST;
 }
 
 /* One bad file fails nvJPEG's whole call, so halves are tried until it stands alone. */
-static void decode_sitting(const struct part *part, struct queue *queue,
+static void decode_sitting(const struct decoding_part *part, struct hardware *hardware,
                            const struct sitting *sitting) {
     for (size_t done = 0, size = sitting->count; done < sitting->count;) {
         size = min_size(size, sitting->count - done);
-        jp_status status =
-            hardware_decode(part->hardware, queue, sitting->files + done, size, sitting->as_rgb);
+        jp_status status = hardware_decode(hardware, part->workspace->lane, sitting->files + done,
+                                           size, sitting->as_rgb);
         if (status < 0 && size > 1) {
             size /= 2;
             continue;
@@ -44,13 +44,13 @@ static void decode_sitting(const struct part *part, struct queue *queue,
 }
 
 /* Decodes the part's images that want the sitting's kind of planes. */
-static void decode_in_sittings(const struct part *part, struct queue *queue,
+static void decode_in_sittings(const struct decoding_part *part, struct hardware *hardware,
                                struct sitting *sitting) {
     for (size_t i = 0; i < part->count;) {
         for (sitting->count = 0; i < part->count && sitting->count < FILES_AT_ONCE; i++) {
             if (has_rgb_from_hardware(part->plans[i]) != sitting->as_rgb) continue;
             struct hardware_file file = describe(part, part->plans[i]);
-            jp_status status = hardware_check(part->hardware, &file);
+            jp_status status = hardware_check(hardware, &file);
             if (status < 0) {
                 refuse(part, i, status);
                 continue;
@@ -58,17 +58,17 @@ static void decode_in_sittings(const struct part *part, struct queue *queue,
             sitting->files[sitting->count] = file;
             sitting->indices[sitting->count++] = i;
         }
-        decode_sitting(part, queue, sitting);
+        decode_sitting(part, hardware, sitting);
     }
 }
 
-jp_status decode_on_hardware(const struct part *part, struct queue *queue) {
+jp_status decode_on_hardware(const struct decoding_part *part, struct hardware *hardware) {
     struct sitting *sitting = malloc(sizeof *sitting);
     if (!sitting) return FAIL(JP_ERROR_MEMORY, "no host memory for the hardware route");
     sitting->as_rgb = true;
-    decode_in_sittings(part, queue, sitting);
+    decode_in_sittings(part, hardware, sitting);
     sitting->as_rgb = false;
-    decode_in_sittings(part, queue, sitting);
+    decode_in_sittings(part, hardware, sitting);
     free(sitting);
     return JP_OK;
 }

@@ -1,12 +1,10 @@
 #include "gpu/decode/part.h"
 
-#include "image/format.h"
-
 enum {
     AREA_ALIGNMENT = 256,
     INPUT_ALIGNMENT = 64,
-    /* Pinned files this close travel in one piece: the bus moves this much in the time that one
-     * more transfer takes to set up. */
+    /* Pinned files up to this far apart travel in one piece: the bus moves this much in the time
+     * that one more transfer takes to set up. */
     PINNED_GAP = 64 << 10,
     /* Asking the driver about a smaller input takes longer than copying it. */
     WORTH_ASKING = 16 << 10
@@ -18,7 +16,7 @@ static size_t claim(size_t *end, size_t size) {
     return at;
 }
 
-static void lay_out(struct part *part) {
+static void lay_out(struct decoding_part *part) {
     const struct needs *total = &part->total;
     struct decode_part *layout = &part->layout;
     size_t end = 0;
@@ -39,7 +37,7 @@ static void lay_out(struct part *part) {
 }
 
 /* Adds all but the input. */
-static void add_plan(struct part *part, const struct plan *plan) {
+static void add_plan(struct decoding_part *part, const struct plan *plan) {
     struct needs *total = &part->total;
     total->job_bytes += plan->needs.job_bytes;
     total->scratch_bytes += plan->needs.scratch_bytes;
@@ -52,10 +50,18 @@ static void add_plan(struct part *part, const struct plan *plan) {
     part->count++;
 }
 
-struct room room_alone(const struct plan *plan) {
-    struct part part = {.staged_bytes = plan->needs.input_bytes};
+/* Neighbours in memory have a file's headers between their scans. */
+static size_t allowed_gap(const struct plan *plan) {
+    if (!plan->input) return 0;
+    size_t headers = (size_t)(plan->input - plan->decoding->header.reader.data);
+    return min_size(PINNED_GAP, headers + 4 * KIB + plan->needs.input_bytes / 8);
+}
+
+struct room room_for_plan(const struct plan *plan) {
+    struct decoding_part part = {.staged_bytes = plan->needs.input_bytes};
     add_plan(&part, plan);
     lay_out(&part);
+    part.room.device += round_up(allowed_gap(plan) + INPUT_ALIGNMENT, ROOM_ALIGNMENT);
     return part.room;
 }
 
@@ -72,7 +78,7 @@ static size_t place_in_run(const struct pinned_run *run, const struct plan *plan
         return 0;
     }
     uintptr_t start = (uintptr_t)run->first->input, end = start + run->first->upload_bytes;
-    return input >= end && input - end <= PINNED_GAP ? input - start : 0;
+    return input >= end && input - end <= allowed_gap(plan) ? input - start : 0;
 }
 
 static bool is_pinned(struct device *device, struct pinned_run *run, const struct plan *plan,
@@ -90,14 +96,15 @@ static bool is_pinned(struct device *device, struct pinned_run *run, const struc
     return true;
 }
 
-static void add_input(struct part *part, struct pinned_run *run, struct plan *plan) {
+static void add_input(struct decoding_part *part, struct pinned_run *run, struct plan *plan) {
     size_t size = plan->needs.input_bytes, offset = plan->input ? place_in_run(run, plan) : 0;
     plan->staged_at = part->staged_bytes;
     plan->staged_bytes = plan->upload_bytes = 0;
     if (offset) {
         plan->at.input_bytes = run->first->at.input_bytes + offset;
         run->first->upload_bytes = offset + size;
-    } else if (plan->input && is_pinned(part->engine->device, run, plan, part->count == 0)) {
+    } else if (plan->input &&
+               is_pinned(part->workspace->lane->device, run, plan, part->count == 0)) {
         plan->at.input_bytes = round_up(part->total.input_bytes, INPUT_ALIGNMENT);
         plan->upload_bytes = size;
         run->first = plan;
@@ -109,47 +116,15 @@ static void add_input(struct part *part, struct pinned_run *run, struct plan *pl
     part->total.input_bytes = plan->at.input_bytes + size;
 }
 
-/* Only sequential parts gain by being small. The other methods take about as long for a few images
- * as for many, until the device or the host's threads are full. */
-static bool is_full(const struct part *part, size_t input_bytes, size_t most_input_bytes,
-                    struct room more) {
-    const struct engine *engine = part->engine;
-    size_t large = min_size(engine->tuning->large_part_bytes, engine->share / 2);
-    struct room limit = {large, large};
-    if (part->plans[0]->method == BY_SEQUENTIAL_SCANS) {
-        if (input_bytes >= most_input_bytes) return true;
-        limit = engine_lease_limit(engine);
-    } else if (part->plans[0]->method == BY_HOST_COEFFICIENTS &&
-               part->count >= 2 * (size_t)engine->threads->size) {
-        limit = engine_lease_limit(engine);
-    }
-    return part->room.device + more.device + PINNED_GAP > limit.device ||
-           part->room.pinned + more.pinned > limit.pinned;
-}
-
-void fill_part(struct part *part, struct engine *engine, struct plan **plans, size_t count,
-               size_t most_input_bytes) {
+void lay_out_part(struct decoding_part *part, const struct workspace *workspace,
+                  struct plan **plans, size_t count) {
     struct pinned_run run = {0};
-    size_t input_bytes = 0;
-    *part = (struct part){.plans = plans, .engine = engine};
+    *part = (struct decoding_part){.workspace = workspace, .plans = plans};
     for (size_t i = 0; i < count; i++) {
-        struct plan *plan = plans[i];
-        if (i && (plan->method != plans[0]->method || plan->deep != plans[0]->deep ||
-                  is_full(part, input_bytes, most_input_bytes, room_alone(plan)))) {
-            break;
-        }
-        plan->at = part->total;
-        add_input(part, &run, plan);
-        add_plan(part, plan);
-        lay_out(part);
-        input_bytes += plan->needs.input_bytes;
+        plans[i]->at = part->total;
+        add_input(part, &run, plans[i]);
+        add_plan(part, plans[i]);
     }
-}
-
-jp_image canvas_of(const struct part *part, const struct plan *plan) {
-    const jp_image *image = plan->decoding->image;
-    if (image->memory == JP_MEMORY_DEVICE) return *image;
-    return packed_image(image, JP_MEMORY_DEVICE, part->engine->workspace.device.data,
-                        part->lease->at.device + part->scratch_at + plan->at.scratch_bytes +
-                            plan->canvas_at);
+    lay_out(part);
+    part->layout.start = workspace_address(workspace, 0).offset;
 }

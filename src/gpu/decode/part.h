@@ -1,4 +1,4 @@
-/* A part of a batch: the images that share one lease, one upload and one series of launches.
+/* The device side of a part: images that share one upload and one series of launches.
  *
  * Its stretch of workspace starts with what the host writes, in the same layout as its staging:
  *
@@ -10,10 +10,11 @@
 
 #include "device/hardware.h"
 #include "gpu/decode/plan.h"
-#include "gpu/engine.h"
+#include "gpu/workspace.h"
 
-struct part {
-    struct plan **plans; /* all with the same method and depth */
+struct decoding_part {
+    const struct workspace *workspace;
+    struct plan **plans; /* all of one variant */
     size_t count;
     struct needs total; /* its input_bytes are those in the caller's pinned memory */
     size_t staged_bytes;
@@ -21,43 +22,37 @@ struct part {
     struct decode_part layout;
     size_t jobs_at, staged_at, pinned_at, scratch_at;
     struct room room;
-
-    struct engine *engine;
-    struct verdict *verdicts; /* where they come back to */
-    struct hardware *hardware;
-    unsigned max_scans;
-    struct lease *lease;
-    struct loop staging;
 };
 
-/* The room that an image would take in a part of its own. */
-struct room room_alone(const struct plan *plan);
+/* The most that an image adds to any part. */
+struct room room_for_plan(const struct plan *plan);
 
-/* Takes as many of the plans as make a part, at least one. */
-void fill_part(struct part *part, struct engine *engine, struct plan **plans, size_t count,
-               size_t most_input_bytes);
+/* The workspace has room for each plan. */
+void lay_out_part(struct decoding_part *part, const struct workspace *workspace,
+                  struct plan **plans, size_t count);
 
-/* Sets up the loop that writes the part's staging. The part must hold its lease. */
-void prepare_staging(struct part *part);
+/* Writes the jobs and copies the input, on the host's threads. The plans have their canvases. */
+void stage_part(const struct decoding_part *part);
 
-/* For a part of the hardware route: decodes its planes on the lane's queue. The part must have
- * been staged, and not uploaded yet. */
-jp_status decode_on_hardware(const struct part *part, struct queue *queue);
+/* Instead of that, on the hybrid route: writes one plan's jobs, and returns those of its blocks,
+ * which say where the coefficients and the quantisers go. */
+struct block_job *stage_jobs(const struct decoding_part *part, size_t index);
 
-/* Leases, stages and queues each part. The engine must have room for the largest. */
-jp_status submit_parts(struct engine *engine, struct part *parts, size_t count);
+/* For a part of the hardware route that is staged and not submitted: decodes its planes. */
+jp_status decode_on_hardware(const struct decoding_part *part, struct hardware *hardware);
 
-static inline struct verdict *staged_verdicts(const struct part *part) {
-    return (struct verdict *)lease_staging(&part->engine->workspace, part->lease);
+/* Queues all of the device's work, on the lane but for the painting. Once the lane has finished,
+ * the staging holds the verdicts. */
+jp_status submit_part(const struct decoding_part *part, struct queue *painter);
+
+static inline struct verdict *staged_verdicts(const struct decoding_part *part) {
+    return (struct verdict *)part->workspace->staging;
 }
 
 /* Where a plan's input lies in the part. */
-static inline size_t input_place(const struct part *part, const struct plan *plan) {
+static inline size_t input_place(const struct decoding_part *part, const struct plan *plan) {
     return plan->staged_bytes ? part->staged_at + plan->staged_at
                               : part->pinned_at + plan->at.input_bytes;
 }
-
-/* The device image that the kernels paint: the caller's, or a stand-in for one in host memory. */
-jp_image canvas_of(const struct part *part, const struct plan *plan);
 
 #endif

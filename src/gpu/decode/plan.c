@@ -64,7 +64,8 @@ static void plan_coefficients(struct plan *plan) {
 jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route route,
                      struct plan_rules rules) {
     const jp_info *info = &decoding->header.info;
-    plan->decoding = decoding;
+    plan->decoding = decoding, plan->small_batch = rules.small_batch;
+    plan->scans = (struct array){&plan->only_scan, 1};
     plan->deep = info->precision != 8 || decoding->image->sample != JP_SAMPLE_U8 ||
                  bit_depth(decoding->image) != 8;
     const char *unfit = obstacle(plan, route);
@@ -87,4 +88,20 @@ jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route rout
         expect_rgb(&plan->picture);
     plan_output(plan);
     return JP_OK;
+}
+
+jp_status plan_reserve_scan(struct plan *plan) {
+    if (plan->needs.scans != 1) {
+        return array_reserve(&plan->scans, plan->needs.scans + 1, sizeof(struct scan_plan));
+    }
+    enum { USUAL_SCANS = 10 };
+    struct array scans = {0};
+    TRY(array_reserve(&scans, USUAL_SCANS, sizeof(struct scan_plan)));
+    plan->scans = scans;
+    *scan_plans(plan) = plan->only_scan;
+    return JP_OK;
+}
+
+void plan_free(struct plan *plan) {
+    if (plan->scans.items != &plan->only_scan) free(plan->scans.items);
 }

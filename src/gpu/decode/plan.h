@@ -9,8 +9,7 @@
 
 enum { MAX_PAINT_JOBS = 3 };
 
-/* How an image's component planes come to be, in the order of submission: what keeps the device
- * longest comes first, and what keeps the host comes last. */
+/* How an image's component planes come to be. */
 enum method {
     BY_PROGRESSIVE_SCANS,
     BY_SEQUENTIAL_SCANS,
@@ -46,19 +45,21 @@ struct block_plan {
 };
 
 struct plan {
-    struct array scans; /* of scan_plan; kept from one use of the plan to the next */
+    struct array scans; /* of scan_plan: `only_scan`, or from malloc for a file with more */
+    struct scan_plan only_scan;
     struct decoding *decoding;
     enum method method;
     bool deep; /* painted by paint_deep_pixels */
+    bool small_batch;
     struct picture picture;
     struct block_plan components[COMPONENT_SLOTS];
     unsigned paint_count;
     const uint8_t *input;
     bool end_unknown; /* the kernels find where the scan ends; the host then reads on */
-    size_t canvas_at; /* for an image in host memory, its pixels on the device */
     struct needs needs;
 
-    /* Set when the batch is cut into parts. */
+    /* Set when it joins a part. */
+    jp_image canvas; /* the device memory to paint */
     struct needs at;
     size_t staged_bytes; /* of the input: all of it, or none if it is pinned already */
     size_t staged_at;
@@ -77,6 +78,17 @@ struct plan_rules {
 /* Fails with the reason if the route, which is not the CPU's, cannot take the image. */
 jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route route,
                      struct plan_rules rules);
+
+/* For any plan that plan_image was called on. */
+void plan_free(struct plan *plan);
+
+/* Makes room for one more scan. */
+jp_status plan_reserve_scan(struct plan *plan);
+
+/* Plans may share a part if this is the same. */
+static inline unsigned plan_variant(const struct plan *plan) {
+    return 4 * plan->method + 2 * plan->deep + plan->small_batch;
+}
 
 /* The steps of plan_image. plan_scan takes the scan that the header read last, up to `end`. */
 jp_status plan_script(struct plan *plan, struct plan_rules rules);

@@ -115,6 +115,4 @@ void plan_output(struct plan *plan) {
     } else {
         plan_rgb_or_gray(plan, format);
     }
-    if (image->memory != JP_MEMORY_DEVICE)
-        plan->canvas_at = claim_scratch(plan, packed_size(image));
 }

@@ -163,7 +163,7 @@ jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules) {
         return FAIL(JP_ERROR_LIMIT, "the gpu route's limit for a scan is %zu MiB",
                     MAX_SCAN_BYTES / MIB);
     }
-    TRY(array_reserve(&plan->scans, plan->needs.scans + 1, sizeof(struct scan_plan)));
+    TRY(plan_reserve_scan(plan));
     struct scan_plan *scan = &scan_plans(plan)[plan->needs.scans];
     *scan = (struct scan_plan){.job = {.kind = kind_of(header),
                                        .is_first = plan->needs.scans == 0,

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/staging_copy.h"
-#include "cpu/coefficients.h"
 #include "gpu/decode/part.h"
 
 /* One turn of a thread. Slices cut across files, so that one large file keeps all threads busy. */
@@ -11,7 +10,7 @@ enum { PLANS_PER_TASK = 16, SLICE_BYTES = 128 << 10 };
 /* Where one plan's things go, as offsets in the part. */
 struct places {
     uint8_t *staging;
-    const struct part *part;
+    const struct decoding_part *part;
     u32 verdict, scans, jobs, scratch;
 };
 
@@ -109,8 +108,7 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
 }
 
 static void write_paint_jobs(struct places *places, const struct plan *plan) {
-    jp_image canvas = canvas_of(places->part, plan);
-    const jp_plane *plane = canvas.planes;
+    const jp_plane *plane = plan->canvas.planes;
     u32 group = (u32)plan->at.paint_groups;
     places->jobs = (u32)round_up(places->jobs, _Alignof(struct paint_job));
     for (unsigned i = 0; i < plan->paint_count; i++) {
@@ -120,7 +118,7 @@ static void write_paint_jobs(struct places *places, const struct plan *plan) {
             job.picture.planes[p].origin += places->scratch / plane_sample_bytes(plan);
         }
         for (unsigned p = 0; p < job.plane_count; p++, plane++) {
-            job.targets[p] = plane_address(places->part->engine->device, plane).offset;
+            job.targets[p] = plane_address(places->part->workspace->lane->device, plane).offset;
             job.pitches[p] = plane->pitch;
         }
         memcpy(places->staging + places->jobs, &job, sizeof job);
@@ -130,7 +128,7 @@ static void write_paint_jobs(struct places *places, const struct plan *plan) {
     }
 }
 
-static void write_jobs(const struct part *part, uint8_t *staging, size_t index) {
+static void write_jobs(const struct decoding_part *part, uint8_t *staging, size_t index) {
     const struct plan *plan = part->plans[index];
     struct places places = {
         .staging = staging,
@@ -146,7 +144,7 @@ static void write_jobs(const struct part *part, uint8_t *staging, size_t index) 
     write_paint_jobs(&places, plan);
 }
 
-static void copy_slice(const struct part *part, uint8_t *staging, size_t slice) {
+static void copy_slice(const struct decoding_part *part, uint8_t *staging, size_t slice) {
     size_t begin = slice * SLICE_BYTES, end = begin + SLICE_BYTES, low = 0, high = part->count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
@@ -162,13 +160,13 @@ static void copy_slice(const struct part *part, uint8_t *staging, size_t slice) 
     }
 }
 
-static size_t slice_count(const struct part *part) {
+static size_t slice_count(const struct decoding_part *part) {
     return (part->staged_bytes + SLICE_BYTES - 1) / SLICE_BYTES;
 }
 
 static void run_task(void *argument, size_t task) {
-    const struct part *part = argument;
-    uint8_t *staging = lease_staging(&part->engine->workspace, part->lease);
+    const struct decoding_part *part = argument;
+    uint8_t *staging = part->workspace->staging;
     if (task < slice_count(part)) {
         copy_slice(part, staging, task);
         return;
@@ -179,32 +177,15 @@ static void run_task(void *argument, size_t task) {
     }
 }
 
-/* The hybrid route: libjpeg-turbo decodes straight into the staging. */
-static void stage_coefficients(void *argument, size_t index) {
-    const struct part *part = argument;
-    struct plan *plan = part->plans[index];
-    uint8_t *staging = lease_staging(&part->engine->workspace, part->lease);
-    struct block_job *jobs = (struct block_job *)(staging + part->jobs_at + plan->at.job_bytes);
-    struct coefficient_plane planes[COMPONENT_SLOTS];
-    write_jobs(part, staging, index);
-    for (unsigned i = 0; i < plan->decoding->header.info.components; i++) {
-        planes[i] = (struct coefficient_plane){(int16_t *)(staging + jobs[i].coefficients_at),
-                                               plan->components[i].stored_columns,
-                                               plan->components[i].stored_rows, jobs[i].quantizers};
-    }
-    read_coefficients(&plan->decoding->header, planes, part->max_scans, &plan->host_result);
-    if (plan->host_result.status < 0) staged_verdicts(part)[index].trouble = TROUBLE_ON_HOST;
+void stage_part(const struct decoding_part *part) {
+    enum { TASKS_WORTH_SHARING = 5 };
+    size_t count = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
+    run_feeding_loop(part->workspace->threads, run_task, (void *)part, count,
+                     count < TASKS_WORTH_SHARING ? count : 1);
 }
 
-void prepare_staging(struct part *part) {
-    enum { TASKS_WORTH_SHARING = 5 };
-    struct loop *loop = &part->staging;
-    loop->argument = part;
-    if (part->plans[0]->method == BY_HOST_COEFFICIENTS) {
-        loop->run = stage_coefficients, loop->count = part->count, loop->grain = 1;
-        return;
-    }
-    loop->run = run_task, loop->feeds_device = true;
-    loop->count = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
-    loop->grain = loop->count < TASKS_WORTH_SHARING ? loop->count : 1;
+struct block_job *stage_jobs(const struct decoding_part *part, size_t index) {
+    uint8_t *staging = part->workspace->staging;
+    write_jobs(part, staging, index);
+    return (struct block_job *)(staging + part->jobs_at + part->plans[index]->at.job_bytes);
 }

@@ -1,25 +1,22 @@
-/* Queues the device's work for the parts of a batch. */
-#include "gpu/copy.h"
+/* Queues the device's work for a part. */
 #include "gpu/decode/part.h"
 
-static jp_status upload(const struct part *part, struct queue *queue) {
-    const struct workspace *workspace = &part->engine->workspace;
-    size_t copied = 0;
-    TRY(queue_upload(queue, lease_address(workspace, part->lease, 0),
-                     lease_staging(workspace, part->lease), part->room.pinned));
+static jp_status upload(const struct decoding_part *part, struct queue *queue) {
+    const struct workspace *workspace = part->workspace;
+    TRY(queue_upload(queue, workspace_address(workspace, 0), workspace->staging,
+                     part->room.pinned));
     for (size_t i = 0; i < part->count; i++) {
         const struct plan *plan = part->plans[i];
-        if (plan->input) copied += plan->staged_bytes;
         if (!plan->upload_bytes) continue;
-        TRY(queue_upload(queue, lease_address(workspace, part->lease, input_place(part, plan)),
-                         plan->input, plan->upload_bytes));
+        TRY(queue_upload(queue, workspace_address(workspace, input_place(part, plan)), plan->input,
+                         plan->upload_bytes));
     }
-    *part->engine->copied_input_bytes += copied;
     return JP_OK;
 }
 
 /* Up to the component planes, all within the workspace. Steps without groups fall away. */
-static jp_status launch_decoding(const struct part *part, struct queue *queue, void *buffer) {
+static jp_status launch_decoding(const struct decoding_part *part, struct queue *queue,
+                                 void *buffer) {
     const struct needs *total = &part->total;
     size_t blocks[METHOD_COUNT] = {0};
     blocks[part->plans[0]->method] = total->block_groups;
@@ -49,15 +46,13 @@ static jp_status launch_decoding(const struct part *part, struct queue *queue, v
     return JP_OK;
 }
 
-static void *target_buffer(const struct part *part, size_t index) {
-    const jp_image *image = part->plans[index]->decoding->image;
-    return image->memory == JP_MEMORY_DEVICE
-               ? plane_address(part->engine->device, &image->planes[0]).buffer
-               : lease_address(&part->engine->workspace, part->lease, 0).buffer;
+static void *target_buffer(const struct decoding_part *part, size_t index) {
+    return plane_address(part->workspace->lane->device, part->plans[index]->canvas.planes).buffer;
 }
 
 /* One launch for each run of images in the same buffer. */
-static jp_status launch_painting(const struct part *part, void *buffer) {
+static jp_status launch_painting(const struct decoding_part *part, struct queue *queue,
+                                 void *buffer) {
     struct decode_part layout = part->layout;
     enum kernel kernel = part->plans[0]->deep ? KERNEL_paint_deep_pixels : KERNEL_paint_pixels;
     for (size_t i = 0; i < part->count;) {
@@ -67,55 +62,17 @@ static jp_status launch_painting(const struct part *part, void *buffer) {
         for (; i < part->count && target_buffer(part, i) == launch.buffers[1]; i++) {
             launch.groups += (u32)part->plans[i]->needs.paint_groups;
         }
-        TRY(queue_launch(&part->engine->queue, &launch));
+        TRY(queue_launch(queue, &launch));
     }
     return JP_OK;
 }
 
-static jp_status download_host_images(const struct part *part) {
-    for (size_t i = 0; i < part->count; i++) {
-        const jp_image *image = part->plans[i]->decoding->image;
-        if (image->memory == JP_MEMORY_DEVICE) continue;
-        jp_image canvas = canvas_of(part, part->plans[i]);
-        TRY(copy_image(&part->engine->queue, &canvas, image));
-    }
-    return JP_OK;
-}
-
-/* Only what touches the caller's images goes on the caller's queue. */
-static jp_status submit_part(struct part *part) {
-    struct engine *engine = part->engine;
-    struct address start = lease_address(&engine->workspace, part->lease, 0);
-    struct lane *lane;
-    part->layout.start = start.offset;
-    TRY(engine_take_lane(engine, &lane));
-    if (part->plans[0]->method == BY_HARDWARE) TRY(decode_on_hardware(part, &lane->queue));
-    TRY(upload(part, &lane->queue));
-    TRY(launch_decoding(part, &lane->queue, start.buffer));
-    TRY(engine_join_lane(engine, lane));
-    TRY(launch_painting(part, start.buffer));
-    /* Painting need not wait for the verdicts' way back, but the end of the lease must. */
-    TRY(queue_download(&lane->queue, part->verdicts, start, part->count * sizeof(struct verdict)));
-    TRY(engine_join_lane(engine, lane));
-    TRY(download_host_images(part));
-    return workspace_hand_back(&engine->workspace, part->lease);
-}
-
-/* The pool stages each part while this thread submits the one before. */
-jp_status submit_parts(struct engine *engine, struct part *parts, size_t count) {
-    struct part *staged = NULL;
-    for (struct part *part = parts; part < parts + count; part++) {
-        if (staged && workspace_would_evict(&engine->workspace, part->room, staged->lease)) {
-            TRY(submit_part(staged));
-            staged = NULL;
-        }
-        TRY(workspace_lease(&engine->workspace, part->room, &part->lease));
-        prepare_staging(part);
-        loop_start(engine->threads, &part->staging);
-        jp_status status = staged ? submit_part(staged) : JP_OK;
-        loop_finish(engine->threads, &part->staging);
-        TRY(status);
-        staged = part;
-    }
-    return staged ? submit_part(staged) : JP_OK;
+jp_status submit_part(const struct decoding_part *part, struct queue *painter) {
+    struct queue *lane = part->workspace->lane;
+    struct address start = workspace_address(part->workspace, 0);
+    TRY(upload(part, lane));
+    TRY(launch_decoding(part, lane, start.buffer));
+    TRY(queue_follow(painter, lane, part->workspace->event));
+    TRY(launch_painting(part, painter, start.buffer));
+    return queue_download(lane, staged_verdicts(part), start, part->count * sizeof(struct verdict));
 }

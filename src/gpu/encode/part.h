@@ -1,11 +1,14 @@
-/* A part of a batch to encode: orders that share a stretch of workspace and a set of launches. */
+/* The device side of a part to encode: orders that share a stretch of workspace and a set of
+ * launches. */
 #ifndef JP_GPU_ENCODE_PART_H
 #define JP_GPU_ENCODE_PART_H
 
-#include "gpu/encode/encode.h"
+#include "gpu/workspace.h"
+#include "jpeg/order.h"
 #include "kernels/encode/jobs.h"
 
-enum part_stage { PART_PLANNED, PART_SUBMITTED, PART_FETCHED, PART_DELIVERING, PART_DONE };
+/* Owners are 16 bits wide. */
+enum { MAX_PART_ORDERS = 4096 };
 
 /* Amounts that each order adds to a part, or where in the part's areas an order's share starts. */
 struct shares {
@@ -19,45 +22,47 @@ struct shares {
 /* The workspace holds what is uploaded, what is downloaded, the headers and the scratch. The
  * staging holds all but the last, at the same offsets. */
 struct encoding_part {
-    struct orders orders;
+    const struct workspace *workspace;
+    struct order **orders;
+    size_t count;
+    jp_route route; /* gpu or hybrid */
     struct shares total;
     struct encode_part layout;
     size_t codes_at, tables_at, headers_at, scratch_at;
     struct room room;
-
-    enum part_stage stage;
-    struct queue *queue;
-    size_t device_at; /* in the stream's workspace */
-    uint8_t *staging;
-    struct loop delivery;
     size_t pieces; /* that each file is copied in, side by side */
 };
 
-/* What a part of this order alone takes. */
-struct room room_for_order(const struct orders *orders, struct order *order);
+/* The most that an order adds to any part. */
+struct room room_for_order(struct order *order, jp_route route);
 
-/* Takes as many of the orders as suit one part, and at least one. */
-void plan_part(struct encoding_part *part, const struct orders *orders);
+/* The workspace has room for each order. */
+void lay_out_encoding(struct encoding_part *part, const struct workspace *workspace,
+                      struct order **orders, size_t count, jp_route route);
+
+/* Settles an order whose size is known: gives its file memory, or else fails its result and returns
+ * false. */
+typedef bool file_claim(struct order *order, size_t size);
+
+/* The next three are for the gpu route, in this order, each once the lane has finished. The hybrid
+ * route has only the first, which leaves the coefficients in the staging. */
 
 /* Queues the uploads, the kernels, and the download of the scans' sizes. */
 jp_status submit_encoding(struct encoding_part *part);
 
-/* Waits for the sizes, gives the files memory and queues the download of the scans. An order that
- * overflowed is left undone, with the `scan_room` that it needs. */
-jp_status fetch_encoding(struct encoding_part *part);
+/* Gives the files memory and queues the download of the scans. An order that overflowed is left
+ * undone, with the `scan_room` that it needs. */
+jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file);
 
-/* Waits for the download, and sets the host's threads to work on it. */
-jp_status start_delivery(struct encoding_part *part);
-jp_status finish_delivery(struct encoding_part *part);
+/* Writes the files that are in host memory. */
+void deliver_encoding(const struct encoding_part *part);
 
 static inline struct address part_address(const struct encoding_part *part, size_t offset) {
-    const struct engine *engine = part->orders.engine;
-    return engine->device->backend->address(engine->workspace.device.data,
-                                            part->device_at + offset);
+    return workspace_address(part->workspace, offset);
 }
 
 static inline struct encode_job *staged_jobs(const struct encoding_part *part) {
-    return (struct encode_job *)(part->staging + part->layout.jobs_at);
+    return (struct encode_job *)(part->workspace->staging + part->layout.jobs_at);
 }
 
 /* Fills in the job's sizes and offsets, and moves `next` past the order's shares. Offsets count

@@ -1,9 +1,8 @@
-/* Cuts a batch into parts, and lays each out in the workspace. */
+/* Lays a part out in the workspace. */
 #include "gpu/encode/part.h"
 #include "image/format.h"
 
-/* Owners are 16 bits wide. */
-enum { AREA_ALIGNMENT = 128, MAX_PART_ORDERS = 4096 };
+enum { AREA_ALIGNMENT = 128 };
 
 static size_t claim(size_t *end, size_t size) {
     size_t at = *end;
@@ -39,7 +38,7 @@ static void place_entropy_coding(struct encode_job *job, const struct encoding_p
     next->tiles += job->tiles;
     /* A second try must not fail, even if every byte is stuffed. */
     next->output += order->scan_room ? 2 * room : room;
-    if (is_on_device(part->orders.engine, order->file->memory)) {
+    if (order->file->memory == JP_MEMORY_DEVICE) {
         next->headers += order->metadata_size + MAX_BASELINE_HEADER_BYTES;
     }
 }
@@ -51,7 +50,7 @@ size_t place_job(struct encode_job *job, const struct encoding_part *part,
     job->first_patch = (u32)next->patches;
     next->patches += divide_up(order->mcus, PATCH_THREADS / order->mcu_blocks);
     job->octets_at = (u32)claim(&scratch, order->blocks);
-    if (part->orders.route == JP_ROUTE_HYBRID) {
+    if (part->route == JP_ROUTE_HYBRID) {
         job->coefficients_at =
             part->layout.output_at + (u32)claim(&next->output, coefficient_bytes);
     } else {
@@ -66,7 +65,7 @@ size_t place_job(struct encode_job *job, const struct encoding_part *part,
 
 static void lay_out(struct encoding_part *part) {
     struct encode_part *layout = &part->layout;
-    size_t end = 0, count = part->orders.count;
+    size_t end = 0, count = part->count;
     claim(&end, sizeof(u32));
     part->codes_at = claim(&end, sizeof(u32[2][SLOT_SYMBOLS]));
     layout->jobs_at = (u32)claim(&end, count * sizeof(struct encode_job));
@@ -79,42 +78,20 @@ static void lay_out(struct encoding_part *part) {
     part->headers_at = claim(&end, part->total.headers);
     part->scratch_at = claim(&end, part->total.scratch);
     part->room =
-        (struct room){round_up(end, LEASE_ALIGNMENT), round_up(part->scratch_at, LEASE_ALIGNMENT)};
+        (struct room){round_up(end, ROOM_ALIGNMENT), round_up(part->scratch_at, ROOM_ALIGNMENT)};
 }
 
-static void add_order(struct encoding_part *part) {
+void lay_out_encoding(struct encoding_part *part, const struct workspace *workspace,
+                      struct order **orders, size_t count, jp_route route) {
+    *part = (struct encoding_part){
+        .workspace = workspace, .orders = orders, .count = count, .route = route};
     struct encode_job unused;
-    place_job(&unused, part, part->orders.list[part->orders.count++], &part->total);
+    for (size_t i = 0; i < count; i++) place_job(&unused, part, orders[i], &part->total);
     lay_out(part);
 }
 
-struct room room_for_order(const struct orders *orders, struct order *order) {
-    struct encoding_part part = {.orders = *orders};
-    part.orders.list = &order, part.orders.count = 0;
-    add_order(&part);
+struct room room_for_order(struct order *order, jp_route route) {
+    struct encoding_part part;
+    lay_out_encoding(&part, NULL, &order, 1, route);
     return part.room;
-}
-
-/* On the hybrid route a part should have an image for each of the host's threads. */
-static bool is_too_large(const struct encoding_part *part) {
-    const struct engine *engine = part->orders.engine;
-    struct room limit = engine_lease_limit(engine);
-    if (part->orders.route == JP_ROUTE_HYBRID && part->orders.count <= engine->threads->size) {
-        limit.pinned = limit.device;
-    }
-    return part->room.device > limit.device || part->room.pinned > limit.pinned;
-}
-
-void plan_part(struct encoding_part *part, const struct orders *orders) {
-    *part = (struct encoding_part){.orders = *orders};
-    part->orders.count = 0;
-    add_order(part);
-    while (part->orders.count < min_size(orders->count, MAX_PART_ORDERS)) {
-        struct shares before = part->total;
-        add_order(part);
-        if (!is_too_large(part)) continue;
-        part->total = before, part->orders.count--;
-        lay_out(part);
-        break;
-    }
 }

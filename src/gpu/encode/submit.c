@@ -16,7 +16,7 @@ static void derive_codes(u32 *codes, const uint8_t *table) {
 
 static void stage_standard_codes(const struct encoding_part *part) {
     for (size_t slot = 0; slot < 2; slot++) {
-        u32 *codes = (u32 *)(part->staging + part->codes_at) + slot * SLOT_SYMBOLS;
+        u32 *codes = (u32 *)(part->workspace->staging + part->codes_at) + slot * SLOT_SYMBOLS;
         derive_codes(codes + DC_SYMBOLS_AT, STANDARD_HUFFMAN[0][slot]);
         derive_codes(codes, STANDARD_HUFFMAN[1][slot]);
     }
@@ -45,14 +45,13 @@ static void describe_pixels(struct encode_job *job, const struct device *device,
 
 static void own_groups(const struct encoding_part *part, size_t owners_at, size_t begin, size_t end,
                        size_t job) {
-    u16 *owners = (u16 *)(part->staging + owners_at);
+    u16 *owners = (u16 *)(part->workspace->staging + owners_at);
     for (size_t i = begin; i < end; i++) owners[i] = (u16)job;
 }
 
 /* Also queues the upload of an image that is in host memory. */
 static jp_status stage_job(const struct encoding_part *part, size_t index, struct shares *next) {
-    const struct engine *engine = part->orders.engine;
-    const struct order *order = part->orders.list[index];
+    const struct order *order = part->orders[index];
     struct encode_job *job = &staged_jobs(part)[index];
     struct shares first = *next;
     *job = (struct encode_job){.sampling_x = order->sampling_x,
@@ -62,30 +61,29 @@ static jp_status stage_job(const struct encoding_part *part, size_t index, struc
                                .mcu_blocks = order->mcu_blocks,
                                .blocks = order->blocks};
     memcpy(job->quantizers, order->quantizers, sizeof job->quantizers);
-    size_t pixels_at = part->device_at + place_job(job, part, order, next);
+    size_t pixels_at = part->workspace->offset + place_job(job, part, order, next);
     own_groups(part, part->layout.patch_owners_at, first.patches, next->patches, index);
     own_groups(part, part->layout.tile_owners_at, first.tiles, next->tiles, index);
     if (order->image->memory == JP_MEMORY_DEVICE) {
-        describe_pixels(job, engine->device, order->image);
+        describe_pixels(job, part->workspace->lane->device, order->image);
         return JP_OK;
     }
-    jp_image copy =
-        packed_image(order->image, JP_MEMORY_DEVICE, engine->workspace.device.data, pixels_at);
-    describe_pixels(job, engine->device, &copy);
-    return copy_image(part->queue, order->image, &copy);
+    jp_image copy = packed_image(order->image, JP_MEMORY_DEVICE, part->workspace->data, pixels_at);
+    describe_pixels(job, part->workspace->lane->device, &copy);
+    return copy_image(part->workspace->lane, order->image, &copy);
 }
 
 static void *source_buffer(const struct encoding_part *part, size_t index) {
-    const jp_image *image = part->orders.list[index]->image;
+    const jp_image *image = part->orders[index]->image;
     return image->memory == JP_MEMORY_DEVICE
-               ? plane_address(part->orders.engine->device, &image->planes[0]).buffer
+               ? plane_address(part->workspace->lane->device, &image->planes[0]).buffer
                : part_address(part, 0).buffer;
 }
 
 /* One launch for each run of images in the same buffer. */
 static jp_status launch_transforms(const struct encoding_part *part) {
     struct encode_part layout = part->layout;
-    for (size_t i = 0, count = part->orders.count; i < count;) {
+    for (size_t i = 0, count = part->count; i < count;) {
         struct launch launch = {.kernel = KERNEL_transform_patches,
                                 .threads = PATCH_THREADS,
                                 .buffers = {part_address(part, 0).buffer, source_buffer(part, i)},
@@ -96,13 +94,13 @@ static jp_status launch_transforms(const struct encoding_part *part) {
         while (i < count && source_buffer(part, i) == launch.buffers[1]) i++;
         u32 end = i < count ? staged_jobs(part)[i].first_patch : (u32)part->total.patches;
         launch.groups = end - layout.first_patch;
-        TRY(queue_launch(part->queue, &launch));
+        TRY(queue_launch(part->workspace->lane, &launch));
     }
     return JP_OK;
 }
 
 static jp_status launch_entropy_coding(const struct encoding_part *part) {
-    size_t tiles = part->total.tiles, jobs = part->orders.count;
+    size_t tiles = part->total.tiles, jobs = part->count;
     bool optimizes = part->total.tables != 0;
     const struct {
         enum kernel kernel;
@@ -121,7 +119,7 @@ static jp_status launch_entropy_coding(const struct encoding_part *part) {
         struct launch launch = {
             steps[i].kernel, (u32)steps[i].groups, TILE_BLOCKS, {part_address(part, 0).buffer}, 1,
             &part->layout,   sizeof part->layout};
-        TRY(queue_launch(part->queue, &launch));
+        TRY(queue_launch(part->workspace->lane, &launch));
     }
     return JP_OK;
 }
@@ -130,16 +128,17 @@ jp_status submit_encoding(struct encoding_part *part) {
     struct encode_part *layout = &part->layout;
     struct shares next = {0};
     layout->start = part_address(part, 0).offset;
-    *(u32 *)part->staging = 0;
+    *(u32 *)part->workspace->staging = 0;
     stage_standard_codes(part);
-    for (size_t i = 0; i < part->orders.count; i++) TRY(stage_job(part, i, &next));
-    TRY(queue_upload(part->queue, part_address(part, 0), part->staging, layout->scans_at));
+    for (size_t i = 0; i < part->count; i++) TRY(stage_job(part, i, &next));
+    TRY(queue_upload(part->workspace->lane, part_address(part, 0), part->workspace->staging,
+                     layout->scans_at));
     TRY(launch_transforms(part));
     size_t begin = layout->output_at, end = part->headers_at;
-    if (part->orders.route == JP_ROUTE_GPU) {
+    if (part->route == JP_ROUTE_GPU) {
         TRY(launch_entropy_coding(part));
         begin = layout->scans_at, end = layout->output_at;
     }
-    return queue_download(part->queue, part->staging + begin, part_address(part, begin),
-                          end - begin);
+    return queue_download(part->workspace->lane, part->workspace->staging + begin,
+                          part_address(part, begin), end - begin);
 }

@@ -1,0 +1,245 @@
+#include "pipeline/arena.h"
+
+/* A slab holds several leases like the one that it is made for. */
+enum { LEASES_IN_A_SLAB = 4 };
+
+static const double SECONDS_AFTER_REFUSAL = 1;
+
+static void init_store(struct store *store, const struct arena *arena, mutex *lock,
+                       struct block kind, size_t budget, size_t smallest_slab) {
+    heap_init(&store->heap, lock, arena->memory, kind.kind);
+    store->heap.fits_best = true;
+    store->kind = kind, store->smallest_slab = smallest_slab;
+    store->budget = budget - budget % ROOM_ALIGNMENT;
+}
+
+void arena_init(struct arena *arena, struct memory *memory, mutex *lock, size_t budget,
+                size_t cap) {
+    *arena = (struct arena){.memory = memory, .cap = cap};
+    /* On the CPU both are ordinary memory. */
+    jp_memory pinned = memory->device ? JP_MEMORY_PINNED : JP_MEMORY_HOST;
+    init_store(&arena->stores[DEVICE_STORE], arena, lock,
+               (struct block){.kind = JP_MEMORY_DEVICE, .purpose = FOR_WORKSPACE}, budget,
+               16 * MIB);
+    init_store(&arena->stores[PINNED_STORE], arena, lock,
+               (struct block){.kind = pinned, .purpose = FOR_STAGING}, budget / PINNED_RATIO,
+               4 * MIB);
+    list_init(&arena->spare);
+    list_init(&arena->spent);
+}
+
+static size_t in_store(struct room room, size_t kind) {
+    return kind == DEVICE_STORE ? room.device : room.pinned;
+}
+
+static size_t data_apart(const struct arena *arena, struct need need, size_t kind) {
+    size_t data = in_store(need.data, kind);
+    return data + in_store(need.work, kind) > arena->stores[kind].budget ? data : 0;
+}
+
+static size_t bytes_together(const struct arena *arena, struct need need, size_t kind) {
+    return in_store(add_rooms(need.work, need.data), kind) - data_apart(arena, need, kind);
+}
+
+static size_t below_cap(const struct arena *arena, const struct store *store) {
+    size_t used = store->heap.held + store->excess;
+    return (max_size(arena->cap, used) - used) / ROOM_ALIGNMENT * ROOM_ALIGNMENT;
+}
+
+static bool trim_store(struct arena *arena, struct store *store) {
+    struct link empty;
+    list_init(&empty);
+    size_t held = store->heap.held;
+    heap_remove_empty(&store->heap, &empty);
+    size_t freed = held - store->heap.held;
+    if (!freed) return false;
+    store->excess += freed, store->freeing++;
+    mutex_unlock(store->heap.lock);
+    slabs_free(arena->memory, &empty);
+    mutex_lock(store->heap.lock);
+    store->excess -= freed, store->freeing--;
+    return true;
+}
+
+/* The largest slab that it may add. */
+static size_t headroom(const struct arena *arena, const struct store *store) {
+    size_t room = min_size(store->budget - store->heap.held, below_cap(arena, store));
+    const struct device *device = arena->memory->device;
+    if (device) room = min_size(room, device->largest_allocation / MIB * MIB);
+    return room;
+}
+
+static void grow(struct arena *arena, struct store *store, size_t least, size_t wanted) {
+    size_t room = headroom(arena, store);
+    size_t size = max_size(round_up(LEASES_IN_A_SLAB * wanted, MIB), store->smallest_slab);
+    size = max_size(size, store->heap.held);
+    /* A small remainder of the budget would be of no use. */
+    if (size + size / 2 > room) size = room;
+    struct slab *slab;
+    store->growing = true, store->excess += size;
+    mutex_unlock(store->heap.lock);
+    jp_status status = slab_alloc(arena->memory, store->kind, least, size, &slab);
+    mutex_lock(store->heap.lock);
+    store->growing = false, store->excess -= size;
+    if (status < 0 || slab->block.size < size) {
+        store->refused_until = monotonic_seconds() + SECONDS_AFTER_REFUSAL;
+    }
+    if (status == JP_OK) heap_add(&store->heap, slab);
+}
+
+static bool was_refused(const struct store *store) {
+    return store->refused_until > 0 && monotonic_seconds() < store->refused_until;
+}
+
+/* For a lease that the heap cannot hold, and cannot grow for. */
+static enum answer go_beyond(struct arena *arena, struct store *store, size_t least,
+                             struct traffic traffic) {
+    bool within_budget = least <= store->budget, within_cap = least <= below_cap(arena, store);
+    if (traffic.exceeding || (within_budget && (traffic.soon || traffic.slowly))) return WAIT;
+    bool slabs_too_small = within_budget && least > heap_largest_slab(&store->heap);
+    if ((slabs_too_small || !within_cap) && trim_store(arena, store)) return ASK_AGAIN;
+    if (within_cap) return GRANTED;
+    if (traffic.ever || store->freeing || !list_is_empty(&arena->spent)) return WAIT;
+    set_error("the memory cap leaves no room for %zu bytes", least);
+    return REFUSED;
+}
+
+static enum answer ask_store(struct arena *arena, struct store *store, size_t least, size_t wanted,
+                             struct traffic traffic, size_t *room, bool *exceeds) {
+    size_t gap = *room = wanted ? heap_largest_gap(&store->heap) : 0;
+    if (gap >= wanted) return GRANTED;
+    if (store->growing) return gap >= least ? GRANTED : WAIT;
+    size_t more = headroom(arena, store);
+    if (more >= least && more > gap && !was_refused(store)) {
+        grow(arena, store, least, wanted);
+        return ASK_AGAIN;
+    }
+    /* A runt of a part costs as many launches as a full one. */
+    if (gap >= least) return traffic.soon && gap < wanted / 2 ? WAIT : GRANTED;
+    *room = least, *exceeds = true;
+    return go_beyond(arena, store, least, traffic);
+}
+
+enum answer arena_ask(struct arena *arena, struct need least, struct need wanted,
+                      struct traffic traffic, struct offer *offer) {
+    *offer = (struct offer){0};
+    size_t *rooms[] = {&offer->room.device, &offer->room.pinned};
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        if (data_apart(arena, least, kind) && traffic.exceeding) return WAIT;
+        enum answer answer = ask_store(
+            arena, &arena->stores[kind], bytes_together(arena, least, kind),
+            bytes_together(arena, wanted, kind), traffic, rooms[kind], &offer->exceeds[kind]);
+        if (answer != GRANTED) return answer;
+    }
+    return GRANTED;
+}
+
+static jp_status lease_store(struct arena *arena, struct lease *lease, size_t kind, bool exceeds) {
+    struct store *store = &arena->stores[kind];
+    size_t size = bytes_together(arena, lease->need, kind);
+    lease->apart[kind] =
+        (struct block){.kind = kind == DEVICE_STORE ? JP_MEMORY_DEVICE : JP_MEMORY_HOST,
+                       .purpose = FOR_IMAGES,
+                       .size = data_apart(arena, lease->need, kind)};
+    if (!exceeds) return size ? heap_take(&store->heap, size, NULL, &lease->pieces[kind]) : JP_OK;
+    lease->excess[kind] = store->kind, lease->excess[kind].size = size;
+    store->excess += size;
+    return JP_OK;
+}
+
+jp_status arena_lease(struct arena *arena, struct need need, const struct offer *offer,
+                      struct lease **made) {
+    struct link *spare = list_pop(&arena->spare);
+    struct lease *lease = spare ? HOLDER_OF(spare, struct lease, link) : calloc(1, sizeof *lease);
+    if (!lease) return FAIL(JP_ERROR_MEMORY, "no host memory for a lease");
+    *lease = (struct lease){.need = need, .event = lease->event};
+    list_init(&lease->link);
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        jp_status status = lease_store(arena, lease, kind, offer->exceeds[kind]);
+        if (status == JP_OK) continue;
+        arena_give_back(arena, lease);
+        return status;
+    }
+    *made = lease;
+    return JP_OK;
+}
+
+jp_status lease_open(struct arena *arena, struct lease *lease, jp_plane work[STORE_COUNT],
+                     jp_plane data[STORE_COUNT]) {
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        struct block *excess = &lease->excess[kind], *apart = &lease->apart[kind];
+        if (excess->size) TRY(block_alloc_up_to(arena->memory, excess, excess->size, excess->size));
+        if (apart->size) TRY(block_alloc_up_to(arena->memory, apart, apart->size, apart->size));
+        struct piece *piece = lease->pieces[kind];
+        work[kind] = piece ? piece_place(piece) : (jp_plane){.data = excess->data};
+        data[kind] = apart->size ? (jp_plane){.data = apart->data} : work[kind];
+        if (!apart->size) work[kind].offset += in_store(lease->need.data, kind);
+    }
+    return JP_OK;
+}
+
+bool lease_has_blocks(const struct lease *lease) {
+    size_t size = 0;
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        size += lease->excess[kind].size + lease->apart[kind].size;
+    }
+    return size > 0;
+}
+
+void lease_shrink(struct lease *lease, struct room used) {
+    if (lease_has_blocks(lease)) return;
+    lease->need.work = used;
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        size_t size = in_store(add_rooms(used, lease->need.data), kind);
+        if (lease->pieces[kind]) piece_shrink(lease->pieces[kind], max_size(size, ROOM_ALIGNMENT));
+    }
+}
+
+void arena_give_back(struct arena *arena, struct lease *lease) {
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        if (lease->pieces[kind]) heap_give_back(lease->pieces[kind], NULL, 0);
+    }
+    list_move_to_end(lease_has_blocks(lease) ? &arena->spent : &arena->spare, &lease->link);
+}
+
+bool arena_sweep(struct arena *arena) {
+    mutex *lock = arena->stores[DEVICE_STORE].heap.lock;
+    bool swept = false;
+    for (struct link *link; (link = list_pop(&arena->spent)); swept = true) {
+        struct lease *lease = HOLDER_OF(link, struct lease, link);
+        size_t sizes[STORE_COUNT];
+        for (size_t kind = 0; kind < STORE_COUNT; kind++) arena->stores[kind].freeing++;
+        mutex_unlock(lock);
+        for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+            sizes[kind] = lease->excess[kind].size;
+            block_free(arena->memory, &lease->excess[kind]);
+            block_free(arena->memory, &lease->apart[kind]);
+        }
+        mutex_lock(lock);
+        for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+            arena->stores[kind].excess -= sizes[kind], arena->stores[kind].freeing--;
+        }
+        list_insert_before(&arena->spare, link);
+    }
+    return swept;
+}
+
+bool arena_trim(struct arena *arena) {
+    bool trimmed = false;
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        trimmed |= trim_store(arena, &arena->stores[kind]);
+        arena->stores[kind].refused_until = 0;
+    }
+    return trimmed;
+}
+
+void arena_close(struct arena *arena) {
+    for (struct link *link; (link = list_pop(&arena->spare));) {
+        struct lease *lease = HOLDER_OF(link, struct lease, link);
+        if (lease->event) arena->memory->device->backend->free_event(lease->event);
+        free(lease);
+    }
+    for (size_t kind = 0; kind < STORE_COUNT; kind++) {
+        heap_close(&arena->stores[kind].heap, arena->memory);
+    }
+}

@@ -1,0 +1,342 @@
+/* Makes a part of waiting tasks, and takes it apart when it is done.
+ *
+ * Merging needs no timer: requests wait only while every lane is taken, and the next part then
+ * takes along all the small ones that are like its own. */
+#include "pipeline/context.h"
+#include "pipeline/part.h"
+
+/* A slow part leaves a GPU mostly idle, so many can run. */
+enum { SLOW_LANES = 12 };
+
+/* Groups that a part looks at in vain before it stops looking for guests. */
+enum { MOST_MISSES = 32 };
+
+/* A part takes as long as its longest file, so files may differ by a factor of two, and this. */
+static const size_t QUICK_LEEWAY = 1 * MIB, SLOW_LEEWAY = 32 * KIB;
+
+size_t quick_share(const jp_context *context) {
+    return min_size(context->memory_budget / context->tuning.parts_in_budget, LARGEST_PART);
+}
+
+/* Slow work always leaves a quarter of the budget to the rest. */
+static size_t slow_allowance(const jp_context *context) {
+    const struct scheduler *scheduler = &context->scheduler;
+    size_t all = context->memory_budget / 4 * 3;
+    return all - min_size(all, scheduler->slow_share + scheduler->parked_share);
+}
+
+/* Two rounds take two thirds of the pinned store, and leave the rest for their jobs. */
+size_t round_bytes(const jp_context *context) {
+    return context->memory_budget / PINNED_RATIO / 3;
+}
+
+static bool is_slow(enum pace pace) {
+    return pace == PACE_SLOW || pace == PACE_HOST;
+}
+
+bool has_lane(jp_context *context, enum pace pace) {
+    struct scheduler *scheduler = &context->scheduler;
+    unsigned running = scheduler->lines[pace].running;
+    if (pace == PACE_SLOW) return running < SLOW_LANES;
+    if (pace != PACE_QUICK) return true;
+    for (enum pace other = 0; other < PACE_COUNT; other++) {
+        if (scheduler->lines[other].draining && first_claim(context, other, NULL)) return false;
+    }
+    return running < context->tuning.quick_lanes;
+}
+
+/* The most that a part may take, but for its first task. */
+struct limit {
+    size_t share, bytes, tasks;
+    struct room room;
+};
+
+static struct limit limit_for(const struct group *lead, bool on_stream) {
+    const jp_context *context = lead->request->context;
+    size_t budget = context->memory_budget, most_tasks = lead->recipe->most_tasks;
+    struct limit limit = {
+        quick_share(context), SIZE_MAX, most_tasks ? most_tasks : SIZE_MAX, {SIZE_MAX, SIZE_MAX}};
+    if (is_slow(lead->pace)) {
+        limit.share =
+            min_size(slow_allowance(context), lead->pace == PACE_HOST ? budget / 2 : budget);
+        limit.share = min_size(limit.share, LARGEST_PART);
+    }
+    if (on_stream && lead->pace != PACE_DIRECT) {
+        limit.share = min_size(limit.share,
+                               budget / 2 - min_size(budget / 2, context->scheduler.parked_share));
+    }
+    if (lead->recipe->pace == PACE_QUICK) {
+        /* Parts of equal size, so that the last is not a runt. */
+        size_t usual = context->tuning.part_bytes;
+        limit.bytes = lead->bytes <= usual ? usual : lead->bytes / (lead->bytes / usual + 1) + 1;
+    }
+    return limit;
+}
+
+static bool can_join_on(const struct group *guest, const struct group *lead,
+                        const jp_stream *stream) {
+    const jp_request *host = lead->request, *request = guest->request;
+    const jp_context *context = host->context;
+    if (!lead->recipe->merges || guest->recipe != lead->recipe || guest->variant != lead->variant ||
+        share_of(guest->need) > quick_share(context) / 2 ||
+        guest->bytes > context->tuning.part_bytes / 2) {
+        return false;
+    }
+    /* A blocking caller sees to its slow parts last. */
+    if (lead->pace == PACE_SLOW && !host->submitted && host->unfinished > lead->tasks.count) {
+        return false;
+    }
+    size_t leeway = lead->pace == PACE_SLOW ? SLOW_LEEWAY : QUICK_LEEWAY;
+    if (max_size(guest->longest, lead->longest) >
+        2 * min_size(guest->longest, lead->longest) + leeway)
+        return false;
+    /* One stream's backlog must not hold another's memory. */
+    return stream ? request->stream == stream && !guest->needs_clear : is_clear(request);
+}
+
+/* The stream that the group's part ends on, or null for its lane. */
+static jp_stream *target_of(const struct group *lead) {
+    const jp_request *request = lead->request;
+    if (!request->context->device || lead->pace == PACE_READ) return NULL;
+    return lead->pace == PACE_DIRECT || !is_clear(request) ? request->stream : NULL;
+}
+
+bool can_join(const struct group *guest, const struct group *lead) {
+    return can_join_on(guest, lead, target_of(lead));
+}
+
+struct filling {
+    struct limit limit;
+    struct need need;
+    size_t bytes, tasks, requests;
+    struct task_list *taken; /* null to measure only */
+};
+
+static bool add_if_room(struct filling *filling, struct need need, size_t bytes, size_t tasks) {
+    const struct limit *limit = &filling->limit;
+    need = add_needs(filling->need, need);
+    struct room room = add_rooms(need.work, need.data);
+    if (filling->tasks && (share_of(need) > limit->share || room.device > limit->room.device ||
+                           room.pinned > limit->room.pinned || filling->bytes >= limit->bytes ||
+                           filling->tasks + tasks > limit->tasks)) {
+        return false;
+    }
+    filling->need = need, filling->bytes += bytes, filling->tasks += tasks;
+    return true;
+}
+
+static void take_tasks(const struct filling *filling, struct group *group, size_t count) {
+    while (filling->taken && count--) task_list_add(filling->taken, take_task(group));
+}
+
+static void add_guests(struct filling *filling, const struct group *lead, const jp_stream *stream) {
+    unsigned misses = 0;
+    FOR_EACH_LINK(at, &lead->request->context->scheduler.lines[lead->pace].groups) {
+        struct group *guest = HOLDER_OF(at, struct group, link);
+        if (guest == lead) continue;
+        if (!can_join_on(guest, lead, stream)) {
+            if (++misses == MOST_MISSES) break;
+            continue;
+        }
+        if (!add_if_room(filling, guest->need, guest->bytes, guest->tasks.count)) break;
+        take_tasks(filling, guest, guest->tasks.count);
+        filling->requests++;
+    }
+}
+
+/* Guests come before the lead's later tasks, so a small request never waits for a large one. */
+static struct filling fill(struct group *lead, const jp_stream *stream, struct limit limit,
+                           struct task_list *taken) {
+    struct filling filling = {.limit = limit, .requests = 1, .taken = taken};
+    const struct task *task = lead->tasks.first;
+    size_t count = 1;
+    add_if_room(&filling, task->need, task->bytes, 1);
+    if (lead->recipe->merges) add_guests(&filling, lead, stream);
+    while ((task = task->next) && add_if_room(&filling, task->need, task->bytes, 1)) count++;
+    take_tasks(&filling, lead, count);
+    return filling;
+}
+
+static struct traffic traffic_for(const struct scheduler *scheduler, enum pace pace) {
+    const struct line *lines = scheduler->lines;
+    bool slow = scheduler->slow_share > 0;
+    bool soon = lines[PACE_QUICK].running || lines[PACE_DIRECT].running;
+    /* Files come back only after their parts have run, so no part may count on them. */
+    bool files = pace == PACE_READ && scheduler->file_share;
+    return (struct traffic){.soon = soon,
+                            .slowly = (slow && is_slow(pace)) || files,
+                            .ever = soon || slow || files || scheduler->parked_share,
+                            .exceeding = scheduler->exceeding > 0};
+}
+
+/* Whether work that holds memory for long has had its share. One such part may always run. */
+static bool is_over_allowance(const struct group *lead) {
+    const jp_context *context = lead->request->context;
+    const struct scheduler *scheduler = &context->scheduler;
+    size_t first = share_of(lead->tasks.first->need);
+    if (lead->pace == PACE_READ) {
+        return first && scheduler->file_share &&
+               scheduler->file_share + first > 2 * PINNED_RATIO * round_bytes(context);
+    }
+    if (lead->pace == PACE_HOST && lead->request->submitted &&
+        scheduler->lines[PACE_HOST].running >= max_size(context->threads.size, 2)) {
+        return true;
+    }
+    /* Rather than a runt, which would take as long as a full part. */
+    size_t worthwhile = max_size(first, min_size(share_of(lead->need), quick_share(context)));
+    return is_slow(lead->pace) && scheduler->slow_share && worthwhile > slow_allowance(context);
+}
+
+/* Takes the first tasks that are of one request, and queues those that have another recipe. If a
+ * part has put work on the stream, `marks` makes their next part follow that. */
+static void hand_on(struct task_list *tasks, bool marks) {
+    jp_request *request = tasks->first->request;
+    jp_context *context = request->context;
+    struct task_list onward = {0};
+    struct mark mark = {0};
+    size_t count = 0;
+    for (; tasks->first && tasks->first->request == request; count++) {
+        struct task *task = task_list_pop(tasks);
+        if (task->recipe) task_list_add(&onward, task);
+    }
+    if (marks && onward.count) {
+        mutex_unlock(&context->scheduler.lock);
+        mark = mark_stream(request->stream, false);
+        mutex_lock(&context->scheduler.lock);
+    }
+    queue_tasks(request, onward, &mark);
+    if (mark.event) context->device->backend->free_event(mark.event);
+    count_done(request, count);
+}
+
+/* Their recipe may give them another way, and may call the logger. */
+static void refuse_tasks(jp_context *context, struct task_list tasks, jp_status status) {
+    mutex_unlock(&context->scheduler.lock);
+    fail_tasks(tasks, tasks.first->recipe, status);
+    mutex_lock(&context->scheduler.lock);
+    while (tasks.count) hand_on(&tasks, false);
+}
+
+/* The latest is used first, since its caches are the warmest. */
+static void put_part_by(struct scheduler *scheduler, struct part *part) {
+    list_insert_before(scheduler->spare_parts.next, &part->link);
+}
+
+static jp_status equip_part(jp_context *context, struct need need, const struct offer *offer,
+                            struct part **made) {
+    struct scheduler *scheduler = &context->scheduler;
+    struct link *spare = list_pop(&scheduler->spare_parts);
+    struct part *part = spare ? HOLDER_OF(spare, struct part, link) : calloc(1, sizeof *part);
+    if (!part) return FAIL(JP_ERROR_MEMORY, "no host memory for a part");
+    jp_status status = arena_lease(&scheduler->arena, need, offer, &part->lease);
+    if (status < 0) {
+        put_part_by(scheduler, part);
+        return status;
+    }
+    part->context = context, part->step = 0, part->used = need.work;
+    part->lease->counted = share_of(need);
+    *made = part;
+    return JP_OK;
+}
+
+/* `sign` is 1 as it begins, and -1 as it ends. Files count until their round ends. */
+static void count_part(const struct part *part, int sign) {
+    struct scheduler *scheduler = &part->context->scheduler;
+    size_t share = (size_t)sign * part->lease->counted;
+    scheduler->lines[part->pace].running += (unsigned)sign;
+    if (part->pace == PACE_READ) {
+        if (sign > 0) scheduler->file_share += share;
+        return;
+    }
+    if (is_slow(part->pace)) scheduler->slow_share += share;
+    if (part->stream) scheduler->parked_share += share;
+    if (lease_has_blocks(part->lease)) scheduler->exceeding += (unsigned)sign;
+}
+
+static struct part *make_part(struct group *lead, struct limit limit, const struct offer *offer,
+                              jp_stream *stream) {
+    jp_context *context = lead->request->context;
+    struct task_list tasks = {0};
+    struct part *part;
+    limit.room = offer->room;
+    if (offer->exceeds[DEVICE_STORE] || offer->exceeds[PINNED_STORE]) limit.tasks = 1;
+    struct filling filling = fill(lead, stream, limit, &tasks);
+    /* What is left of a large request lets the others go first. */
+    if (lead->tasks.count)
+        list_move_to_end(&context->scheduler.lines[lead->pace].groups, &lead->link);
+    jp_status status = equip_part(context, filling.need, offer, &part);
+    if (status < 0) {
+        refuse_tasks(context, tasks, status);
+        return NULL;
+    }
+    part->recipe = lead->recipe, part->pace = lead->pace;
+    part->tasks = tasks, part->stream = stream;
+    count_part(part, 1);
+    context->counters.parts += lead->pace != PACE_READ;
+    context->counters.merged_parts += filling.requests > 1;
+    return part;
+}
+
+struct part *cut_part(struct group *lead, bool *again) {
+    jp_context *context = lead->request->context;
+    struct scheduler *scheduler = &context->scheduler;
+    struct line *line = &scheduler->lines[lead->pace];
+    line->blocked = is_over_allowance(lead), line->draining = false;
+    if (line->blocked) return NULL;
+    jp_stream *stream = target_of(lead);
+    struct limit limit = limit_for(lead, stream != NULL);
+    struct traffic traffic = traffic_for(scheduler, lead->pace);
+    struct offer offer;
+    enum answer answer = arena_ask(&scheduler->arena, lead->tasks.first->need,
+                                   fill(lead, stream, limit, NULL).need, traffic, &offer);
+    *again = answer != WAIT;
+    if (answer == GRANTED) return make_part(lead, limit, &offer, stream);
+    if (answer == WAIT) {
+        line->blocked = true;
+        line->draining =
+            lead->pace != PACE_QUICK && traffic.soon && !traffic.slowly && !traffic.exceeding;
+    } else {
+        unblock_lines(scheduler);
+    }
+    if (answer == REFUSED) {
+        struct task_list first = {0};
+        task_list_add(&first, take_task(lead));
+        refuse_tasks(context, first, JP_ERROR_MEMORY);
+    }
+    return NULL;
+}
+
+/* Returns whether the stream has yet to finish with the lease. */
+static bool mark_lease(struct part *part) {
+    if (!part->stream || !share_of((struct need){part->used, part->lease->need.data})) return false;
+    struct queue *queue = &part->stream->queue;
+    if (queue_refuse_capture(queue) < 0) return false;
+    if (queue->device->backend->record(queue, &part->lease->event) == JP_OK) return true;
+    queue_wait(queue);
+    return false;
+}
+
+void retire_part(struct part *part) {
+    struct scheduler *scheduler = &part->context->scheduler;
+    struct task_list tasks = part->tasks;
+    struct lease *lease = part->lease;
+    bool parks = mark_lease(part), on_stream = part->stream != NULL;
+    for (struct task *task = tasks.first; task; task = task->next) {
+        task->started = part->pace != PACE_READ;
+    }
+    mutex_lock_eagerly(&scheduler->lock);
+    count_part(part, -1);
+    unblock_lines(scheduler);
+    if (parks) {
+        lease_shrink(lease, part->used);
+        park_lease(part->stream, lease);
+    } else if (part->pace == PACE_READ && lease->counted) {
+        keep_files(tasks.first->request, lease);
+    } else {
+        give_lease_back(scheduler, lease);
+    }
+    put_part_by(scheduler, part);
+    /* So that a request which has ended holds nothing beyond the budget. */
+    if (arena_sweep(&scheduler->arena)) unblock_lines(scheduler);
+    while (tasks.count) hand_on(&tasks, on_stream);
+}

@@ -1,0 +1,80 @@
+/* Requests that start from JPEG files: jp_decode's, and through load.c jp_load's.
+ *
+ *     decode.c         reads the headers, and starts the tasks
+ *     decode_routes.c  chooses each task's route, and has the routes' recipes
+ *     decode_paths.c   reads the files of sources that are paths, in rounds */
+#ifndef JP_PIPELINE_DECODE_H
+#define JP_PIPELINE_DECODE_H
+
+#include "pipeline/part.h"
+
+struct decode_task {
+    struct task task;
+    struct decoding decoding;
+    struct plan plan;        /* its canvas serves the cpu route too */
+    bool planned, allocated; /* the latter: its image is the library's doing */
+    size_t table_bytes;      /* that delivering it adds to the end of the workspace */
+    /* For a path: its file's size, and its contents during its round. */
+    size_t file_size;
+    uint8_t *file;
+    uint8_t *host_pixels; /* where the cpu route decodes a picture for the device */
+};
+
+/* What becomes of the pictures. */
+struct destination {
+    /* They are steps on the way: each has a canvas in the workspace, and a file that fails has
+     * something delivered too. */
+    bool is_indirect;
+    /* On any thread: prepares the task's decoding, and the image that it is to give. */
+    jp_status (*shape)(struct decode_task *task, const jp_source *source);
+    /* Once a task has its route or has failed: adds what `deliver` takes to its need. May be null.
+     */
+    void (*add_need)(struct decode_task *task);
+    /* Queues the way from the canvases, which are at the start of the part's pictures, to the
+     * caller's memory. */
+    jp_status (*deliver)(struct part *part, size_t canvas_bytes);
+};
+
+struct decode_request {
+    jp_request request;
+    const jp_source *sources;
+    jp_image *images; /* null if the destination is indirect */
+    jp_decode_options options;
+    const struct destination *destination;
+
+    size_t counted_bytes; /* among the context's bytes in decoding */
+    bool small_batch;
+    bool has_paths;
+    size_t first, end; /* the round: all the sources, unless some are paths */
+    size_t next_end, unread_bytes;
+    struct task readers[2]; /* of this round and of the next */
+};
+
+/* The arguments have been checked. */
+jp_status start_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
+                       jp_result *results, size_t count, const jp_decode_options *options,
+                       struct ending ending);
+
+/* For a request that has its sources, options and destination. */
+jp_status run_decoding(struct decode_request *request, jp_result *results, struct ending ending);
+
+/* Reads the headers of the round's sources, and gives the tasks that are then to run. */
+struct task_list prepare_round(struct decode_request *request);
+
+/* For a destination: as prepare_decoding, within the context's limits. */
+jp_status read_image_header(struct decode_task *task, const jp_source *source, jp_image *image);
+
+/* Gives a task whose header has been read its first route. */
+void choose_route(struct decode_task *task);
+
+/* Ends a task with the status and the last error, once its destination has been told. */
+void fail_decoding(struct decode_task *task, jp_status status);
+
+/* Gives the task that sets the rounds going. */
+struct task *start_reading(struct decode_request *request);
+
+static inline struct decode_request *decode_request_of(const struct decode_task *task) {
+    return (struct decode_request *)task->task.request;
+}
+
+#endif

@@ -1,0 +1,384 @@
+/* The loop of a thread that runs parts, and the end of a submitted request. */
+#include "pipeline/context.h"
+#include "pipeline/part.h"
+
+/* Nothing tells the library when a caller's stream moves on, so a driver whose tasks may be waiting
+ * for that looks again, at intervals that grow between these. */
+static const double SHORTEST_POLL = 20e-6, LONGEST_POLL = 2e-3;
+
+/* A driver spins for about as long as a quick part takes. */
+enum { SPINS = 4 };
+
+static _Thread_local bool is_notifying;
+
+static void *work(void *argument);
+
+static bool start_worker(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    unsigned count = scheduler->worker_count;
+    if (array_reserve(&scheduler->workers, count + 1, sizeof(thread)) < 0 ||
+        !thread_start((thread *)scheduler->workers.items + count, work, context)) {
+        return false;
+    }
+    scheduler->worker_count++;
+    scheduler->called_workers++;
+    return true;
+}
+
+/* A worker holds one part at a time, and calls the next worker if it sees more work. So the limits
+ * on parts bound their number, but for callbacks that dawdle. */
+static void call_worker(jp_context *context) {
+    enum { MOST_BESIDE_HOST_PARTS = 24 };
+    struct scheduler *scheduler = &context->scheduler;
+    if (scheduler->called_workers || scheduler->stopping) return;
+    struct link *idle = list_pop(&scheduler->idle_workers);
+    if (idle) {
+        scheduler->called_workers++;
+        call_driver(HOLDER_OF(idle, struct driver, link));
+    } else if (scheduler->worker_count < context->threads.size + MOST_BESIDE_HOST_PARTS) {
+        start_worker(context);
+    }
+}
+
+/* For a thread that is about to drop the lock: finds others for the work that it leaves. */
+static void offer_work(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    bool for_worker = !list_is_empty(&scheduler->finished);
+    for (enum pace pace = 0; pace < PACE_COUNT; pace++) {
+        const struct line *line = &scheduler->lines[pace];
+        if (list_is_empty(&line->groups) || line->blocked || !has_lane(context, pace)) continue;
+        const struct group *group = first_claim(context, pace, NULL);
+        if (group && group->request->driver) call_driver(group->request->driver);
+        for_worker |= group && !group->request->driver;
+    }
+    /* Submitted requests that wait for a stream need a worker to look at it. */
+    for_worker |=
+        scheduler->submitted && !scheduler->pollers && !list_is_empty(&scheduler->watched_streams);
+    if (for_worker) call_worker(context);
+}
+
+static void leave_scheduler(jp_context *context) {
+    offer_work(context);
+    mutex_unlock(&context->scheduler.lock);
+}
+
+/* The group of the driver's own that it may start now, unless another has waited longer. */
+static struct group *choose_group(jp_context *context, const struct driver *driver,
+                                  enum pace pace) {
+    if (list_is_empty(&context->scheduler.lines[pace].groups) || !has_lane(context, pace)) {
+        return NULL;
+    }
+    struct group *first = first_claim(context, pace, driver);
+    jp_request *own = driver->request;
+    if (!first || first->request->driver == (own ? driver : NULL)) return first;
+    for (size_t i = 0; own && i < own->group_count; i++) {
+        struct group *group = &own->groups[i];
+        if (group->tasks.count && group->pace == pace && !group->held && !must_hold(group) &&
+            can_join(first, group)) {
+            return group;
+        }
+    }
+    return NULL;
+}
+
+static struct part *first_part(const struct driver *driver, bool quick) {
+    FOR_EACH_LINK(at, &driver->parts) {
+        struct part *part = HOLDER_OF(at, struct part, link);
+        if (!quick || part->pace == PACE_QUICK) return part;
+    }
+    return NULL;
+}
+
+/* A quick part may have guests, who must not wait for the host's work. */
+static struct part *start_part(jp_context *context, const struct driver *driver, bool *again) {
+    if (!driver->request && first_part(driver, false)) return NULL;
+    enum pace end = first_part(driver, true) ? PACE_HOST : PACE_COUNT;
+    for (enum pace pace = 0; pace < end && !*again; pace++) {
+        struct group *group = choose_group(context, driver, pace);
+        struct part *part = group ? cut_part(group, again) : NULL;
+        if (part) return part;
+    }
+    return NULL;
+}
+
+static bool has_waiting_tasks(const jp_request *request, bool quick) {
+    for (size_t i = 0; i < request->group_count; i++) {
+        const struct group *group = &request->groups[i];
+        if (group->tasks.count && (!quick || (group->pace == PACE_QUICK && !group->held)))
+            return true;
+    }
+    return false;
+}
+
+/* A slow part can wait while others' quick ones are about to free a lane. */
+static struct part *part_to_advance(const jp_context *context, const struct driver *driver) {
+    struct part *part = first_part(driver, true);
+    if (part || (driver->request && has_waiting_tasks(driver->request, true) &&
+                 context->scheduler.lines[PACE_QUICK].running)) {
+        return part;
+    }
+    return first_part(driver, false);
+}
+
+static void run_part(struct driver *driver, struct part *part) {
+    leave_scheduler(part->context);
+    if (advance_part(part)) {
+        retire_part(part);
+        return;
+    }
+    list_insert_before(&driver->parts, &part->link);
+    mutex_lock_eagerly(&part->context->scheduler.lock);
+}
+
+static void notify(jp_request *request) {
+    struct scheduler *scheduler = &request->context->scheduler;
+    is_notifying = true;
+    if (request->completion.notify) request->completion.notify(request->completion.user, request);
+    is_notifying = false;
+    request->state = NOTIFIED;
+    if (!request->awaited) return;
+    mutex_lock_eagerly(&scheduler->lock);
+    condition_wake_all(&scheduler->notified);
+    mutex_unlock(&scheduler->lock);
+}
+
+/* All end before the first callback, which may then free any of them. */
+static void end_finished_requests(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    struct link ended;
+    list_init(&ended);
+    FOR_EACH_LINK(at, &scheduler->finished) list_move_to_end(&ended, at);
+    leave_scheduler(context);
+    FOR_EACH_LINK(at, &ended) {
+        jp_request *request = HOLDER_OF(at, jp_request, in_finished);
+        request_conclude(request);
+        scheduler->submitted--;
+        request->state = ENDED;
+    }
+    FOR_EACH_LINK(at, &ended) notify(HOLDER_OF(at, jp_request, in_finished));
+    mutex_lock_eagerly(&scheduler->lock);
+    FOR_EACH_LINK(at, &ended) {
+        jp_request *request = HOLDER_OF(at, jp_request, in_finished);
+        list_remove(&request->in_stream);
+        request_release(request);
+    }
+    if (scheduler->stream_waiters) condition_wake_all(&scheduler->notified);
+}
+
+/* One that has put a slow part off must come back to it, even if others do its quick tasks. */
+static bool should_poll(const jp_context *context, const struct driver *driver) {
+    const struct scheduler *scheduler = &context->scheduler;
+    if (first_part(driver, false)) return true;
+    if (list_is_empty(&scheduler->watched_streams)) return false;
+    return driver->request ? has_waiting_tasks(driver->request, false)
+                           : scheduler->submitted && !scheduler->pollers;
+}
+
+/* Until the driver is called or, if it polls, for a time that grows with `waited`, which it adds
+ * to. The first of that time is spent spinning, since waking a thread takes as long as a short
+ * part. */
+static void rest(jp_context *context, struct driver *driver, double *waited) {
+    struct scheduler *scheduler = &context->scheduler;
+    bool polls = should_poll(context, driver), is_worker = !driver->request;
+    double start = monotonic_seconds(), spin = SPINS * spin_seconds() - *waited;
+    double patience = *waited / 4 < LONGEST_POLL ? SHORTEST_POLL + *waited / 4 : LONGEST_POLL;
+    bool only_spins = polls && patience < spin;
+    driver->idle = true, driver->called = false;
+    scheduler->pollers += polls && is_worker;
+    if (is_worker) list_insert_before(scheduler->idle_workers.next, &driver->link);
+    leave_scheduler(context);
+    double until = start + (only_spins ? patience : spin);
+    while (!driver->called && monotonic_seconds() < until) thread_yield();
+    mutex_lock_eagerly(&scheduler->lock);
+    if (polls && !only_spins && !driver->called) {
+        condition_wait_for(&driver->signal, &scheduler->lock, patience);
+    }
+    while (!polls && !driver->called) condition_wait(&driver->signal, &scheduler->lock);
+    driver->idle = false;
+    scheduler->pollers -= polls && is_worker;
+    scheduler->called_workers -= is_worker && driver->called;
+    if (is_worker) list_remove(&driver->link);
+    *waited += monotonic_seconds() - start;
+}
+
+/* With the lock. Returns false if there was nothing to do. */
+static bool do_something(jp_context *context, struct driver *driver) {
+    struct scheduler *scheduler = &context->scheduler;
+    if (arena_sweep(&scheduler->arena)) {
+        unblock_lines(scheduler);
+        return true;
+    }
+    if (!driver->request && !first_part(driver, false) && !list_is_empty(&scheduler->finished)) {
+        end_finished_requests(context);
+        return true;
+    }
+    if (driver->request ? has_waiting_tasks(driver->request, false) : !first_part(driver, false)) {
+        poll_watched_streams(context);
+    }
+    bool again = false;
+    struct part *part = start_part(context, driver, &again);
+    if (!part && again) return true;
+    if (!part && (part = part_to_advance(context, driver))) list_remove(&part->link);
+    if (part) run_part(driver, part);
+    return part != NULL;
+}
+
+static void drive(jp_context *context, struct driver *driver) {
+    const jp_request *own = driver->request;
+    double waited = 0;
+    list_init(&driver->parts);
+    while (own ? own->unfinished || first_part(driver, false) : !context->scheduler.stopping) {
+        if (do_something(context, driver)) {
+            waited = 0;
+        } else {
+            rest(context, driver, &waited);
+        }
+    }
+    if (arena_sweep(&context->scheduler.arena)) unblock_lines(&context->scheduler);
+}
+
+static void *work(void *argument) {
+    jp_context *context = argument;
+    struct driver driver = {0};
+    device_enter(context->device);
+    mutex_lock(&context->scheduler.lock);
+    context->scheduler.called_workers--;
+    drive(context, &driver);
+    mutex_unlock(&context->scheduler.lock);
+    device_leave(context->device);
+    return NULL;
+}
+
+jp_status have_worker(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    if (scheduler->worker_count) return JP_OK;
+    mutex_lock(&scheduler->lock);
+    bool has_one = scheduler->worker_count || start_worker(context);
+    mutex_unlock(&scheduler->lock);
+    return has_one ? JP_OK : FAIL(JP_ERROR_MEMORY, "no thread could be started for the request");
+}
+
+/* Takes the lock. A blocking caller whose tasks need a clear stream may as well wait for it here.
+ */
+static void enter_with_tasks(jp_request *request, struct task_list tasks, bool may_wait) {
+    jp_context *context = request->context;
+    bool touches_memory = false, needs_clear = false;
+    for (const struct task *task = tasks.first; task; task = task->next) {
+        touches_memory |= task->recipe->pace != PACE_DIRECT;
+        needs_clear |= task->needs_clear;
+    }
+    struct mark mark = {0};
+    if (touches_memory) mark = mark_stream(request->stream, may_wait && needs_clear);
+    mutex_lock_eagerly(&context->scheduler.lock);
+    queue_tasks(request, tasks, &mark);
+    if (mark.event) context->device->backend->free_event(mark.event);
+}
+
+void submit_request(jp_request *request, struct task_list tasks) {
+    jp_context *context = request->context;
+    enter_with_tasks(request, tasks, false);
+    request->serial = ++context->scheduler.last_serial;
+    list_insert_before(&request->stream->requests, &request->in_stream);
+    count_done(request, 0);
+    leave_scheduler(context);
+}
+
+void drive_request(jp_request *request, struct task_list tasks) {
+    struct driver driver = {.request = request};
+    request->driver = &driver;
+    enter_with_tasks(request, tasks, true);
+    drive(request->context, &driver);
+    request->driver = NULL;
+    leave_scheduler(request->context);
+}
+
+void add_tasks(jp_request *request, struct task_list tasks) {
+    enter_with_tasks(request, tasks, false);
+    leave_scheduler(request->context);
+}
+
+void cancel_request(jp_request *request) {
+    mutex_lock(&request->context->scheduler.lock);
+    request->cancelled = true;
+    drop_tasks(request);
+    leave_scheduler(request->context);
+}
+
+/* A callback would wait for itself. */
+void await_request(jp_request *request, double seconds) {
+    struct scheduler *scheduler = &request->context->scheduler;
+    if (is_notifying && request->state != IN_WORK) return;
+    double start = monotonic_seconds(), spin = SPINS * spin_seconds();
+    double until = start + (seconds >= 0 && seconds < spin ? seconds : spin);
+    while (request->state != NOTIFIED && monotonic_seconds() < until) thread_yield();
+    if (request->state == NOTIFIED) return;
+    mutex_lock(&scheduler->lock);
+    request->awaited = true;
+    while (request->state != NOTIFIED) {
+        double left = seconds < 0 ? 1 : start + seconds - monotonic_seconds();
+        if (!(left > 0)) break;
+        condition_wait_for(&scheduler->notified, &scheduler->lock, left < 1 ? left : 1);
+    }
+    mutex_unlock(&scheduler->lock);
+}
+
+void await_stream_requests(jp_stream *stream) {
+    struct scheduler *scheduler = &stream->context->scheduler;
+    mutex_lock_eagerly(&scheduler->lock);
+    uint64_t last = scheduler->last_serial;
+    scheduler->stream_waiters++;
+    while (!list_is_empty(&stream->requests) &&
+           HOLDER_OF(stream->requests.next, jp_request, in_stream)->serial <= last) {
+        condition_wait(&scheduler->notified, &scheduler->lock);
+    }
+    scheduler->stream_waiters--;
+    mutex_unlock(&scheduler->lock);
+}
+
+void collect_leases(jp_stream *stream, bool all) {
+    struct scheduler *scheduler = &stream->context->scheduler;
+    mutex_lock_eagerly(&scheduler->lock);
+    unpark_leases(stream, all);
+    if (arena_sweep(&scheduler->arena)) unblock_lines(scheduler);
+    leave_scheduler(stream->context);
+}
+
+void scheduler_init(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    arena_init(&scheduler->arena, &context->memory, &scheduler->lock, context->memory_budget,
+               context->memory_cap);
+    for (size_t pace = 0; pace < PACE_COUNT; pace++) list_init(&scheduler->lines[pace].groups);
+    list_init(&scheduler->watched_streams);
+    list_init(&scheduler->spare_parts);
+    list_init(&scheduler->finished);
+    list_init(&scheduler->idle_workers);
+}
+
+void scheduler_release_memory(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    struct link spare;
+    list_init(&spare);
+    mutex_lock(&scheduler->lock);
+    poll_watched_streams(context);
+    arena_sweep(&scheduler->arena);
+    arena_trim(&scheduler->arena);
+    FOR_EACH_LINK(at, &scheduler->spare_parts) list_move_to_end(&spare, at);
+    unblock_lines(scheduler);
+    leave_scheduler(context);
+    for (struct link *link; (link = list_pop(&spare));)
+        part_free(HOLDER_OF(link, struct part, link));
+}
+
+void scheduler_close(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    mutex_lock(&scheduler->lock);
+    scheduler->stopping = true;
+    FOR_EACH_LINK(at, &scheduler->idle_workers) call_driver(HOLDER_OF(at, struct driver, link));
+    mutex_unlock(&scheduler->lock);
+    for (unsigned i = 0; i < scheduler->worker_count; i++) {
+        thread_join(((thread *)scheduler->workers.items)[i]);
+    }
+    free(scheduler->workers.items);
+    scheduler_release_memory(context);
+    arena_close(&scheduler->arena);
+}

@@ -1,0 +1,18 @@
+/* Sources that are given by their paths, and the limits that a header must keep. */
+#ifndef JP_PIPELINE_SOURCES_H
+#define JP_PIPELINE_SOURCES_H
+
+#include "jetpeg.h"
+
+jp_status measure_path(const char *path, size_t *size);
+
+/* `size` comes back smaller if the file has shrunk. */
+jp_status read_path(const char *path, void *data, size_t *size);
+
+/* Gives a source in memory that has at least the headers, if the file has any. `*buffer` is to be
+ * freed in any case. A source that is in memory already is only copied. */
+jp_status read_source_start(const jp_source *source, jp_source *start, void **buffer);
+
+jp_status check_pixel_limit(const jp_context *context, const jp_info *info);
+
+#endif
