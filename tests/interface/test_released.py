@@ -17,6 +17,13 @@ from c_facts import exports_of, facts_of
 HERE = Path(__file__).parent
 HEADER = (HERE.parents[1] / "include" / "jetpeg.h").read_text()
 BUILD = Path(os.environ.get("JETPEG", HERE.parents[1] / "build" / "jetpeg")).resolve().parent
+# How the ends of the structs that the cases below alter have moved since the first release.
+GROWN = {
+    "reserved[9]": "reserved[2]",
+    "reserved[10]": "reserved[3]",
+    "more, reserved[8]": "more, reserved[1]",
+    "void *opencl_context": "jp_logger logger",
+}
 
 
 def assert_as_listed(name, facts):
@@ -44,6 +51,8 @@ def test_the_c_interface_is_as_listed(tmp_path):
     ],
 )
 def test_a_break_is_told_from_growth(tmp_path, old, new, verdict):
+    for then, now in GROWN.items():
+        old, new = old.replace(then, now), new.replace(then, now)
     facts = facts_of(HEADER.replace(old, new), exports_of(BUILD / "libjetpeg.so"), tmp_path)
     with pytest.raises(AssertionError, match=verdict):
         assert_as_listed("c", facts)
