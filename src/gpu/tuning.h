@@ -19,7 +19,8 @@ struct tuning {
     uint32_t round_limit, blocks_per_round;
     /* Compressed bytes in one part of a batch. */
     size_t part_bytes;
-    /* Parts of ordinary files that run side by side, which hides each one's slow tail. */
+    /* Parts of small requests that run side by side. Twice as many large ones may, which hides
+     * each one's slow tail. */
     uint32_t quick_lanes;
     /* Such a part takes no more than the memory budget divided by this. */
     uint32_t parts_in_budget;
@@ -37,7 +38,7 @@ struct tuning {
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \
-                     .quick_lanes = 6,                                                             \
-                     .parts_in_budget = 5})
+                     .quick_lanes = 8,                                                             \
+                     .parts_in_budget = 6})
 
 #endif

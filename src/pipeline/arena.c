@@ -1,29 +1,25 @@
 #include "pipeline/arena.h"
 
-/* A slab holds several leases like the one that it is made for. */
-enum { LEASES_IN_A_SLAB = 4 };
-
 static const double SECONDS_AFTER_REFUSAL = 1;
 
-static void init_store(struct store *store, const struct arena *arena, mutex *lock,
-                       struct block kind, size_t budget, size_t smallest_slab) {
-    heap_init(&store->heap, lock, arena->memory, kind.kind);
-    store->heap.fits_best = true;
-    store->kind = kind, store->smallest_slab = smallest_slab;
-    store->budget = budget - budget % ROOM_ALIGNMENT;
-}
-
+/* Parts of many sizes pack best into one large slab, so the device's store grows in few steps. The
+ * pinned one holds far less, and rarely reaches its budget. On the CPU both are ordinary memory. */
 void arena_init(struct arena *arena, struct memory *memory, mutex *lock, size_t budget,
                 size_t cap) {
-    *arena = (struct arena){.memory = memory, .cap = cap};
-    /* On the CPU both are ordinary memory. */
-    jp_memory pinned = memory->device ? JP_MEMORY_PINNED : JP_MEMORY_HOST;
-    init_store(&arena->stores[DEVICE_STORE], arena, lock,
-               (struct block){.kind = JP_MEMORY_DEVICE, .purpose = FOR_WORKSPACE}, budget,
-               16 * MIB);
-    init_store(&arena->stores[PINNED_STORE], arena, lock,
-               (struct block){.kind = pinned, .purpose = FOR_STAGING}, budget / PINNED_RATIO,
-               4 * MIB);
+    *arena = (struct arena){
+        .memory = memory,
+        .cap = cap,
+        .stores = {{.kind = {JP_MEMORY_DEVICE, FOR_WORKSPACE},
+                    .smallest_slab = 16 * MIB,
+                    .leases_in_a_slab = 8},
+                   {.kind = {memory->device ? JP_MEMORY_PINNED : JP_MEMORY_HOST, FOR_STAGING},
+                    .smallest_slab = 4 * MIB,
+                    .leases_in_a_slab = 2}}};
+    for (struct store *store = arena->stores; store < arena->stores + STORE_COUNT; store++) {
+        heap_init(&store->heap, lock, memory, store->kind.kind);
+        store->heap.fits_best = true;
+        store->budget = budget - budget % ROOM_ALIGNMENT;
+    }
     list_init(&arena->spare);
     list_init(&arena->spent);
 }
@@ -71,8 +67,8 @@ static size_t headroom(const struct arena *arena, const struct store *store) {
 
 static void grow(struct arena *arena, struct store *store, size_t least, size_t wanted) {
     size_t room = headroom(arena, store);
-    size_t size = max_size(round_up(LEASES_IN_A_SLAB * wanted, MIB), store->smallest_slab);
-    size = max_size(size, store->heap.held);
+    size_t size = max_size(round_up(store->leases_in_a_slab * wanted, MIB), store->smallest_slab);
+    size = max_size(size, store->heap.held * store->leases_in_a_slab / 8 / MIB * MIB);
     /* A small remainder of the budget would be of no use. */
     if (size + size / 2 > room) size = room;
     struct slab *slab;
@@ -193,6 +189,12 @@ void lease_shrink(struct lease *lease, struct room used) {
         size_t size = in_store(add_rooms(used, lease->need.data), kind);
         if (lease->pieces[kind]) piece_shrink(lease->pieces[kind], max_size(size, ROOM_ALIGNMENT));
     }
+}
+
+void lease_drop_device(struct lease *lease) {
+    struct piece **piece = &lease->pieces[DEVICE_STORE];
+    if (*piece) heap_give_back(*piece, NULL, 0);
+    *piece = NULL;
 }
 
 void arena_give_back(struct arena *arena, struct lease *lease) {

@@ -17,7 +17,7 @@ struct need {
 struct store {
     struct heap heap;
     struct block kind; /* and purpose, of its slabs */
-    size_t budget, smallest_slab;
+    size_t budget, smallest_slab, leases_in_a_slab;
     size_t excess; /* bytes in the blocks of leases, and on their way in or out */
     bool growing;
     unsigned freeing;     /* threads */
@@ -83,6 +83,9 @@ bool lease_has_blocks(const struct lease *lease);
 /* Gives back the end of the work's room, which nothing has used. */
 void lease_shrink(struct lease *lease, struct room used);
 
+/* Gives back its piece of the device's store ahead of the rest. */
+void lease_drop_device(struct lease *lease);
+
 void arena_give_back(struct arena *arena, struct lease *lease);
 
 /* These drop the lock while they free memory: that of spent leases, and the empty slabs. Each
@@ -98,13 +101,10 @@ static inline struct need add_needs(struct need a, struct need b) {
     return (struct need){add_rooms(a.work, b.work), add_rooms(a.data, b.data)};
 }
 
-/* The pinned store's budget is the device's divided by this. */
-enum { PINNED_RATIO = 2 };
-
 /* How much of the budget a need takes, in the store where that is more. */
 static inline size_t share_of(struct need need) {
     struct room all = add_rooms(need.work, need.data);
-    return max_size(all.device, PINNED_RATIO * all.pinned);
+    return max_size(all.device, all.pinned);
 }
 
 #endif

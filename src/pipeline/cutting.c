@@ -25,9 +25,9 @@ static size_t slow_allowance(const jp_context *context) {
     return all - min_size(all, scheduler->slow_share + scheduler->parked_share);
 }
 
-/* Two rounds take two thirds of the pinned store, and leave the rest for their jobs. */
+/* Two such rounds may be in work. */
 size_t round_bytes(const jp_context *context) {
-    return context->memory_budget / PINNED_RATIO / 3;
+    return context->memory_budget / 10;
 }
 
 static bool is_slow(enum pace pace) {
@@ -42,7 +42,7 @@ bool has_lane(jp_context *context, enum pace pace) {
     for (enum pace other = 0; other < PACE_COUNT; other++) {
         if (scheduler->lines[other].draining && first_claim(context, other, NULL)) return false;
     }
-    return running < context->tuning.quick_lanes;
+    return running < 2 * context->tuning.quick_lanes;
 }
 
 /* The most that a part may take, but for its first task. */
@@ -73,13 +73,17 @@ static struct limit limit_for(const struct group *lead, bool on_stream) {
     return limit;
 }
 
+static bool is_small(const struct group *group) {
+    const jp_context *context = group->request->context;
+    return share_of(group->need) <= quick_share(context) / 2 &&
+           group->bytes <= context->tuning.part_bytes / 2;
+}
+
 static bool can_join_on(const struct group *guest, const struct group *lead,
                         const jp_stream *stream) {
     const jp_request *host = lead->request, *request = guest->request;
-    const jp_context *context = host->context;
     if (!lead->recipe->merges || guest->recipe != lead->recipe || guest->variant != lead->variant ||
-        share_of(guest->need) > quick_share(context) / 2 ||
-        guest->bytes > context->tuning.part_bytes / 2) {
+        !is_small(guest)) {
         return false;
     }
     /* A blocking caller sees to its slow parts last. */
@@ -169,14 +173,19 @@ static struct traffic traffic_for(const struct scheduler *scheduler, enum pace p
                             .exceeding = scheduler->exceeding > 0};
 }
 
-/* Whether work that holds memory for long has had its share. One such part may always run. */
+/* Whether work of the group's kind has had its share. One part of each kind may always run. */
 static bool is_over_allowance(const struct group *lead) {
     const jp_context *context = lead->request->context;
     const struct scheduler *scheduler = &context->scheduler;
     size_t first = share_of(lead->tasks.first->need);
     if (lead->pace == PACE_READ) {
         return first && scheduler->file_share &&
-               scheduler->file_share + first > 2 * PINNED_RATIO * round_bytes(context);
+               scheduler->file_share + first > 2 * round_bytes(context);
+    }
+    /* Small requests do better by waiting for company than by taking every lane. */
+    if (lead->pace == PACE_QUICK) {
+        return scheduler->lines[PACE_QUICK].running >= context->tuning.quick_lanes &&
+               is_small(lead);
     }
     if (lead->pace == PACE_HOST && lead->request->submitted &&
         scheduler->lines[PACE_HOST].running >= max_size(context->threads.size, 2)) {

@@ -1,5 +1,6 @@
 #include "pipeline/decode.h"
 
+#include "base/trace.h"
 #include "gpu/copy.h"
 #include "image/check.h"
 #include "image/format.h"
@@ -103,8 +104,10 @@ struct task_list prepare_round(struct decode_request *request) {
     size_t bytes = 0;
     for (size_t i = request->first; i < request->end; i++) bytes += source_at(request, i).size;
     request->small_batch = count_bytes(request, bytes) <= context->tuning.small_batch_bytes;
+    trace_begin("jetpeg: read headers");
     run_feeding_loop(&context->threads, prepare_one, request, request->end - request->first,
                      HEADERS_PER_TURN);
+    trace_end();
     struct task_list tasks = {0};
     struct allocation known = {0};
     for (size_t i = request->first; i < request->end; i++) {

@@ -47,7 +47,8 @@ struct decode_request {
     bool has_paths;
     size_t first, end; /* the round: all the sources, unless some are paths */
     size_t next_end, unread_bytes;
-    struct task readers[2]; /* of this round and of the next */
+    struct allocation files; /* of the round, if they are in pinned memory */
+    struct task readers[2];  /* of this round and of the next */
 };
 
 /* The arguments have been checked. */

@@ -114,6 +114,9 @@ static void start_round(struct task *reader, uint8_t *files, jp_status status) {
 }
 
 static jp_status read_files(struct part *part) {
+    uintptr_t begin = (uintptr_t)part->files, size = part->lease->need.data.pinned;
+    bool is_pinned = !part->lease->apart[PINNED_STORE].size;
+    request_of(part)->files = (struct allocation){NULL, begin, is_pinned ? begin + size : 0};
     start_round(part->tasks.first, part->files, JP_OK);
     return JP_OK;
 }

@@ -1,5 +1,6 @@
 /* The routes of decoding. An image that its route cannot take, at any step, fails if the route was
  * asked for by name, and otherwise goes to the cpu route with the reason. */
+#include "base/trace.h"
 #include "cpu/coefficients.h"
 #include "cpu/decode.h"
 #include "gpu/copy.h"
@@ -102,6 +103,7 @@ static jp_status send_to_device(struct decode_task *task, jp_route route) {
                                request->small_batch};
     task->planned = true;
     TRY(plan_image(plan, &task->decoding, route, rules));
+    if (request->sources[index_of(&task->task)].path) plan->pinned = request->files;
     struct room room = room_for_plan(plan);
     if (room.device > largest_workspace(context)) {
         return FAIL(JP_ERROR_LIMIT,
@@ -209,7 +211,9 @@ static jp_status stage(struct part *part) {
         run_loop(part->workspace.threads, stage_coefficients, decoding, decoding->count, 1);
         return JP_OK;
     }
+    trace_begin("jetpeg: stage");
     stage_part(decoding);
+    trace_end();
     size_t copied = 0;
     for (size_t i = 0; i < decoding->count; i++) copied += decoding->plans[i]->staged_bytes;
     part->context->counters.copied_input_bytes += copied;

@@ -335,6 +335,13 @@ void await_stream_requests(jp_stream *stream) {
     mutex_unlock(&scheduler->lock);
 }
 
+void release_device_memory(struct part *part) {
+    mutex_lock_eagerly(&part->context->scheduler.lock);
+    lease_drop_device(part->lease);
+    unblock_lines(&part->context->scheduler);
+    leave_scheduler(part->context);
+}
+
 void collect_leases(jp_stream *stream, bool all) {
     struct scheduler *scheduler = &stream->context->scheduler;
     mutex_lock_eagerly(&scheduler->lock);

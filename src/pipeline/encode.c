@@ -194,6 +194,7 @@ static jp_status fetch(struct part *part) {
 
 /* A scan that overflowed its usual room has been measured, and goes again. */
 static jp_status deliver(struct part *part) {
+    release_device_memory(part);
     deliver_encoding(&part->encoding);
     for (size_t i = 0; i < part->encoding.count; i++) {
         if (!part->encoding.orders[i]->done) send_to_device(task_of(part->encoding.orders[i]));

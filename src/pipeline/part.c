@@ -40,8 +40,15 @@ static bool waits_for_lane(const struct part *part) {
     return part->pace != PACE_DIRECT && lane->passed_ticket < lane->last_ticket;
 }
 
+static jp_status wait_for_lane(struct part *part) {
+    trace_begin("jetpeg: wait for the device");
+    jp_status status = queue_wait(&part->lane.queue);
+    trace_end();
+    return status;
+}
+
 static jp_status run_steps(struct part *part) {
-    TRY(part->step ? queue_wait(&part->lane.queue) : begin(part));
+    TRY(part->step ? wait_for_lane(part) : begin(part));
     while (has_step(part)) {
         TRY(part->recipe->steps[part->step++](part));
         if (waits_for_lane(part)) break;

@@ -78,6 +78,9 @@ void cancel_request(jp_request *request);
 void await_request(jp_request *request, double seconds);
 void await_stream_requests(jp_stream *stream);
 
+/* For a step whose part has no more use for device memory, and takes a while yet. */
+void release_device_memory(struct part *part);
+
 /* Takes back a stream's parked leases: those that it has finished with, or all of them. */
 void collect_leases(jp_stream *stream, bool all);
 

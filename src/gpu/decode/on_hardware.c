@@ -15,7 +15,7 @@ static struct hardware_file describe(const struct decoding_part *part, const str
     const struct header *header = &plan->decoding->header;
     struct hardware_file file = {.data = header->reader.data, .size = header->reader.size};
     for (unsigned i = 0; i < planes_from_hardware(plan); i++) {
-        size_t at = part->scratch_at + plan->at.scratch_bytes + plan->components[i].samples_at;
+        size_t at = part->planes_at + plan->at.plane_bytes + plan->components[i].samples_at;
         file.planes[i] = workspace_address(part->workspace, at).offset;
         file.pitches[i] = plan->picture.planes[i].pitch;
     }

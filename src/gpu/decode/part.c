@@ -16,7 +16,7 @@ static size_t claim(size_t *end, size_t size) {
     return at;
 }
 
-static void lay_out(struct decoding_part *part) {
+static void lay_out(struct decoding_part *part, enum method method) {
     const struct needs *total = &part->total;
     struct decode_part *layout = &part->layout;
     size_t end = 0;
@@ -31,6 +31,10 @@ static void lay_out(struct decoding_part *part) {
     part->staged_at = claim(&end, part->staged_bytes);
     part->room.pinned = end;
     part->pinned_at = claim(&end, total->input_bytes);
+    size_t after_input = end;
+    if (method != BY_HOST_COEFFICIENTS) end = part->staged_at;
+    part->planes_at = claim(&end, total->plane_bytes);
+    end = max_size(end, after_input);
     layout->tiles_at = (u32)claim(&end, total->tiles * sizeof(struct tile));
     part->scratch_at = claim(&end, total->scratch_bytes);
     part->room.device = end;
@@ -40,6 +44,7 @@ static void lay_out(struct decoding_part *part) {
 static void add_plan(struct decoding_part *part, const struct plan *plan) {
     struct needs *total = &part->total;
     total->job_bytes += plan->needs.job_bytes;
+    total->plane_bytes += plan->needs.plane_bytes;
     total->scratch_bytes += plan->needs.scratch_bytes;
     total->scans += plan->needs.scans;
     total->tiles += plan->needs.tiles;
@@ -58,10 +63,12 @@ static size_t allowed_gap(const struct plan *plan) {
 }
 
 struct room room_for_plan(const struct plan *plan) {
-    struct decoding_part part = {.staged_bytes = plan->needs.input_bytes};
+    struct decoding_part part = {.staged_bytes =
+                                     plan->pinned.end && plan->input ? 0 : plan->needs.input_bytes};
+    part.total.input_bytes =
+        plan->needs.input_bytes - part.staged_bytes + allowed_gap(plan) + INPUT_ALIGNMENT;
     add_plan(&part, plan);
-    lay_out(&part);
-    part.room.device += round_up(allowed_gap(plan) + INPUT_ALIGNMENT, ROOM_ALIGNMENT);
+    lay_out(&part, plan->method);
     return part.room;
 }
 
@@ -87,6 +94,10 @@ static bool is_pinned(struct device *device, struct pinned_run *run, const struc
     size_t size = plan->needs.input_bytes;
     struct allocation found;
     if (allocation_holds(&run->allocation, NULL, input, size)) return true;
+    if (plan->pinned.end) {
+        run->allocation = plan->pinned;
+        return true;
+    }
     if (!is_first && !run->first && size < WORTH_ASKING) return false;
     if (!device->backend->find_pinned_memory(device, plan->input, &found) ||
         !allocation_holds(&found, NULL, input, size)) {
@@ -125,6 +136,6 @@ void lay_out_part(struct decoding_part *part, const struct workspace *workspace,
         add_input(part, &run, plans[i]);
         add_plan(part, plans[i]);
     }
-    lay_out(part);
+    lay_out(part, plans[0]->method);
     part->layout.start = workspace_address(workspace, 0).offset;
 }

@@ -4,7 +4,8 @@
  *
  *     verdicts | scan jobs | owners of groups | other jobs | staged input
  *
- * Input from the caller's pinned memory, the tiles' counts and the images' scratch follow. */
+ * Input from the caller's pinned memory follows. Scans have been unstuffed before any sample is
+ * made, so the planes lie over them. Then come the tiles' counts and the images' scratch. */
 #ifndef JP_GPU_DECODE_PART_H
 #define JP_GPU_DECODE_PART_H
 
@@ -20,7 +21,7 @@ struct decoding_part {
     size_t staged_bytes;
 
     struct decode_part layout;
-    size_t jobs_at, staged_at, pinned_at, scratch_at;
+    size_t jobs_at, staged_at, pinned_at, planes_at, scratch_at;
     struct room room;
 };
 

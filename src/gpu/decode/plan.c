@@ -79,7 +79,7 @@ jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route rout
                                                              : BY_SEQUENTIAL_SCANS;
     plan->picture = picture_of(decoding);
     plan->needs = (struct needs){.job_bytes = info->components * sizeof(struct block_job)};
-    plan->input = NULL, plan->end_unknown = false;
+    plan->input = NULL, plan->pinned = (struct allocation){0}, plan->end_unknown = false;
     plan->host_result.status = JP_OK;
     memset(plan->components, 0, sizeof plan->components);
     if (route == JP_ROUTE_GPU) TRY(plan_script(plan, rules));

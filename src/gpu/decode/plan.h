@@ -22,7 +22,8 @@ enum method {
 struct needs {
     size_t job_bytes;     /* its block jobs, paint jobs and Huffman tables */
     size_t input_bytes;   /* its scans as the file has them, or its coefficients */
-    size_t scratch_bytes; /* all that only the device touches */
+    size_t plane_bytes;   /* its components' samples */
+    size_t scratch_bytes; /* all else that only the device touches */
     size_t scans, tiles, chunk_groups, band_groups, block_groups, paint_groups;
 };
 
@@ -55,7 +56,8 @@ struct plan {
     struct block_plan components[COMPONENT_SLOTS];
     unsigned paint_count;
     const uint8_t *input;
-    bool end_unknown; /* the kernels find where the scan ends; the host then reads on */
+    struct allocation pinned; /* around the input, if it is known to be pinned; else zero */
+    bool end_unknown;         /* the kernels find where the scan ends; the host then reads on */
     struct needs needs;
 
     /* Set when it joins a part. */

@@ -31,7 +31,8 @@ static void plan_blocks(struct plan *plan, unsigned index, struct interval x, st
     /* Whole memory sectors in every row, and whole patches. */
     plane->pitch = (u32)round_up((size_t)blocks->blocks.width * size, 32);
     size_t rows = round_up((size_t)blocks->blocks.height * size, 2);
-    blocks->samples_at = claim_scratch(plan, plane->pitch * rows * bytes);
+    blocks->samples_at = plan->needs.plane_bytes;
+    plan->needs.plane_bytes += round_up(plane->pitch * rows * bytes, 128);
     plane->origin = (u32)(blocks->samples_at / bytes) - (y.begin * plane->pitch + x.begin) * size;
     plan->needs.block_groups += block_groups(blocks->blocks);
 }

@@ -11,7 +11,7 @@ enum { PLANS_PER_TASK = 16, SLICE_BYTES = 128 << 10 };
 struct places {
     uint8_t *staging;
     const struct decoding_part *part;
-    u32 verdict, scans, jobs, scratch;
+    u32 verdict, scans, jobs, planes, scratch;
 };
 
 static void own_groups(const struct places *places, u32 owners_at, u32 first, u32 count, u32 job) {
@@ -88,7 +88,7 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
             .top = component->blocks.y,
             .columns = component->blocks.width,
             .rows = component->blocks.height,
-            .samples_at = places->scratch + (u32)component->samples_at,
+            .samples_at = places->planes + (u32)component->samples_at,
             .pitch = plan->picture.planes[i].pitch * plane_sample_bytes(plan),
             .block_size = plan->picture.planes[i].block_size,
             .precision = (u16)info->precision,
@@ -115,7 +115,7 @@ static void write_paint_jobs(struct places *places, const struct plan *plan) {
         struct paint_job job = plan->paints[i];
         job.verdict_at = places->verdict, job.first_group = group;
         for (unsigned p = 0; p < job.picture.plane_count; p++) {
-            job.picture.planes[p].origin += places->scratch / plane_sample_bytes(plan);
+            job.picture.planes[p].origin += places->planes / plane_sample_bytes(plan);
         }
         for (unsigned p = 0; p < job.plane_count; p++, plane++) {
             job.targets[p] = plane_address(places->part->workspace->lane->device, plane).offset;
@@ -136,6 +136,7 @@ static void write_jobs(const struct decoding_part *part, uint8_t *staging, size_
         .verdict = (u32)(index * sizeof(struct verdict)),
         .scans = part->layout.scans_at + (u32)(plan->at.scans * sizeof(struct scan_job)),
         .jobs = (u32)(part->jobs_at + plan->at.job_bytes),
+        .planes = (u32)(part->planes_at + plan->at.plane_bytes),
         .scratch = (u32)(part->scratch_at + plan->at.scratch_bytes),
     };
     memset(staging + places.verdict, 0, sizeof(struct verdict));
