@@ -22,3 +22,7 @@ double parse_seconds(const char *text) {
     }
     return value;
 }
+
+uint64_t parse_memory_budget(const char *text) {
+    return (uint64_t)parse_count("memory-budget", text, INT32_MAX) << 20;
+}

@@ -9,4 +9,7 @@ size_t parse_count(const char *flag, const char *text, long most);
 
 double parse_seconds(const char *text);
 
+/* From MiB to bytes. */
+uint64_t parse_memory_budget(const char *text);
+
 #endif

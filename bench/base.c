@@ -87,3 +87,8 @@ double median(const double *values, size_t count) {
     free(sorted);
     return middle;
 }
+
+double percentile(double *values, size_t count, size_t percent) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[divide_up(count * percent, 100) - 1];
+}

@@ -48,6 +48,9 @@ double cpu_seconds_now(void);
 
 double median(const double *values, size_t count);
 
+/* The least of the values that `percent` of them do not exceed. Sorts them. */
+double percentile(double *values, size_t count, size_t percent);
+
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }

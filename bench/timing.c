@@ -25,6 +25,11 @@ typedef struct {
 } lap;
 
 typedef struct {
+    double *seconds;
+    size_t count, capacity;
+} durations;
+
+typedef struct {
     race *race;
     pthread_t thread;
     size_t index;
@@ -32,6 +37,7 @@ typedef struct {
     size_t next_slot;
     size_t laps_run;
     lap laps[MAX_REPEATS];
+    durations calls;
     findings findings;
     verdict verdict;
 } runner;
@@ -42,6 +48,14 @@ static double length(period span) {
 
 static period covering(period a, period b) {
     return (period){fmin(a.began, b.began), fmax(a.ended, b.ended)};
+}
+
+static void add_duration(durations *list, double seconds) {
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity + 1;
+        list->seconds = reallocate(list->seconds, list->capacity, sizeof *list->seconds);
+    }
+    list->seconds[list->count++] = seconds;
 }
 
 /* Waits for the other threads, and returns whether all is well so far. */
@@ -76,18 +90,24 @@ static lap run_lap(runner *self, size_t calls, double seconds) {
     const size_t all_quotas = ++self->laps_run * setup->threads;
     bool going = meet(self);
     lap done = {.cpu.began = cpu_seconds_now()};
-    done.wall.began = seconds_now();
+    done.wall.began = done.wall.ended = seconds_now();
     for (size_t call = 1; going; call++) {
         if (call == quota) shared->quotas_met++;
         if (!run_call(self, done.wall.began, call - 1)) {
             shared->abandoned = true;
             break;
         }
-        done.wall.ended = seconds_now();
+        const double now = seconds_now();
+        add_duration(&self->calls, now - done.wall.ended);
+        done.wall.ended = now;
         done.images += setup->batch;
         self->next_slot = (self->next_slot + setup->batch) % setup->slots;
         going =
             !shared->abandoned && (shared->quotas_met < all_quotas || length(done.wall) < seconds);
+    }
+    if (shared->work->finish && self->verdict.outcome == OUTCOME_OK) {
+        shared->work->finish(self->worker, &self->verdict);
+        done.wall.ended = seconds_now();
     }
     done.cpu.ended = cpu_seconds_now();
     return done;
@@ -101,6 +121,7 @@ static void *run_thread(void *argument) {
 
     self->worker = work->start(shared->job, &shared->setup, self->index, &self->verdict);
     run_lap(self, plan->warm_up_calls, plan->seconds * WARM_UP_SHARE);
+    self->calls.count = 0;
     if (meet(self) && plan->check) work->poison(self->worker, &self->verdict);
     for (size_t i = 0; i < plan->repeats; i++) {
         self->laps[i] = run_lap(self, plan->calls, plan->seconds);
@@ -122,6 +143,16 @@ static lap join_laps(const runner *runners, size_t count, size_t repeat) {
     return all;
 }
 
+static double call_percentile(const runner *runners, size_t count, size_t percent) {
+    durations all = {0};
+    for (const runner *one = runners; one < runners + count; one++) {
+        for (size_t i = 0; i < one->calls.count; i++) add_duration(&all, one->calls.seconds[i]);
+    }
+    const double seconds = all.count ? percentile(all.seconds, all.count, percent) : 0;
+    free(all.seconds);
+    return seconds;
+}
+
 static void add_repeats(measurement *result, const runner *runners, size_t repeats) {
     double cpu_seconds = 0, images = 0;
     result->timed = runners[0].laps[0].wall;
@@ -135,6 +166,7 @@ static void add_repeats(measurement *result, const runner *runners, size_t repea
     result->repeats = repeats;
     result->rate = median(result->rates, repeats);
     result->cpu_seconds_per_image = cpu_seconds / images;
+    result->call_p99_seconds = call_percentile(runners, result->config.threads, 99);
 }
 
 static void add_runner(measurement *result, const runner *one) {
@@ -143,6 +175,7 @@ static void add_runner(measurement *result, const runner *one) {
     sum->images += one->findings.images;
     for (size_t i = 0; i < ROUTES; i++) sum->by_route[i] += one->findings.by_route[i];
     sum->worst_error = larger(sum->worst_error, one->findings.worst_error);
+    sum->grouping = one->findings.grouping;
 }
 
 measurement measure(const task *work, const void *job, config setup, schedule plan) {
@@ -164,6 +197,7 @@ measurement measure(const task *work, const void *job, config setup, schedule pl
     pthread_barrier_destroy(&shared.barrier);
 
     if (result.verdict.outcome == OUTCOME_OK) add_repeats(&result, runners, plan.repeats);
+    for (size_t i = 0; i < setup.threads; i++) free(runners[i].calls.seconds);
     free(runners);
     result.wall_seconds = seconds_now() - began;
     return result;

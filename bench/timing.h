@@ -10,18 +10,26 @@ enum { MAX_REPEATS = 99, ROUTES = JP_ROUTE_HARDWARE + 1 };
 typedef struct {
     size_t threads;
     size_t batch;
-    size_t slots; /* a multiple of `batch` */
-    bool pinned;  /* the input lies in pinned memory */
+    size_t slots;   /* a multiple of `batch` */
+    bool pinned;    /* the input lies in pinned memory */
+    size_t in_work; /* calls that a thread keeps going at once, up to `slots`; 0 if they block */
 } config;
+
+/* How jetpeg grouped the timed images of all threads. */
+typedef struct {
+    uint64_t images, parts, merged_parts;
+} grouping;
 
 /* What comparing outputs with the reference found. */
 typedef struct {
     size_t images;
     size_t by_route[ROUTES]; /* jetpeg only */
     size_t worst_error;      /* in levels of one sample */
+    grouping grouping;
 } findings;
 
-/* One thread's share of a task. Only `run` is timed, and it returns with its work finished.
+/* One thread's share of a task. Only `run` and `finish` are timed. `run` returns with its work
+ * finished, unless there is a `finish`, which waits for the work of all calls so far.
  * `start` always returns a worker for `stop`, even when it fails. */
 typedef struct {
     void *(*start)(const void *job, const config *setup, size_t thread, verdict *result);
@@ -29,6 +37,7 @@ typedef struct {
     bool (*poison)(void *worker, verdict *result);
     bool (*check)(void *worker, findings *found, verdict *result);
     void (*stop)(void *worker);
+    bool (*finish)(void *worker, verdict *result);
 } task;
 
 /* In the warm-up and in each repeat, every thread also goes round its ring at least once. */
@@ -54,6 +63,7 @@ typedef struct {
     size_t repeats;
     period timed;                 /* from the first repeat to the last, by seconds_now */
     double cpu_seconds_per_image; /* of the whole process, over all repeats */
+    double call_p99_seconds;      /* the 99th percentile of the calls of all threads and repeats */
     double wall_seconds;          /* set-up and checking included */
 } measurement;
 

@@ -2,6 +2,8 @@
 #include "configs.h"
 
 enum { SMALL_FILE_SIZE = 256 * 1000, LOADER_THREADS = 4, LOADER_BATCH = 256 };
+/* Single files are tried from a quarter, a half and all of the host's threads. */
+enum { FEWEST_CALLERS_DIVISOR = 4 };
 
 config covering_config(const photo_set *set, size_t threads, size_t batch) {
     return (config){.threads = threads, .batch = batch, .slots = round_up(set->count, batch)};
@@ -61,7 +63,20 @@ static bool is_listed(const candidate *list, size_t count, config wanted) {
     return false;
 }
 
+static size_t list_single_file_candidates(const decode_job *job, const options *chosen,
+                                          candidate list[MAX_TRIALS]) {
+    size_t count = 0;
+    for (size_t divisor = FEWEST_CALLERS_DIVISOR; divisor; divisor /= 2) {
+        const size_t threads =
+            chosen->threads ? chosen->threads : divide_up(job->host_threads, divisor);
+        const config next = covering_config(job->set, threads, 1);
+        if (!is_listed(list, count, next)) list[count++] = (candidate){.config = next};
+    }
+    return count;
+}
+
 size_t list_candidates(const decode_job *job, const options *chosen, candidate list[MAX_TRIALS]) {
+    if (job->single_files) return list_single_file_candidates(job, chosen, list);
     if (!job->side->grid) {
         list[0] = (candidate){.config = cpu_config(job, chosen)};
         return 1;

@@ -22,7 +22,9 @@ static bool open_sides(const options *chosen, entrant entrants[MAX_SIDES]) {
         if (!chosen->sides[i] || !has_chosen_row(which, chosen)) continue;
         any_chosen = true;
         entrant *one = &entrants[i];
-        one->job = (decode_job){.side = which, .host_threads = chosen->host_threads};
+        one->job = (decode_job){.side = which,
+                                .host_threads = chosen->host_threads,
+                                .memory_budget = chosen->memory_budget};
         if (!which->open || which->open(&one->job, &one->verdict)) {
             which->describe(&one->job, one->description);
         } else {

@@ -12,10 +12,14 @@
 #include "machine.h"
 
 enum { DEFAULT_HOST_THREADS = 16, MAX_THREADS = 256, MAX_FIXED_BATCH = 65536 };
-enum { SLOW_ROWS = ROW_BIT(ROW_TWO_THREADS) | ROW_BIT(ROW_START_UP) | ROW_BIT(ROW_MATRIX) };
+enum {
+    DEFAULT_ROWS = ROW_BIT(ROW_BEST) | ROW_BIT(ROW_ONE_THREAD) | ROW_BIT(ROW_PINNED) |
+                   ROW_BIT(ROW_LATENCY) | ROW_BIT(ROW_MEMORY)
+};
 
 const char *const row_names[ROW_KINDS] = {"best",    "one-thread", "two-threads", "pinned",
-                                          "latency", "memory",     "start-up",    "matrix"};
+                                          "latency", "singles",    "requests",    "batches",
+                                          "memory",  "start-up",   "matrix"};
 
 static const char HELP[] =
     "usage: jetpeg-bench [OPTION]... FOLDER...\n"
@@ -35,13 +39,17 @@ static const char HELP[] =
     "        pinned        the rate from input in pinned memory\n"
     "        latency       one image alone\n"
     "        memory        device memory for one batch, beyond the outputs\n"
+    "        singles       the highest rate from threads that decode one file a call\n"
+    "        requests      the rate of one thread that keeps 256 requests of one file in work\n"
+    "        batches       the rate of one thread with batches of 256\n"
     "        two-threads   the rate with two host threads, callers and the library's together\n"
     "        start-up      from starting a process to its first image\n"
     "        matrix        how much decoding at --pace slows a matrix product beside it\n"
     "  --threads N         calling threads of the GPU sides, instead of a search\n"
-    "  --batch N           images a call, instead of a search\n"
+    "  --batch N           images a call, instead of a search, and instead of those 256\n"
     "  --host-threads N    threads of jetpeg's contexts and of libjpeg-turbo, and the most that\n"
     "                      a search tries (default: one a core, up to 16)\n"
+    "  --memory-budget MiB of jetpeg's contexts (default: the library's)\n"
     "  --output-limit MB   skip configurations with more output (default: a third of the device)\n"
     "  --pace N            images a second to aim at in the matrix row (default 10000)\n"
     "  --seconds S         least duration of a repeat (default 0.1)\n"
@@ -61,6 +69,7 @@ static const struct option FLAGS[] = {
     {"threads", required_argument, NULL, 't'},
     {"batch", required_argument, NULL, 'b'},
     {"host-threads", required_argument, NULL, 'T'},
+    {"memory-budget", required_argument, NULL, 'm'},
     {"output-limit", required_argument, NULL, 'l'},
     {"pace", required_argument, NULL, 'p'},
     {"seconds", required_argument, NULL, 's'},
@@ -104,6 +113,7 @@ static void apply_flag(options *chosen, int code, const char *flag) {
     case 't': chosen->threads = parse_count(flag, optarg, MAX_THREADS); break;
     case 'b': chosen->batch = parse_count(flag, optarg, MAX_FIXED_BATCH); break;
     case 'T': chosen->host_threads = parse_count(flag, optarg, MAX_THREADS); break;
+    case 'm': chosen->memory_budget = parse_memory_budget(optarg); break;
     case 'l': chosen->output_megabytes = parse_count(flag, optarg, INT32_MAX); break;
     case 'p': chosen->pace = parse_count(flag, optarg, INT32_MAX); break;
     case 's': chosen->seconds = parse_seconds(optarg); break;
@@ -121,7 +131,7 @@ static void fill_defaults(options *chosen) {
         if (chosen->rows[i]) return;
     }
     const bool fixed = chosen->threads || chosen->batch;
-    const unsigned rows = fixed ? ROW_BIT(ROW_BEST) : EVERY_ROW & ~SLOW_ROWS;
+    const unsigned rows = fixed ? ROW_BIT(ROW_BEST) : DEFAULT_ROWS;
     for (size_t i = 0; i < ROW_KINDS; i++) chosen->rows[i] = rows & ROW_BIT(i);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     size_t threads, batch; /* 0 to search */
     size_t host_threads;
     size_t output_megabytes; /* 0 to go by the device */
+    uint64_t memory_budget;  /* in bytes; 0 for jetpeg's default */
     size_t pace;
     size_t repeats;
     double seconds;

@@ -10,7 +10,7 @@ static double ratio(double own, double other) {
 }
 
 static row_kind peer_row(row_kind kind) {
-    return kind == ROW_ONE_THREAD ? ROW_BEST : kind;
+    return ROW_BIT(kind) & ONE_CALLER_ROWS ? ROW_BEST : kind;
 }
 
 double cpu_microseconds(const side_results *own, row_kind kind) {
@@ -63,7 +63,8 @@ static bool side_passes(const side_results *own) {
     for (size_t i = 0; i < ROW_KINDS; i++) {
         if (own->rows[i].measurement.verdict.outcome >= OUTCOME_FAILED) return false;
     }
-    return search_passes(&own->search) && search_passes(&own->two_thread_search);
+    return search_passes(&own->search) && search_passes(&own->two_thread_search) &&
+           search_passes(&own->singles_search);
 }
 
 bool results_pass(const set_results *results) {

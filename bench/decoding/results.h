@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     const side *side; /* null if it did not run */
     row rows[ROW_KINDS];
-    search search, two_thread_search;
+    search search, two_thread_search, singles_search;
 } side_results;
 
 typedef struct {
@@ -40,6 +40,11 @@ static inline bool is_duration(row_kind kind) {
     return kind == ROW_LATENCY || kind == ROW_START_UP;
 }
 
+/* Whether each call of the row waits for one image, so that its time is that image's latency. */
+static inline bool has_latency(row_kind kind) {
+    return kind == ROW_LATENCY || kind == ROW_SINGLES;
+}
+
 /* Zero for the rows in which the process also does other work, or none that is timed. */
 double cpu_microseconds(const side_results *own, row_kind kind);
 
@@ -49,7 +54,7 @@ double product_slowdown(const row *line);
 /* The product's time that one image took. It compares decoders that reached different rates. */
 double product_microseconds(const row *line);
 
-/* The fastest peer in rows of this kind, or null. For one calling thread, the fastest of all. */
+/* The fastest peer in rows of this kind, or null. For ONE_CALLER_ROWS, the fastest of all. */
 const side_results *best_peer(const set_results *results, row_kind kind);
 
 /* Ratios of speeds, or 0 where either is missing. */

@@ -7,7 +7,8 @@
 #include "search.h"
 #include "start_up.h"
 
-enum { MEMORY_BATCH = 256 };
+/* Images in work, in the rows that fix their number. */
+enum { FIXED_IMAGES = 256 };
 /* Threads overlap each other's host and device work only from their second call on. */
 enum { OVERLAPPING_CALLS = 3 };
 /* A peer whose best trial is below this share of another peer's rate cannot be the best one. */
@@ -60,8 +61,29 @@ static measurement time_two_threads(request self) {
     return time_best(&self, &self.own->two_thread_search, SIZE_MAX);
 }
 
+static measurement time_singles(request self) {
+    self.job.single_files = true;
+    return time_best(&self, &self.own->singles_search, SIZE_MAX);
+}
+
+static size_t fixed_images(const request *self) {
+    return self->chosen->batch ? self->chosen->batch : FIXED_IMAGES;
+}
+
+static measurement time_one_caller(const request *self) {
+    const size_t images = fixed_images(self);
+    measurement planned = {.config = covering_config(self->job.set, 1, images)};
+    if (self->kind == ROW_REQUESTS) {
+        planned.config.batch = 1;
+        planned.config.in_work = images;
+    }
+    if (!fits_output_limit(&self->job, self->chosen, planned.config, &planned.verdict))
+        return planned;
+    return time_config(self, planned.config);
+}
+
 static row measure_memory(const request *self) {
-    const size_t batch = self->chosen->batch ? self->chosen->batch : MEMORY_BATCH;
+    const size_t batch = fixed_images(self);
     const config setup = {.threads = 1, .batch = batch, .slots = batch};
     const double began = seconds_now();
     row made = {.measurement = {.config = setup}};
@@ -81,6 +103,9 @@ void measure_row(const decode_job *job, const options *chosen, row_kind kind,
     case ROW_ONE_THREAD: made.measurement = time_one_thread(&self); break;
     case ROW_TWO_THREADS: made.measurement = time_two_threads(self); break;
     case ROW_LATENCY: made.measurement = time_config(&self, covering_config(job->set, 1, 1)); break;
+    case ROW_SINGLES: made.measurement = time_singles(self); break;
+    case ROW_REQUESTS:
+    case ROW_BATCHES: made.measurement = time_one_caller(&self); break;
     case ROW_START_UP: made.measurement = time_start_up(job, chosen->repeats); break;
     case ROW_MEMORY: made = measure_memory(&self); break;
     case ROW_MATRIX: made = measure_beside_product(job, chosen); break;

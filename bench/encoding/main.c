@@ -20,6 +20,7 @@ static const char HELP[] =
     "\n"
     "  --device ID         such as cuda, opencl or cpu; may be repeated (default auto). nvJPEG is\n"
     "                      timed beside cuda:0 if the build has it, and libjpeg-turbo beside cpu\n"
+    "  --memory-budget MiB of jetpeg's contexts (default: the library's)\n"
     "  --no-peers          only jetpeg\n"
     "  --nvjpeg-threads N  the most to try, up to 16 (default 4: with 8 or more, nvJPEG 13.0's\n"
     "                      encoder has deadlocked in the driver)\n"
@@ -27,6 +28,7 @@ static const char HELP[] =
     "  --verbose           every configuration's rate, on stderr\n";
 
 static const struct option FLAGS[] = {{"device", required_argument, NULL, 'd'},
+                                      {"memory-budget", required_argument, NULL, 'm'},
                                       {"no-peers", no_argument, NULL, 'n'},
                                       {"seconds", required_argument, NULL, 's'},
                                       {"verbose", no_argument, NULL, 'v'},
@@ -37,6 +39,7 @@ static const struct option FLAGS[] = {{"device", required_argument, NULL, 'd'},
 typedef struct {
     const char *devices[MAX_DEVICES];
     size_t device_count, nvjpeg_threads;
+    uint64_t memory_budget;
     bool no_peers, verbose;
     double seconds;
 } settings;
@@ -47,6 +50,7 @@ static settings parse_settings(int argc, char **argv) {
         if (code == 'd' && chosen.device_count == MAX_DEVICES) die(EXIT_USAGE, "too many devices");
         switch (code) {
         case 'd': chosen.devices[chosen.device_count++] = optarg; break;
+        case 'm': chosen.memory_budget = parse_memory_budget(optarg); break;
         case 'n': chosen.no_peers = true; break;
         case 's': chosen.seconds = parse_seconds(optarg); break;
         case 't': chosen.nvjpeg_threads = parse_count("nvjpeg-threads", optarg, MAX_THREADS); break;
@@ -63,8 +67,9 @@ static settings parse_settings(int argc, char **argv) {
 /* All threads together go through the set a whole number of times, or nearly so. */
 static measurement time_config(encoding_job *job, size_t threads, size_t batch,
                                const settings *chosen) {
-    const config setup = {threads, batch, round_up(divide_up(job->set->count, threads), batch),
-                          false};
+    const config setup = {.threads = threads,
+                          .batch = batch,
+                          .slots = round_up(divide_up(job->set->count, threads), batch)};
     const schedule plan = {.warm_up_calls = 2,
                            .calls = 1,
                            .seconds = chosen->seconds,
@@ -131,7 +136,8 @@ static const encoder *peer_on(const jp_device_info *device) {
 }
 
 static bool run_device(encoding_job job, const char *id, const settings *chosen) {
-    const jp_context_options options = {.struct_size = sizeof options, .device = id};
+    const jp_context_options options = {
+        .struct_size = sizeof options, .device = id, .memory_budget = chosen->memory_budget};
     require(jp_context_create(&options, &job.context));
     const encoder *peer = chosen->no_peers ? NULL : peer_on(jp_context_device(job.context));
     const double peer_rate = peer ? run_row(job, peer, 0, chosen) : 0;

@@ -109,4 +109,4 @@ static void stop(void *state) {
     free(self);
 }
 
-const task encoding_task = {start, run, poison, check, stop};
+const task encoding_task = {start, run, poison, check, stop, NULL};

@@ -2,8 +2,8 @@
 file(MAKE_DIRECTORY "${SCRATCH}")
 execute_process(COMMAND ${WRITE_SAMPLE} baseline OUTPUT_FILE "${SCRATCH}/sample.jpg"
                 COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${BENCH} --device cpu --seconds 0.002 "${SCRATCH}" OUTPUT_VARIABLE table
-                COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${BENCH} --device cpu --memory-budget 8 --seconds 0.002 "${SCRATCH}"
+                OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
 foreach(tables standard optimised)
   if(NOT table MATCHES "${tables} +libjpeg-turbo +cpu +[1-9][^\n]*\n +${tables} +jetpeg +cpu +[1-9]")
     message(FATAL_ERROR "no rates with ${tables} tables:\n${table}")

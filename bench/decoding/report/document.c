@@ -89,6 +89,7 @@ void document_begin(json *out, const options *chosen, const entrant entrants[MAX
     json_begin_object(out, "settings");
     json_count(out, "host_threads", chosen->host_threads);
     json_measure(out, "output_limit_megabytes", (double)chosen->output_megabytes);
+    json_measure(out, "memory_budget_mebibytes", (double)(chosen->memory_budget >> 20));
     json_count(out, "pace", chosen->pace);
     json_count(out, "repeats", chosen->repeats);
     json_measure(out, "seconds", chosen->seconds);
@@ -101,6 +102,7 @@ void document_begin(json *out, const options *chosen, const entrant entrants[MAX
 static void write_attempt(json *out, const measurement *done) {
     json_count(out, "threads", done->config.threads);
     json_count(out, "batch", done->config.batch);
+    if (done->config.in_work) json_count(out, "in_work", done->config.in_work);
     json_count(out, "outputs_held", done->config.threads * done->config.slots);
     write_verdict(out, &done->verdict);
     json_measure(out, "wall_seconds", done->wall_seconds);
@@ -114,6 +116,8 @@ static void write_speed(json *out, const side *which, const measurement *done) {
     json_count(out, "images_checked", done->findings.images);
     json_count(out, "worst_error", done->findings.worst_error);
     if (!is_jetpeg(which)) return;
+    json_count(out, "parts", done->findings.grouping.parts);
+    json_count(out, "merged_parts", done->findings.grouping.merged_parts);
     json_begin_object(out, "routes");
     for (size_t route = JP_ROUTE_GPU; route < ROUTES; route++) {
         json_count(out, jp_route_name((jp_route)route), done->findings.by_route[route]);
@@ -144,6 +148,9 @@ static void write_row(json *out, const set_results *results, const side_results 
         json_measure(out, "cpu_microseconds_per_image", cpu_microseconds(own, kind));
     }
     if (ok && is_duration(kind)) json_measure(out, "milliseconds", 1e3 / line->measurement.rate);
+    if (ok && has_latency(kind)) {
+        json_measure(out, "p99_milliseconds", line->measurement.call_p99_seconds * 1e3);
+    }
     if (ok && kind == ROW_MATRIX) write_product(out, line);
     if (ok && kind == ROW_MEMORY) {
         json_count(out, "device_bytes", line->memory.device_bytes);
@@ -171,6 +178,7 @@ static void write_side(json *out, const set_results *results, const side_results
     }
     write_trials(out, "trials", &own->search);
     write_trials(out, "two_thread_trials", &own->two_thread_search);
+    write_trials(out, "singles_trials", &own->singles_search);
     json_end_object(out);
 }
 

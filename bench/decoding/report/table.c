@@ -52,6 +52,17 @@ static void print_findings(FILE *out, const findings *found) {
     }
 }
 
+static void print_calls(FILE *out, const measurement *done, row_kind kind) {
+    const grouping *groups = &done->findings.grouping;
+    if (kind == ROW_LATENCY) fprintf(out, "; %.0f/s", done->rate);
+    if (has_latency(kind)) fprintf(out, "; 99%% within %.3f ms", done->call_p99_seconds * 1e3);
+    if (done->config.in_work) fprintf(out, "; %zu in work", done->config.in_work);
+    if (!groups->merged_parts) return;
+    fprintf(out, "; %.1f images a part, %.0f%% of parts merged",
+            (double)groups->images / (double)groups->parts,
+            100 * (double)groups->merged_parts / (double)groups->parts);
+}
+
 static void print_speed(FILE *out, const set_results *results, const side_results *own,
                         row_kind kind) {
     const double rate = own->rows[kind].measurement.rate, cpu = cpu_microseconds(own, kind);
@@ -95,6 +106,7 @@ void table_row(FILE *out, const set_results *results, const side_results *own, r
     } else {
         print_speed(out, results, own, kind);
         print_findings(out, &done->findings);
+        print_calls(out, done, kind);
         if (kind == ROW_MATRIX) print_product(out, line);
     }
     fputc('\n', out);
@@ -129,6 +141,7 @@ void table_end_set(FILE *out, const set_results *results) {
     for (const side_results *own = results->sides; own < results->sides + MAX_SIDES; own++) {
         print_failed_trials(out, own->side, &own->search);
         print_failed_trials(out, own->side, &own->two_thread_search);
+        print_failed_trials(out, own->side, &own->singles_search);
     }
     fflush(out);
 }

@@ -9,25 +9,28 @@
 #include "ring.h"
 #include "side.h"
 
-/* A stream takes turns among its workspaces, and each must have grown before timing starts. */
+/* Workspace grows over the first calls, which must be before timing starts. */
 enum { DEVICE_WARM_UP_CALLS = 3 };
 
 typedef struct {
     ring ring;
-    size_t batch;
-    jp_route route;
+    size_t batch, in_work;
+    jp_decode_options options;
     jp_context *context;
     jp_stream *stream;
     void *pinned_input;
     jp_source *sources;
     jp_image *images;
     jp_result *results;
+    jp_request **requests; /* by slot; null unless in work */
+    jp_stats before_timing;
 } worker;
 
-/* A configuration that is too large for the device is no fault of the library. */
+/* A configuration that is too large for the device or the queue is no fault of the library. */
 static bool succeeded(jp_status status, verdict *result) {
     if (status >= 0) return true;
-    return reject(result, status == JP_ERROR_MEMORY ? OUTCOME_SKIPPED : OUTCOME_FAILED, "%s: %s",
+    const bool too_large = status == JP_ERROR_MEMORY || status == JP_ERROR_BUSY;
+    return reject(result, too_large ? OUTCOME_SKIPPED : OUTCOME_FAILED, "%s: %s",
                   jp_status_name(status), jp_last_error());
 }
 
@@ -74,11 +77,15 @@ static void *start(const void *argument, const config *setup, size_t thread, ver
     worker *self = allocate(1, sizeof *self);
     self->ring = ring_create(job->set, setup, thread);
     self->batch = setup->batch;
-    self->route = (jp_route)job->side->variant;
+    self->in_work = setup->in_work;
+    self->options = (jp_decode_options){.struct_size = sizeof self->options,
+                                        .route = (jp_route)job->side->variant,
+                                        .ignore_orientation = true};
     self->context = job->handle;
     self->sources = allocate(setup->slots, sizeof *self->sources);
     self->images = allocate(setup->slots, sizeof *self->images);
     self->results = allocate(setup->slots, sizeof *self->results);
+    self->requests = allocate(setup->slots, sizeof(jp_request *));
     if (succeeded(jp_stream_create(self->context, &self->stream), result) &&
         (!setup->pinned || pin_input(self, result))) {
         fill_slots(self, result);
@@ -86,15 +93,42 @@ static void *start(const void *argument, const config *setup, size_t thread, ver
     return self;
 }
 
+static bool await_request(worker *self, size_t slot, verdict *result) {
+    if (!self->requests[slot]) return true;
+    const bool ok = succeeded(jp_request_wait(self->requests[slot], -1), result);
+    jp_request_free(self->requests[slot]);
+    self->requests[slot] = NULL;
+    return ok;
+}
+
+/* The new request takes the place of the oldest. */
+static bool submit_request(worker *self, size_t slot, verdict *result) {
+    const size_t oldest = (slot + self->ring.count - self->in_work) % self->ring.count;
+    return await_request(self, oldest, result) &&
+           succeeded(jp_submit_decode(self->stream, &self->sources[slot], &self->images[slot],
+                                      &self->results[slot], 1, &self->options, NULL,
+                                      &self->requests[slot]),
+                     result);
+}
+
+/* A request can end while its last kernel is still queued, so this also waits for the stream. */
+static bool finish(void *state, verdict *result) {
+    worker *self = state;
+    if (!self->in_work) return true;
+    for (size_t slot = 0; slot < self->ring.count; slot++) {
+        if (!await_request(self, slot, result)) return false;
+    }
+    return succeeded(jp_stream_wait(self->stream), result);
+}
+
 static bool run(void *state, size_t first_slot, verdict *result) {
     worker *self = state;
-    const jp_decode_options options = {
-        .struct_size = sizeof options, .route = self->route, .ignore_orientation = true};
+    if (self->in_work) return submit_request(self, first_slot, result);
     const jp_status status =
         jp_decode(self->stream, self->sources + first_slot, self->images + first_slot,
-                  self->results + first_slot, self->batch, &options);
+                  self->results + first_slot, self->batch, &self->options);
     /* A route that is asked for by name does not exist everywhere, nor take every file. */
-    if (status == JP_ERROR_UNSUPPORTED && self->route != JP_ROUTE_AUTO) {
+    if (status == JP_ERROR_UNSUPPORTED && self->options.route != JP_ROUTE_AUTO) {
         return reject(result, OUTCOME_SKIPPED, "%s", jp_last_error());
     }
     return succeeded(status, result) && succeeded(jp_stream_wait(self->stream), result);
@@ -110,6 +144,7 @@ static bool allocate_scratch(const worker *self, jp_memory memory, jp_image *scr
 /* The poison crosses the bus once and spreads on the device, which is much the faster. */
 static bool poison(void *state, verdict *result) {
     worker *self = state;
+    self->before_timing = jp_context_stats(self->context);
     jp_image pinned, source;
     if (!allocate_scratch(self, JP_MEMORY_PINNED, &pinned, result) ||
         !allocate_scratch(self, JP_MEMORY_DEVICE, &source, result)) {
@@ -124,9 +159,21 @@ static bool poison(void *state, verdict *result) {
     return succeeded(status, result) && succeeded(jp_stream_wait(self->stream), result);
 }
 
+static uint64_t finished_images(const jp_stats *stats) {
+    return stats->gpu_images + stats->cpu_images + stats->hybrid_images + stats->hardware_images;
+}
+
+static grouping timed_grouping(const worker *self) {
+    const jp_stats now = jp_context_stats(self->context), *before = &self->before_timing;
+    return (grouping){.images = finished_images(&now) - finished_images(before),
+                      .parts = now.parts - before->parts,
+                      .merged_parts = now.merged_parts - before->merged_parts};
+}
+
 static bool check(void *state, findings *found, verdict *result) {
     const worker *self = state;
-    const size_t tolerance = self->route == JP_ROUTE_HARDWARE ? INEXACT_TOLERANCE : 0;
+    const size_t tolerance = self->options.route == JP_ROUTE_HARDWARE ? INEXACT_TOLERANCE : 0;
+    found->grouping = timed_grouping(self);
     jp_image pinned;
     if (!allocate_scratch(self, JP_MEMORY_PINNED, &pinned, result)) return false;
     for (size_t i = 0; i < self->ring.count; i++) {
@@ -144,8 +191,10 @@ static bool check(void *state, findings *found, verdict *result) {
 
 static void stop(void *state) {
     worker *self = state;
+    for (size_t slot = 0; slot < self->ring.count; slot++) jp_request_free(self->requests[slot]);
     jp_stream_destroy(self->stream);
     if (self->pinned_input) jp_pinned_free(self->context, self->pinned_input);
+    free(self->requests);
     free(self->results);
     free(self->images);
     free(self->sources);
@@ -157,7 +206,8 @@ static bool open_side(decode_job *job, verdict *result) {
     const bool is_route = job->side->variant != JP_ROUTE_AUTO;
     const jp_context_options options = {.struct_size = sizeof options,
                                         .device = is_route ? "cuda" : job->side->name,
-                                        .threads = (uint32_t)job->host_threads};
+                                        .threads = (uint32_t)job->host_threads,
+                                        .memory_budget = job->memory_budget};
     jp_context *context = NULL;
     if (!succeeded(jp_context_create(&options, &context), result)) return false;
     job->handle = context;
@@ -194,7 +244,7 @@ static memory_use measure_memory(const decode_job *job, const config *setup, ver
     return use;
 }
 
-static const task decode = {start, run, poison, check, stop};
+static const task decode = {start, run, poison, check, stop, finish};
 
 /* A batch of progressive files takes as long as its largest, so their rate grows with the number
  * of images in work long after that of other files has stopped. */
@@ -238,8 +288,7 @@ const side jetpeg_opencl_side = {
 const side jetpeg_cpu_side = {
     .name = "cpu",
     .kind = SIDE_JETPEG_CPU,
-    .rows =
-        ROW_BIT(ROW_BEST) | ROW_BIT(ROW_TWO_THREADS) | ROW_BIT(ROW_START_UP) | ROW_BIT(ROW_MATRIX),
+    .rows = EVERY_ROW & ~(ROW_BIT(ROW_ONE_THREAD) | ROW_BIT(ROW_PINNED) | ROW_BIT(ROW_MEMORY)),
     .warm_up_calls = 1,
     JETPEG_CALLS,
 };

@@ -169,7 +169,7 @@ static memory_use measure_memory(const decode_job *job, const config *setup, ver
     return use;
 }
 
-static const task decode = {start, run, poison, check, stop};
+static const task decode = {start, run, poison, check, stop, NULL};
 
 static const grid_point decode_grid[] = {{8, 1, 0, ANY_SET}, {16, 1, 0, ANY_SET}};
 
@@ -184,8 +184,7 @@ static const grid_point hardware_grid[] = {{1, 256, 500, ANY_SET},
                                            {2, 256, 1000, ANY_SET},
                                            {1, 1024, 4000, ANY_SET}};
 
-/* jetpeg on one calling thread is compared with the best that nvJPEG does on any number. */
-enum { NVJPEG_ROWS = EVERY_ROW & ~ROW_BIT(ROW_ONE_THREAD) };
+enum { NVJPEG_ROWS = EVERY_ROW & ~ONE_CALLER_ROWS };
 
 #define NVJPEG_SIDE(backend, points)                                                               \
     .kind = SIDE_NVJPEG, .variant = (backend), .decode = &decode, .warm_up_calls = WARM_UP_CALLS,  \

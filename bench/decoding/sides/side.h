@@ -15,6 +15,9 @@ typedef enum {
     ROW_TWO_THREADS,
     ROW_PINNED,
     ROW_LATENCY,
+    ROW_SINGLES,
+    ROW_REQUESTS,
+    ROW_BATCHES,
     ROW_MEMORY,
     ROW_START_UP,
     ROW_MATRIX,
@@ -23,6 +26,8 @@ typedef enum {
 
 #define ROW_BIT(kind) (1U << (kind))
 enum { EVERY_ROW = ROW_BIT(ROW_KINDS) - 1 };
+/* These hold jetpeg to one calling thread, and compare it with the best peer on any number. */
+enum { ONE_CALLER_ROWS = ROW_BIT(ROW_ONE_THREAD) | ROW_BIT(ROW_REQUESTS) | ROW_BIT(ROW_BATCHES) };
 
 typedef enum { ANY_SET, SMALL_FILES, WITH_PROGRESSIVE } set_filter;
 
@@ -45,8 +50,10 @@ typedef struct {
     void *handle; /* from `open` */
     const photo_set *set;
     size_t host_threads;
-    bool callers_count;    /* all calling threads come out of `host_threads` */
-    uint64_t device_bytes; /* from `describe`; 0 on the host */
+    bool callers_count;     /* all calling threads come out of `host_threads` */
+    bool single_files;      /* every call has one file */
+    uint64_t memory_budget; /* of jetpeg's contexts; 0 for the default */
+    uint64_t device_bytes;  /* from `describe`; 0 on the host */
 } decode_job;
 
 struct side {

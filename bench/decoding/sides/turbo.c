@@ -59,13 +59,13 @@ static void describe(decode_job *job, char description[TEXT_SIZE]) {
     reference_describe(description);
 }
 
-static const task decode = {start, run, poison, check, stop};
+static const task decode = {start, run, poison, check, stop, NULL};
 
 const side turbo_side = {
     .name = "turbo",
     .kind = SIDE_TURBO,
     .rows = ROW_BIT(ROW_BEST) | ROW_BIT(ROW_ONE_THREAD) | ROW_BIT(ROW_TWO_THREADS) |
-            ROW_BIT(ROW_MATRIX),
+            ROW_BIT(ROW_SINGLES) | ROW_BIT(ROW_MATRIX),
     .decode = &decode,
     .warm_up_calls = 1,
     .describe = describe,
