@@ -56,12 +56,21 @@ class Options(c.Structure):
     )
 
 
+class ContextOptions(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("earlier", c.c_uint64 * 11),
+        ("memory_budget", c.c_uint64),
+    )
+
+
 class Jetpeg:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, memory_budget: int) -> None:
         self.library = c.CDLL(str(path.resolve()))
         self.library.jp_last_error.restype = c.c_char_p
         context, self.stream = c.c_void_p(), c.c_void_p()
-        self.call("jp_context_create", None, c.byref(context))
+        options = ContextOptions(c.sizeof(ContextOptions), memory_budget=memory_budget)
+        self.call("jp_context_create", c.byref(options), c.byref(context))
         self.call("jp_stream_wrap", context, None, c.byref(self.stream))
 
     def call(self, name: str, *arguments: object) -> None:
@@ -138,8 +147,9 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     parser.add_argument("--library", type=Path, default=Path("build/libjetpeg.so"))
     parser.add_argument("--seconds", type=float, default=0.3, help="least duration of a repeat")
+    parser.add_argument("--memory-budget", type=int, default=0, metavar="MiB", help="of jetpeg")
     arguments = parser.parse_args()
-    jetpeg = Jetpeg(arguments.library)
+    jetpeg = Jetpeg(arguments.library, arguments.memory_budget << 20)
     print(f"{'images/s':12} {'batch':>6} {'jetpeg':>10} {'torchvision':>12}")
     for folder in arguments.folders:
         compare(jetpeg, folder, arguments.seconds)

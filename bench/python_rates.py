@@ -9,10 +9,9 @@ import argparse
 import copy
 import itertools
 import json
-import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from typing import Any
 import numpy as np
 import PIL
 import torch
-from PIL import Image
+from python_timing import finish, jpeg_paths, measure, pillow_image
 from torchvision import transforms
 
 import jetpeg
@@ -28,27 +27,7 @@ from jetpeg.torch import Loader
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 PILLOW = min(int(PIL.__version__.partition(".")[0]), 13)
-REPEATS = 3
 WARM_UP_CALLS = 4
-
-
-def pillow_image(path: Path) -> Image.Image:
-    with Image.open(path) as image:
-        return image.convert("RGB")
-
-
-def finish(device: str) -> None:
-    if device != "cpu":
-        torch.cuda.synchronize(device)
-
-
-def median_rate(work: Callable[[float], int], seconds: float) -> float:
-    """`work` goes on until the time that it is given, and returns how many images it finished."""
-    rates = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        rates.append(work(start + seconds) / (time.perf_counter() - start))
-    return statistics.median(rates)
 
 
 def decode_rate(
@@ -77,10 +56,10 @@ def decode_rate(
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda thread: decode_until(thread, 0, WARM_UP_CALLS), range(threads)))
-        rate = median_rate(
+        rate = measure(
             lambda end: sum(pool.map(decode_until, range(threads), [end] * threads)),
             options.seconds,
-        )
+        ).rate
     for images in latest:
         if not all(map(np.array_equal, images, expected)):
             raise SystemExit("decode gave wrong pixels")
@@ -130,7 +109,7 @@ def loader_rate(loader: Iterable[Any], queue_length: int, turns: int, device: st
         return total
 
     consume(2 * queue_length)
-    return median_rate(lambda _: consume(turns * queue_length), 0)
+    return measure(lambda _: consume(turns * queue_length), 0).rate
 
 
 def check_loader(paths: list[Path], device: str) -> None:
@@ -185,9 +164,7 @@ def main() -> None:
     parser.add_argument("--prefetch", type=int, nargs="+", default=[3], help="of jetpeg's loader")
     options = parser.parse_args()
 
-    paths = sorted(
-        path for path in options.folder.iterdir() if path.suffix.lower() in (".jpg", ".jpeg")
-    )
+    paths = jpeg_paths(options.folder)
     expected = [np.asarray(pillow_image(path)) for path in paths]
     files = [bytearray(path.read_bytes()) for path in paths]
     for threads in options.threads:
