@@ -144,11 +144,11 @@ def measure_row(side: Side, row: str, options: argparse.Namespace) -> Line:
         speed = time_asyncio(ring, side, options)
     else:
         speed = time_threads(ring, callers, options)
-    notes = ring.check()
+    notes = [ring.check()]
     if ring.durations and not batch:
         middle, slow = np.percentile(ring.durations, (50, 99)) * 1e3
-        notes += f"; median {middle:.3f} ms, 99% within {slow:.3f} ms"
-    return Line(row, speed, notes)
+        notes.append(f"median {middle:.3f} ms, 99% within {slow:.3f} ms")
+    return Line(row, speed, "; ".join(notes + side.remarks()))
 
 
 def describe(error: Exception) -> str:
@@ -164,8 +164,7 @@ def measure_side(name: str, rows: list[str], options: argparse.Namespace, out: C
         return
     for row in rows:
         try:
-            line = measure_row(side, row, options)
-            out.send(line._replace(notes=f"{line.notes}; version {side.version}"))
+            out.send(measure_row(side, row, options))
         except Exception as error:
             out.send(Line(row, None, f"failed: {describe(error)}"))
 

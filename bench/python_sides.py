@@ -43,6 +43,10 @@ class Side:
         """On the host, as rows of RGB."""
         return np.asarray(image.cpu().permute(1, 2, 0))
 
+    def remarks(self) -> list[str]:
+        """On the work since the last remarks."""
+        return [f"version {self.version}"]
+
 
 class Torchvision(Side):
     def __init__(self, options: argparse.Namespace) -> None:
@@ -130,6 +134,7 @@ class Jetpeg(Side):
         self.calls = importlib.import_module("jetpeg.torch")
         self.version = self.library.__version__
         self.library.configure(memory_budget=options.memory_budget << 20)
+        self.counted = self.library.stats(self.device)
 
     def source(self, data: bytes) -> object:
         return bytes(bytearray(data))
@@ -138,11 +143,18 @@ class Jetpeg(Side):
         decode, device, shares = self.calls.decode, self.device, self.shares_storage
         return lambda sources: decode(sources, device=device, orient=False, share_storage=shares)
 
-    async def decode_async(self, source: object) -> object:
-        return await self.calls.decode_async(source, device=self.device, orient=False)
+    def decode_async(self, source: object) -> Any:  # noqa: ANN401
+        return self.calls.decode_async(source, device=self.device, orient=False)
 
     def pixels(self, image: Any) -> NDArray[np.uint8]:  # noqa: ANN401
         return np.asarray(image.cpu())
+
+    def remarks(self) -> list[str]:
+        before, now = self.counted, self.library.stats(self.device)
+        self.counted = now
+        if now.merged_parts == before.merged_parts:
+            return []
+        return [f"{(now.requests - before.requests) / (now.parts - before.parts):.1f} calls a part"]
 
 
 class JetpegSharing(Jetpeg):
