@@ -6,10 +6,12 @@ Each function takes one item or a list. Importing the package touches no driver.
 from . import _native
 from ._array import Array
 from ._call import asarray
-from ._codec import Info, decode, encode, info
-from ._devices import Device, Stats, configure, devices, stats
+from ._decode import decode, decode_async
+from ._devices import Device, Stats, configure, devices, release_memory, stats
+from ._encode import encode, encode_async
 from ._errors import ImageError, ImageWarning
-from ._load import load
+from ._info import Info, info
+from ._load import load, load_async
 from ._native import DeviceError
 from ._pixels import mirror, threshold
 from ._resize import resize
@@ -28,11 +30,15 @@ __all__ = [
     "asarray",
     "configure",
     "decode",
+    "decode_async",
     "devices",
     "encode",
+    "encode_async",
     "info",
     "load",
+    "load_async",
     "mirror",
+    "release_memory",
     "remap",
     "resize",
     "rotate",

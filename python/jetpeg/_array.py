@@ -94,21 +94,12 @@ class Array(_native.Array):
         if "cpu" not in (self.device, device) and self.device != device:
             return self._copy_to("cpu")._copy_to(device)
         target = context_for(device)
-        mover = self._stream.context if self._stream and self.device != "cpu" else target
-        stream = mover.take(self._stream.native if self._stream else 0, self._stream)
-        pool = stream if mover.device == device else target.take(0, None)
-        try:
-            copy = Array(
-                pool, None, self._axes, self._fields.packed()._replace(memory=target.memory)
-            )
-            _native.copy(stream, [self], [copy], ())
-            if not mover.is_cuda:
-                _native.wait(stream)
-            return copy
-        finally:
-            mover.give_back(stream)
-            if pool is not stream:
-                target.give_back(pool)
+        mover = self._stream if self._stream and self.device != "cpu" else target.stream()
+        mover.context.refuse_if_forked()
+        pool = mover if mover.context.device == device else target.stream()
+        copy = Array(pool, None, self._axes, self._fields.packed()._replace(memory=target.memory))
+        _native.copy(mover, [self], [copy], ())
+        return copy
 
     def _memory(self) -> Memory:
         fields = self._fields
@@ -174,7 +165,7 @@ class Array(_native.Array):
 
     def _repr_jpeg_(self) -> bytes | None:
         """Shows in a notebook: a batch's first images in a row, deep samples stretched to fit."""
-        from ._codec import encode
+        from ._encode import encode
 
         images = [self] if self._fields.batch == NO_BATCH else list(self)[:_PICTURES_SHOWN]
         if not images:

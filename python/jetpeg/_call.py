@@ -1,14 +1,16 @@
 """What every call does with its device, its stream, the arrays it is given and those it makes."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import Protocol, Self, cast
 
 from . import _cuda, _foreign, _native
 from ._array import Array
-from ._devices import context_for
+from ._devices import Context, Stream, context_for, device_id, ready_context
 from ._fields import LAYOUTS, Fields, Memory, StrideError, fields_of
 from ._items import Pixels
+from ._log import deliver_log
 from ._names import (
     CHANNELS,
     DEVICE_MEMORY,
@@ -25,9 +27,16 @@ from ._names import (
 class Framework(Protocol):
     """A library on whose behalf calls are made: results are its arrays, made on its stream."""
 
-    def device(self, asked: object) -> object: ...
-    def current_stream(self, device: str) -> object: ...
-    def empty(self, device: str, fields: Fields, axes: int) -> Memory: ...
+    def place(self, device: object, stream: object) -> tuple[str, object]:
+        """Gives a call's device and, on CUDA, its stream, from what the caller asked for."""
+
+    def using(self, stream: Stream) -> AbstractContextManager[object]:
+        """Makes the stream the library's current one."""
+
+    def empty(self, stream: Stream, fields: Fields, axes: int) -> Memory: ...
+
+    def provide(self, stream: Stream, request: _native.Request, sample: int) -> None:
+        """Allocates the images that a request to decode lacks."""
 
 
 framework: ContextVar[Framework | None] = ContextVar("framework", default=None)
@@ -49,35 +58,54 @@ def device_for(arrays: Iterable[object]) -> str:
 
 
 class Call:
-    """Holds a stream for the length of a `with` block."""
+    """The device and stream of one call. Between `open` and `settle` it may queue work."""
+
+    context: Context
+    stream: Stream
+    _others: frozenset[int] = frozenset()  # the CUDA streams that this call's arrays belong to
+    _waits = False
 
     def __init__(self, device: object, stream: object) -> None:
-        self.framework = framework.get()
-        self.context = context_for(self.framework.device(device) if self.framework else device)
-        if stream is not None and not self.context.is_cuda:
-            raise ValueError(f"stream= is for CUDA, but the device is {self.context.device}")
-        if stream is None and self.framework and self.context.is_cuda:
-            stream = self.framework.current_stream(self.context.device)
-        self._given_stream = stream
-        native = _cuda.DEFAULT_STREAM if stream is None else _cuda.stream_handle(stream)
-        if native == _cuda.PER_THREAD_STREAM:
-            raise ValueError("CUDA's per-thread default stream is not supported")
-        # Each OpenCL stream has a queue of its own, and any of them may get the results next.
-        self._waits = self.context.device.startswith("opencl")
-        self._others: set[int] = set()  # the CUDA streams that this call's arrays belong to
-        self.stream = self.context.take(native, stream)
+        self.framework = library = framework.get()
+        self._device, self._given_stream = (
+            library.place(device, stream) if library else (device_id(device), stream)
+        )
+
+    def opens_at_once(self) -> bool:
+        context = ready_context(self._device)
+        return context is not None and context.room_aside > 0
+
+    def open(self) -> None:
+        self.context = context = ready_context(self._device) or context_for(self._device)
+        native, given = _cuda.DEFAULT_STREAM, self._given_stream
+        if given is not None:
+            if not context.is_cuda:
+                raise ValueError(f"stream= is for CUDA, but the device is {context.device}")
+            native = _cuda.stream_handle(given)
+            if native == _cuda.PER_THREAD_STREAM:
+                raise ValueError("CUDA's per-thread default stream is not supported")
+            _cuda.refuse_capture(native)
+        if context.room_aside <= 0:
+            context.take_back_lent_memory()
+        self.stream = context.stream(native, given)
+
+    def is_settled(self) -> bool:
+        return not (self._others or self._waits)
+
+    def settle(self) -> None:
+        """Makes the call's arrays safe to use where they came from. It may wait."""
+        for other in self._others:
+            _cuda.order_after(self.context.native, other, self.stream.native)
+        if self._waits:
+            _cuda.wait_for_stream(self.context.native, self.stream.native)
 
     def __enter__(self) -> Self:
+        self.open()
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
-            for other in self._others:
-                _cuda.order_after(self.context.native, other, self.stream.native)
-            if self._waits:
-                _native.wait(self.stream)
-        finally:
-            self.context.give_back(self.stream)
+        self.settle()
+        deliver_log()
 
     def take(
         self, given: object, name: str | None = None, axes: int | None = None, written: bool = False
@@ -101,7 +129,7 @@ class Call:
             if (other := array._stream.native) != self.stream.native:
                 if other not in self._others:
                     _cuda.order_after(self.context.native, self.stream.native, other)
-                self._others.add(other)
+                self._others |= {other}
             # Its library knows nothing of this stream, and could read or reuse the memory too soon.
             self._waits |= self._given_stream is None and array._root._base is not None
         return array
@@ -110,7 +138,8 @@ class Call:
         self, given: object, device: str, name: str | None, axes: int | None, written: bool
     ) -> Array:
         if device != "cpu":
-            memory = _foreign.memory_of(given, self.stream)
+            with self.framework.using(self.stream) if self.framework else nullcontext():
+                memory = _foreign.memory_of(given, self.stream)
             return Array(self.stream, memory, *fields_of(memory, DEVICE_MEMORY, name, axes))
         memory = _foreign.memory_of(given, None)
         try:
@@ -143,11 +172,23 @@ class Call:
 
     def make(self, like: Fields, axes: int) -> Array:
         """Allocates a contiguous result on the call's device."""
-        fields = like.packed()._replace(memory=self.context.memory)
         if not self.framework:
-            return Array(self.stream, None, axes, fields)
-        memory = self.framework.empty(self.context.device, fields, axes)
+            return self.pooled(like, axes)
+        fields = like.packed()._replace(memory=self.context.memory)
+        memory = self.framework.empty(self.stream, fields, axes)
         return Array(self.stream, memory, axes, fields._replace(data=memory.address))
+
+    def pooled(self, like: Fields, axes: int) -> Array:
+        """Allocates a contiguous array from jetpeg's own pool."""
+        return Array(self.stream, None, axes, like.packed()._replace(memory=self.context.memory))
+
+    def laid_out_like(self, array: Array, model: Array) -> Array:
+        """Gives the pixels with planes or without, as `model` has them: one shape can be either."""
+        if (format := model._fields.format) == array._fields.format:
+            return array
+        copy = self.pooled(array._fields._replace(format=format), array._axes)
+        _native.rearrange(self.stream, [array], [copy], ())
+        return copy
 
     def result(self, made: Array) -> Array:
         """What the caller gets for an array from `make`."""

@@ -1,14 +1,23 @@
 """The process's contexts, one for each device that is used, and their streams."""
 
+import atexit
 import os
 import threading
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from . import _cuda, _native
+from ._log import deliver_log
 from ._names import DEVICE_MEMORY, HOST_MEMORY, whole
 
-# Each holds workspace, so a program that makes CUDA streams without end must not keep them all.
-_REMEMBERED_STREAMS = 16
+# Each keeps its owner alive, so a program that makes CUDA streams without end must not keep them
+# all. Forgetting one waits for it, so there is room for all of PyTorch's.
+_REMEMBERED_STREAMS = 256
+
+# Taking back lent memory waits for the whole device, so it is done for this many bytes at a time.
+_MOST_SET_ASIDE = 32 << 20
+_LEAST_COUNTED = 4096  # for one array
 
 _FORKED = (
     "this process was forked from one that had loaded a GPU driver, which does not survive a fork: "
@@ -40,6 +49,13 @@ class Stats:
     allocations: int
     launches: int
     copied_input_bytes: int
+    requests: int = 0
+    parts: int = 0
+    merged_parts: int = 0
+    gpu_images: int = 0
+    cpu_images: int = 0
+    hybrid_images: int = 0
+    hardware_images: int = 0
 
 
 class Stream:
@@ -48,54 +64,70 @@ class Stream:
     def __init__(self, context: "Context", native: int, owner: object) -> None:
         self.context, self.native = context, native
         self.handle = _native.open_stream(context.handle, native, owner)
-        self.returned: list[object] = []  # memory that other streams may still be using
+
+    def set_aside(self, memory: object, size: int) -> None:
+        """The extension gives it the memory of a dropped array that another stream was given."""
+        self.context.set_aside.append(memory)
+        self.context.room_aside -= max(size, _LEAST_COUNTED)
 
 
 class Context:
-    """A jp_context. Each call takes a stream for itself, so threads never wait for each other."""
+    """A jp_context. All threads share its streams: one for each CUDA stream, or else just one."""
 
     def __init__(self, device: str) -> None:
-        self.handle, self.device, self.native = _native.open_context(device, *_state.limits)
+        self.handle, self.device, self.native = _native.open_context(device, _state.limits)
         self.is_cuda = self.device.startswith("cuda")
+        self.index = int(self.device.partition(":")[2] or 0)
         self.memory = HOST_MEMORY if self.device == "cpu" else DEVICE_MEMORY
-        self._idle: dict[int, list[Stream]] = {}
-        self._lock, self._process = threading.Lock(), os.getpid()
+        self.set_aside: list[object] = []  # memory that other streams may still be using
+        self.room_aside = _MOST_SET_ASIDE
+        self._streams: dict[int, Stream] = {}
+        _state.alive.add(self)
 
-    def take(self, native: int, owner: object) -> Stream:
-        if self._process != os.getpid():
+    def stream(self, native: int = 0, owner: object = None) -> Stream:
+        if stream := self._streams.get(native):
+            return stream
+        if len(self._streams) >= _REMEMBERED_STREAMS:
+            self._streams.pop(next(iter(self._streams.copy())), None)
+        return self._streams.setdefault(native, Stream(self, native, owner))
+
+    def refuse_if_forked(self) -> None:
+        if self not in _state.alive:
             raise _native.DeviceError(_FORKED)
-        with self._lock:
-            idle = self._idle.get(native)
-            stream = idle.pop() if idle else None
-        if stream is None:
-            return Stream(self, native, owner)
-        if count := len(stream.returned):
+
+    def take_back_lent_memory(self) -> None:
+        held, self.set_aside, self.room_aside = self.set_aside, [], _MOST_SET_ASIDE
+        if held:
             _cuda.wait_for_all_streams(self.native)
-            del stream.returned[:count]
-        return stream
 
-    def give_back(self, stream: Stream) -> None:
-        with self._lock:
-            self._idle[stream.native] = [*self._idle.pop(stream.native, ()), stream]
-            if len(self._idle) > _REMEMBERED_STREAMS:
-                del self._idle[next(iter(self._idle))]
+    def release_memory(self) -> None:
+        self.take_back_lent_memory()
+        _native.release_memory(self.handle)
 
-    def drop_streams(self) -> None:
-        with self._lock:
-            self._idle = {}
+    def retire(self) -> None:
+        """Its streams refer to it, and would keep it after its last array."""
+        self._streams = {}
+        self.release_memory()
 
 
 class _State:
     def __init__(self) -> None:
-        self.limits = (0, 0, 0, 0)
-        self.contexts: dict[str, Context] = {}
+        self.limits = (0,) * 6
+        self.contexts: dict[str, Context] = {}  # under each name that was asked for
+        self.alive: weakref.WeakSet[Context] = weakref.WeakSet()  # with those before configure()
+        self.caches: dict[str, Callable[[], None]] = {}  # by device: what releases others' caches
         self.auto = "auto"  # until a context has shown what that means here
         self.lock = threading.Lock()
         self.drivers_loaded = self.drivers_lost = False
 
     def after_fork(self) -> None:
-        self.contexts, self.lock = {}, threading.Lock()
+        self.contexts, self.alive, self.caches = {}, weakref.WeakSet(), {}
+        self.lock = threading.Lock()
         self.drivers_lost = self.drivers_loaded
+
+    def living_contexts(self) -> list[Context]:
+        with self.lock:
+            return list(self.alive)
 
     def need_drivers(self) -> None:
         if self.drivers_lost:
@@ -107,25 +139,43 @@ _state = _State()
 os.register_at_fork(after_in_child=_state.after_fork)
 
 
+@atexit.register
+def _finish_opencl_work() -> None:
+    """An OpenCL driver that is unloaded with work in its queue may crash."""
+    for context in _state.living_contexts():
+        if context.device.startswith("opencl"):
+            _native.wait(context.stream())
+
+
 def device_id(device: object) -> str:
     """Takes a name, a `Device` or a `torch.device`."""
     name = device.id if isinstance(device, Device) else str(device)
     return f"{name}:0" if name in ("cuda", "opencl") else name
 
 
+def ready_context(name: str) -> Context | None:
+    """Gives the context for a `device_id` if that takes no time."""
+    return _state.contexts.get(name)
+
+
 def context_for(device: object) -> Context:
-    name = device_id(device)
-    with _state.lock:
-        if name == "auto":
-            name = _state.auto
-        if name in _state.contexts:
-            return _state.contexts[name]
-        if name != "cpu":
-            _state.need_drivers()
-        context = Context(name)
-        if name == "auto":
-            _state.auto = context.device
-        return _state.contexts.setdefault(context.device, context)
+    asked = device_id(device)
+    if context := ready_context(asked):
+        return context
+    try:
+        with _state.lock:
+            name = _state.auto if asked == "auto" else asked
+            if not (context := ready_context(name)):
+                if name != "cpu":
+                    _state.need_drivers()
+                context = Context(name)
+                context = _state.contexts.setdefault(context.device, context)
+            if asked == "auto":
+                _state.auto = context.device
+            _state.contexts[asked] = context
+            return context
+    finally:
+        deliver_log()
 
 
 def devices() -> list[Device]:
@@ -135,25 +185,50 @@ def devices() -> list[Device]:
 
 
 def configure(
-    *, threads: int = 0, memory_cap: int = 0, max_pixels: int = 0, max_scans: int = 0
+    *,
+    threads: int = 0,
+    memory_cap: int = 0,
+    max_pixels: int = 0,
+    max_scans: int = 0,
+    memory_budget: int = 0,
+    max_requests: int = 0,
 ) -> None:
     """Sets the limits of later calls on every device, and lets go of cached memory.
 
-    Zero is the default: a thread for each core, a quarter of the device's memory as workspace,
-    2**28 pixels in an image, and 500 scans in a file.
+    Zero is the default: a thread for each core, 2**28 pixels in an image, 500 scans in a file, and
+    1,024 `async` calls in work on a device. Work is cut to fit `memory_budget` (160 MiB, and on the
+    CPU 64 MiB a thread), and never takes more than `memory_cap` (a quarter of the device's memory).
     """
     limits = (
         whole("threads", threads, 0, 1024),
         whole("memory_cap", memory_cap, 0, 1 << 62),
         whole("max_pixels", max_pixels, 0, 1 << 62),
         whole("max_scans", max_scans, 0),
+        whole("memory_budget", memory_budget, 0, 1 << 62),
+        whole("max_requests", max_requests, 0),
     )
     with _state.lock:
-        for context in _state.contexts.values():
-            context.drop_streams()
         _state.limits, _state.contexts = limits, {}
+    for context in _state.living_contexts():
+        context.retire()
+
+
+def release_with_memory(device: str, release: Callable[[], None]) -> None:
+    """Makes `release_memory` also empty a cache that another library keeps on jetpeg's behalf."""
+    _state.caches[device] = release
+
+
+def release_memory(device: object = None) -> None:
+    """Gives back jetpeg's idle memory on a device, or on all. It may wait for a GPU."""
+    name = None if device is None else context_for(device).device
+    for context in _state.living_contexts():
+        if name in (None, context.device):
+            context.release_memory()
+    for place, release in list(_state.caches.items()):
+        if name in (None, place):
+            release()
 
 
 def stats(device: object = "auto") -> Stats:
     """Tells what jetpeg holds and has done on a device."""
-    return Stats(*_native.stats(context_for(device).handle))
+    return Stats(*memoryview(_native.stats(context_for(device).handle)).cast("Q"))

@@ -1,6 +1,8 @@
 """DLPack's numbers, and the way between its capsules and Memory."""
 
-from typing import Any
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, cast
 
 from . import _native
 from ._fields import Memory, packed_strides
@@ -31,11 +33,20 @@ def device_numbers(name: str) -> tuple[int, int]:
     return {"cpu": CPU, "cuda": CUDA, "opencl": OPENCL}[kind], int(number or 0)
 
 
+def _on_its_device(array: object) -> AbstractContextManager[object]:
+    """PyTorch lends only the tensors of its current device."""
+    torch = sys.modules.get("torch")
+    if torch and isinstance(array, getattr(torch, "Tensor", ())) and cast(Any, array).is_cuda:
+        return cast(AbstractContextManager[object], torch.cuda.device(cast(Any, array).device))
+    return nullcontext()
+
+
 def borrow(array: Any, stream: int | None) -> Memory:  # noqa: ANN401
-    try:
-        capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # the protocol's way of saying that it predates versions
-        capsule = array.__dlpack__(stream=stream)
+    with _on_its_device(array):
+        try:
+            capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # the protocol's way of saying that it predates versions
+            capsule = array.__dlpack__(stream=stream)
     keeper, address, (code, bits, lanes), shape, strides, flags = _native.unpack_dlpack(capsule)
     sample = choose_sample(f"{_KINDS.get(code, 'other')}{bits}{'' if lanes == 1 else f'x{lanes}'}")
     size = SAMPLE_BYTES[sample]

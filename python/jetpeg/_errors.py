@@ -1,9 +1,10 @@
 """What a bad file becomes: an exception, a warning, or an entry among the results."""
 
 import os
+import sys
 import warnings
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from ._names import Errors, choose
 from ._native import DeviceError
@@ -18,7 +19,10 @@ _KINDS = {
     -3: "damaged",
     -4: "unsupported",
     -5: "limit",
+    -9: "cancelled",
 }
+_ERRORS = get_args(Errors)
+_PACKAGE = __name__.rpartition(".")[0]
 
 
 class _AboutImage(Exception):  # noqa: N818
@@ -54,15 +58,22 @@ def raise_device_failure(problems: list[Problem]) -> None:
             raise (MemoryError if status == _MEMORY else DeviceError)(reason)
 
 
+def warn_caller(warning: Warning) -> None:
+    """Blames the line that called the package, however many wrappers lie between."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == _PACKAGE:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(warning, stacklevel=level)
+
+
+def check_errors(errors: Errors) -> None:
+    choose("errors", errors, _ERRORS)
+
+
 def report(
-    problems: list[Problem],
-    items: Sequence[object],
-    errors: Errors,
-    first_index: int = 0,
-    stack_level: int = 4,
+    problems: list[Problem], items: Sequence[object], errors: Errors, first_index: int = 0
 ) -> list[ImageError]:
     """Warns and raises as `errors` asks, and returns the errors that were not raised."""
-    choose("errors", errors, get_args(Errors))
     raise_device_failure(problems)
     failed = []
     for index, status, reason in problems:
@@ -70,9 +81,18 @@ def report(
         name = os.fsdecode(item) if isinstance(item, str | os.PathLike) else None
         facts = (first_index + index, name, reason, _KINDS[status])
         if status == _WARNING:
-            warnings.warn(ImageWarning(*facts), stacklevel=stack_level)
+            warn_caller(ImageWarning(*facts))
         else:
             failed.append(ImageError(*facts))
     if failed and errors == "raise":
         raise failed.pop(0)  # left in the list, it would form a cycle with its traceback
     return failed
+
+
+def with_errors(
+    results: list[Any], problems: list[Problem], items: Sequence[object], errors: Errors
+) -> list[Any]:
+    """Reports, and puts each error that was not raised in the place of its result."""
+    for error in report(problems, items, errors):
+        results[error.index] = error
+    return results

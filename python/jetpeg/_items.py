@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 import numpy as np
@@ -25,12 +25,16 @@ class SupportsCudaInterface(Protocol):
 Pixels = SupportsDLPack | SupportsInterface | SupportsCudaInterface
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | np.ndarray[Any, Any]
 
+_PLAIN_SOURCES = (bytes, str)
+
 
 def is_one(items: object) -> bool:
     """Tells one source or array from a list, a generator or an array of paths."""
+    if isinstance(items, _PLAIN_SOURCES):
+        return True
     if isinstance(items, np.ndarray):
         return items.dtype.kind not in "OSU"
-    if isinstance(items, list | tuple):
+    if isinstance(items, (list, tuple)):
         return False
     marks = ("__dlpack__", "__cuda_array_interface__", "__array_interface__")
     # An open file is no source, but its lines would pass for damaged ones.
@@ -43,7 +47,7 @@ def is_one(items: object) -> bool:
     try:
         memoryview(items).release()  # type: ignore[arg-type]
     except TypeError:
-        return isinstance(items, str)
+        return False
     return True
 
 
@@ -73,6 +77,17 @@ class OneOrMany(Protocol[Item_contra, Options, Result]):
     def __call__(
         self, items: Iterable[Item_contra], /, *args: Options.args, **kwargs: Options.kwargs
     ) -> list[Result]: ...
+
+
+class AsyncOneOrMany(Protocol[Item_contra, Options, Result]):
+    @overload
+    def __call__(
+        self, item: Item_contra, /, *args: Options.args, **kwargs: Options.kwargs
+    ) -> Coroutine[Any, Any, Result]: ...
+    @overload
+    def __call__(
+        self, items: Iterable[Item_contra], /, *args: Options.args, **kwargs: Options.kwargs
+    ) -> Coroutine[Any, Any, list[Result]]: ...
 
 
 def one_or_many(

@@ -6,13 +6,14 @@ from typing import Any, Literal, TypedDict, Unpack, cast, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native
 from ._array import Array
 from ._call import Call, device_for
-from ._codec import pack_regions
-from ._errors import ImageError, Problem, report
+from ._decode import pack_regions
+from ._errors import ImageError, check_errors, report
 from ._fields import CHW, LAYOUTS, Fields
+from ._forms import described_by
 from ._items import Pixels, Source, as_tuple
+from ._loop import carry_out
 from ._names import (
     CHANNELS,
     FILTERS,
@@ -25,6 +26,7 @@ from ._names import (
     PerChannel,
     Route,
     Sides,
+    checked_once,
     choose,
     choose_format,
     choose_sample,
@@ -33,11 +35,13 @@ from ._names import (
     per_channel,
     whole,
 )
+from ._work import Work
 
 LoadFormat = Literal["rgb", "bgr", "gray"]
 
 _STRETCH, _SHORTER_SIDE, _LONGER_SIDE = range(3)
 _LARGEST_SIDE = 16384
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 class Steps(TypedDict, total=False):
@@ -119,9 +123,9 @@ class Recipe:
             choose("pillow", pillow, PILLOWS),
             choose("route", route, ROUTES),
         )
-        self._options = (kind, side, *choices, means, deviations, levels, antialias, orient, strict)
+        self.native = (kind, side, *choices, means, deviations, levels, antialias, orient, strict)
 
-    def _output(self, call: Call, count: int, out: object) -> Array:
+    def output(self, call: Call, count: int, out: object) -> Array:
         like = self._like._replace(batch=count)
         if out is None:
             return call.make(like, self._axes)
@@ -132,16 +136,58 @@ class Recipe:
             raise ValueError("out= must be contiguous, in either order of channels and pixels")
         return batch
 
-    def run(
-        self, call: Call, opened: object, count: int, flip: ArrayLike, out: object = None
-    ) -> tuple[Array, list[Problem]]:
-        flips = np.asarray(flip, bool)
-        if flips.shape not in ((), (count,)):
-            raise ValueError("flip must be one truth value, or one for each image")
-        batch = self._output(call, count, out)
-        each = np.broadcast_to(flips, count).tobytes()
-        problems = _native.load(call.stream, opened, each, batch, self._options)
-        return call.result(batch) if out is None else cast(Array, out), problems
+
+@checked_once
+def _plain_recipe(_types: object, dtype: object, steps: tuple[tuple[str, Any], ...]) -> Recipe:
+    """The types keep apart steps that are equal, but not equally valid, such as 8 and 8.0."""
+    return Recipe(dtype=dtype, **dict(steps))
+
+
+def _recipe_for(dtype: object = "float32", **steps: Any) -> Recipe:  # noqa: ANN401
+    """Arrays and tensors can change, so only steps of plain values are remembered."""
+    frozen = {name: tuple(step) if type(step) is list else step for name, step in steps.items()}
+    values = (v for step in frozen.values() for v in (step if type(step) is tuple else (step,)))
+    types = tuple(map(type, values))
+    if _PLAIN.issuperset(types):
+        return _plain_recipe(types, dtype, tuple(frozen.items()))
+    return Recipe(dtype=dtype, **steps)
+
+
+class Loading(Work[Source, Array]):
+    batch: Array
+
+    def __init__(
+        self,
+        sources: tuple[Source, ...],
+        recipe: Recipe,
+        device: object,
+        stream: object = None,
+        out: object = None,
+        errors: Errors = "raise",
+    ) -> None:
+        self.sources, self._recipe, self._given, self._errors = sources, recipe, out, errors
+        self.out = None if out is None else (out,)
+        self._regions, self._flips = b"", bytes(len(sources))
+        super().__init__(device_for([out]) if self.out and device == "auto" else device, stream)
+
+    def choose_pixels(self, region: ArrayLike | None, flip: ArrayLike) -> None:
+        count = len(self.sources)
+        self._regions = pack_regions(region, count)
+        if flip is not False:
+            flips = np.asarray(flip, bool)
+            if flips.shape not in ((), (count,)):
+                raise ValueError("flip must be one truth value, or one for each image")
+            self._flips = np.broadcast_to(flips, count).tobytes()
+
+    def plan(self) -> None:
+        batch = self._recipe.output(self, len(self.sources), self._given)
+        self.batch = self.result(batch) if self._given is None else cast(Array, self._given)
+        self.request.select(1, self._regions)
+        self.request.plan_load(self._flips, batch, self._recipe.native)
+
+    def results(self) -> Any:  # noqa: ANN401
+        failed = report(self.request.outcome()[1], self.sources, self._errors)
+        return (self.batch, failed) if self._errors == "return" else self.batch
 
 
 class Options(Steps, total=False):
@@ -150,6 +196,34 @@ class Options(Steps, total=False):
     flip: ArrayLike
     out: Pixels | None
     stream: object
+
+
+def prepare_load(
+    sources: Source | Iterable[Source],
+    /,
+    *,
+    device: object = "auto",
+    region: ArrayLike | None = None,
+    flip: ArrayLike = False,
+    errors: Errors = "raise",
+    out: Pixels | None = None,
+    stream: object = None,
+    **steps: Any,  # noqa: ANN401
+) -> Work[Source, Array]:
+    """Makes one batch from JPEG files, as torchvision's transforms on Pillow's images would.
+
+    The steps, in order: `orient`; cut out `region`; `resize` the shorter side to a length (or both
+    to a height and width, or `fit` the longer side) with a `filter`, by default "bilinear"; `crop`
+    around the centre, padding with `fill`; `flip`; for a floating-point `dtype`, by default
+    float32, divide by 255, subtract `mean` and divide by `std`. The `layout` is "chw" or "hwc".
+    `antialias`, `pillow`, `format`, `strict` and `route` are as for resize and decode.
+
+    With errors="return" the result is (batch, errors), and an image that failed is all zeros.
+    """
+    check_errors(errors)
+    work = Loading(as_tuple(sources), _recipe_for(**steps), device, stream, out, errors)
+    work.choose_pixels(region, flip)
+    return work
 
 
 @overload
@@ -164,36 +238,23 @@ def load(
 def load(
     sources: Source | Iterable[Source], /, *, errors: Literal["return"], **options: Unpack[Options]
 ) -> tuple[Array, list[ImageError]]: ...
-def load(
+@described_by(prepare_load)
+def load(sources: Any, /, **options: Any) -> Any:
+    return prepare_load(sources, **options).run()
+
+
+@overload
+async def load_async(
     sources: Source | Iterable[Source],
     /,
     *,
-    device: object = "auto",
-    region: ArrayLike | None = None,
-    flip: ArrayLike = False,
-    errors: Errors = "raise",
-    out: Pixels | None = None,
-    stream: object = None,
-    **steps: Any,
-) -> Array | tuple[Array, list[ImageError]]:
-    """Makes one batch from JPEG files, as torchvision's transforms on Pillow's images would.
-
-    The steps, in order: `orient`; cut out `region`; `resize` the shorter side to a length (or both
-    to a height and width, or `fit` the longer side) with a `filter`, by default "bilinear"; `crop`
-    around the centre, padding with `fill`; `flip`; for a floating-point `dtype`, by default
-    float32, divide by 255, subtract `mean` and divide by `std`. The `layout` is "chw" or "hwc".
-    `antialias`, `pillow`, `format`, `strict` and `route` are as for resize and decode.
-
-    With errors="return" the result is (batch, errors), and an image that failed is all zeros.
-    """
-    recipe, items = Recipe(**steps), as_tuple(sources)
-    regions = pack_regions(region, len(items))
-    if out is not None and device == "auto":
-        device = device_for([out])
-    with Call(device, stream) as call:
-        opened = _native.open_sources(call.stream, items)
-        _native.select(opened, 1, regions)
-        batch, problems = recipe.run(call, opened, len(items), flip, out)
-        del opened  # an exception's traceback would keep the files
-    failed = report(problems, items, errors, stack_level=3)
-    return (batch, failed) if errors == "return" else batch
+    errors: Literal["raise"] = "raise",
+    **options: Unpack[Options],
+) -> Array: ...
+@overload
+async def load_async(
+    sources: Source | Iterable[Source], /, *, errors: Literal["return"], **options: Unpack[Options]
+) -> tuple[Array, list[ImageError]]: ...
+@described_by(prepare_load)
+async def load_async(sources: Any, /, **options: Any) -> Any:
+    return await carry_out(prepare_load(sources, **options))

@@ -3,8 +3,9 @@
 A table without numbers is in its enum's order.
 """
 
-from collections.abc import Sequence
-from typing import Literal, TypeGuard, cast, get_args
+import functools
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeGuard, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -43,6 +44,22 @@ FORMATS = {
 }
 FORMAT_NAMES = {number: key for key, number in FORMATS.items()}
 DEVICE_MEMORY, HOST_MEMORY = 0, 1
+
+Checked = TypeVar("Checked")
+
+
+def checked_once(check: Callable[..., Checked]) -> Callable[..., Checked]:
+    """Remembers what `check` makes of its options, which must be immutable if they have a hash."""
+    remembered = functools.lru_cache(typed=True)(check)
+
+    def look_up(*options: object) -> Checked:
+        try:
+            return remembered(*options)
+        except TypeError:  # an option without a hash, or one that `check` is about to name
+            pass
+        return check(*options)
+
+    return look_up
 
 
 def choose(what: str, value: object, names: Sequence[object]) -> int:

@@ -48,7 +48,10 @@ class Operation(Call):
         return self.on_device(self.take_output(self._out[index], like, axes, any_size=not size))
 
     def run(self, function: Callable[..., None], *settings: object) -> list[Array]:
-        function(self.stream, self.sources, self._targets, settings)
+        sources = self.sources
+        if self._out:
+            sources = list(map(self.laid_out_like, sources, self._targets))
+        function(self.stream, sources, self._targets, settings)
         return list(self._out) if self._out else [self.result(made) for made in self._targets]
 
     def per_channel(self, what: str, value: PerChannel) -> tuple[float, ...]:

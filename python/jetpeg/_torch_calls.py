@@ -1,59 +1,154 @@
 """Makes jetpeg's calls allocate from PyTorch and follow its current stream."""
 
 import functools
+import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
 
+from . import _cuda, _native
 from ._call import framework
-from ._devices import device_id
+from ._devices import Stream, device_id
 from ._fields import Fields, Memory
-from ._names import SAMPLE_BYTES, SAMPLES
+from ._names import SAMPLE_BYTES, SAMPLES, checked_once
+
+_NOTHING = nullcontext()
+_DTYPES = [getattr(torch, name) for name in SAMPLES]
+
+_SHARING = """
+    With `share_storage`, the tensors are views of one allocation, which any of them keeps.
+    """
+
+
+def _allocator(kind: str) -> Callable[[Any, Any, Any], torch.Tensor]:
+    """Gives a function of shape, strides and type: if possible the one of torch.compile's code.
+
+    That takes less than half of the public one's time, and does not hand over the GIL.
+    """
+
+    def public(shape: Any, strides: Any, dtype: Any) -> torch.Tensor:  # noqa: ANN401
+        return torch.empty_strided(shape, strides, dtype=dtype, device=kind)
+
+    guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+    return getattr(guards, f"_empty_strided_{kind}", public)
+
+
+_ON_CPU, _ON_CURRENT_GPU = _allocator("cpu"), _allocator("cuda")
+_current_stream: Callable[[int], int] = getattr(
+    torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
+)
+
+
+@checked_once
+def _choose_device(asked: object) -> tuple[str, int | None]:
+    """Gives "cpu" or "cuda", and the GPU's number unless it is to be the current one."""
+    name = str(asked) if isinstance(asked, str | torch.device) else device_id(asked)
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind = name.partition(":")[0]
+    if kind not in ("cpu", "cuda"):
+        raise ValueError(f"device is {asked!r}, but tensors are made on the CPU or with CUDA")
+    if kind == "cuda" and not torch.cuda.is_available():
+        raise _native.DeviceError(f"device is {asked!r}, but PyTorch finds no CUDA device")
+    gpu = torch.device(name).index if kind == "cuda" else None
+    if gpu is not None and gpu >= torch.cuda.device_count():
+        raise _native.DeviceError(f"device is {asked!r}, but PyTorch finds no such GPU")
+    return kind, gpu
 
 
 def torch_device(asked: object) -> torch.device:
-    name = asked if isinstance(asked, str | torch.device) else device_id(asked)
-    if str(name) == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if str(name) == "cuda" and torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    if str(name).partition(":")[0] not in ("cpu", "cuda"):
-        raise ValueError(f"device is {asked!r}, but tensors are made on the CPU or with CUDA")
-    return torch.device("cpu" if str(name).startswith("cpu") else name)
-
-
-class _Torch:
-    def device(self, asked: object) -> object:
-        return torch_device(asked)
-
-    def current_stream(self, device: str) -> object:
-        return torch.cuda.current_stream(device)
-
-    def empty(self, device: str, fields: Fields, axes: int) -> Memory:
-        shape, strides = fields.shape_and_strides(axes)
-        steps = [stride // SAMPLE_BYTES[fields.sample] for stride in strides]
-        dtype = getattr(torch, SAMPLES[fields.sample])
-        tensor = torch.empty_strided(shape, steps, dtype=dtype, device=device)
-        return Memory(tensor, tensor.data_ptr(), fields.sample, shape, strides, False)
+    kind, gpu = _choose_device(asked)
+    if kind == "cpu":
+        return torch.device(kind)
+    return torch.device(kind, torch.cuda.current_device() if gpu is None else gpu)
 
 
 @contextmanager
-def making_tensors() -> Iterator[None]:
-    token = framework.set(_Torch())
-    try:
+def _switched_to(gpu: int, native: int) -> Iterator[None]:
+    stream = torch.cuda.ExternalStream(native, gpu) if native else torch.cuda.default_stream(gpu)
+    with torch.cuda.device(gpu), torch.cuda.stream(stream):
         yield
-    finally:
-        framework.reset(token)
+
+
+class _Torch:
+    def __init__(self, share_storage: bool) -> None:
+        self._shares = share_storage
+
+    def place(self, device: object, stream: Any) -> tuple[str, object]:  # noqa: ANN401
+        kind, gpu = _choose_device(device)
+        if kind == "cpu":
+            return kind, None
+        current = torch.cuda.current_device()  # which also starts PyTorch's use of CUDA
+        if stream is not None:
+            with torch.cuda.stream(stream):
+                return self.place(device, None)
+        gpu = current if gpu is None else gpu
+        return f"cuda:{gpu}", _current_stream(gpu)
+
+    def using(self, stream: Stream) -> AbstractContextManager[object]:
+        """A block of PyTorch's is safe only on the stream that was current at its allocation."""
+        gpu = stream.context.index
+        if torch.cuda.current_device() == gpu and _current_stream(gpu) == stream.native:
+            return _NOTHING
+        return _switched_to(gpu, stream.native)
+
+    def empty(self, stream: Stream, fields: Fields, axes: int) -> Memory:
+        shape, strides = fields.shape_and_strides(axes)
+        steps = tuple(stride // SAMPLE_BYTES[fields.sample] for stride in strides)
+        if stream.context.is_cuda:
+            with _cuda.Relaxed(), self.using(stream):
+                tensor = _ON_CURRENT_GPU(shape, steps, _DTYPES[fields.sample])
+        else:
+            tensor = _ON_CPU(shape, steps, _DTYPES[fields.sample])
+        return Memory(tensor, tensor.data_ptr(), fields.sample, shape, strides, False)
+
+    def _provide(self, request: _native.Request, make: Callable[..., Any], dtype: object) -> None:
+        if self._shares:
+            make, dtype = make((request.missing_samples(),), (1,), dtype).as_strided, None
+        request.make_outputs(make, dtype, torch.Tensor.data_ptr)
+
+    def provide(self, stream: Stream, request: _native.Request, sample: int) -> None:
+        if stream.context.is_cuda:
+            with _cuda.Relaxed(), self.using(stream):
+                self._provide(request, _ON_CURRENT_GPU, _DTYPES[sample])
+        else:
+            self._provide(request, _ON_CPU, _DTYPES[sample])
+
+
+_SEPARATE, _SHARED = _Torch(share_storage=False), _Torch(share_storage=True)
 
 
 def for_tensors(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
-    def with_tensors(*args: Any, stream: torch.cuda.Stream | None = None, **kwargs: Any) -> Any:  # noqa: ANN401
-        # A block of PyTorch's is safe only on the stream that was current when it was allocated.
-        with making_tensors(), nullcontext() if stream is None else torch.cuda.stream(stream):
+    def with_tensors(*args: Any, **kwargs: Any) -> Any:  # noqa: ANN401
+        token = framework.set(_SEPARATE)
+        try:
             return function(*args, **kwargs)
+        finally:
+            framework.reset(token)
 
     with_tensors.__module__ = "jetpeg.torch"
+    return with_tensors
+
+
+def with_share_storage(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As `for_tensors`, with one more option."""
+
+    @functools.wraps(function)
+    def with_tensors(sources: object, /, *, share_storage: bool = False, **options: Any) -> Any:  # noqa: ANN401
+        token = framework.set(_SHARED if share_storage else _SEPARATE)
+        try:
+            return function(sources, **options)
+        finally:
+            framework.reset(token)
+
+    option = inspect.signature(with_tensors, follow_wrapped=False).parameters["share_storage"]
+    signature = inspect.signature(function)
+    with_tensors.__dict__["__signature__"] = signature.replace(
+        parameters=[*signature.parameters.values(), option]
+    )
+    with_tensors.__module__ = "jetpeg.torch"
+    with_tensors.__doc__ = function.__doc__ and function.__doc__.rstrip(" ") + _SHARING
     return with_tensors

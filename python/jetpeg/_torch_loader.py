@@ -1,27 +1,27 @@
 """Batches for training, made ahead of their use on a few threads."""
 
+import functools
 import itertools
 import os
-import warnings
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, Unpack, cast
 
 import numpy as np
 import torch
 
-from . import _native
-from ._call import Call
-from ._codec import measure
-from ._errors import ImageError, ImageWarning, Problem, raise_device_failure, report
+from . import _cuda
+from ._decode import sizes_of
+from ._devices import context_for, release_with_memory
+from ._errors import ImageError, ImageWarning, Problem, raise_device_failure, report, warn_caller
 from ._items import Source
-from ._load import Recipe, Steps
+from ._load import Loading, Recipe, Steps
 from ._names import Sides, choose, height_and_width, whole
 from ._random_crop import random_regions
-from ._torch_calls import making_tensors, torch_device
+from ._torch_calls import for_tensors, torch_device
 
 # torchvision's, so that indices agree with its, and a file of another kind is reported, not unseen.
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
@@ -50,6 +50,32 @@ class ImageFolder:
 
     def __len__(self) -> int:
         return len(self.samples)
+
+
+def _empty_pytorchs_cache() -> None:
+    with _cuda.Relaxed():
+        torch.cuda.empty_cache()
+
+
+@functools.cache
+def _stream_of_loaders(device: torch.device) -> torch.cuda.Stream:
+    """One for all, since PyTorch caches memory by stream. It is never destroyed, for that reason.
+
+    PyTorch's own streams come from a small pool, so one of those could also be capturing a graph.
+    """
+    release_with_memory(str(device), _empty_pytorchs_cache)
+    return torch.cuda.ExternalStream(_cuda.create_stream(context_for(device).native), device)
+
+
+@contextmanager
+def _working_on(stream: torch.cuda.Stream) -> Iterator[None]:
+    with _cuda.Relaxed(), torch.cuda.device(stream.device), torch.cuda.stream(stream):
+        yield
+
+
+@for_tensors
+def _prepare(sources: tuple[Source, ...], recipe: Recipe, device: torch.device) -> Loading:
+    return Loading(sources, recipe, device)
 
 
 class _Batch(NamedTuple):
@@ -119,8 +145,6 @@ class Loader:
         self.device = torch_device(device)
         self.epoch = 0
         self.skipped: dict[int, ImageError] = {}
-        # Kept from epoch to epoch, because PyTorch and jetpeg both cache memory by stream.
-        self._streams: list[torch.cuda.Stream] = []
 
     def __len__(self) -> int:
         count = len(self._samples if self.sampler is None else self.sampler)
@@ -145,15 +169,16 @@ class Loader:
     def _load(
         self, sources: tuple[Source, ...], random: np.random.Generator
     ) -> tuple[Any, list[Problem]]:
-        with making_tensors(), Call(self.device, None) as call:
-            opened = _native.open_sources(call.stream, sources)
-            if self._random_crop:
-                sizes = measure(opened, self._recipe.orient).clip(min=1)
-                _native.select(
-                    opened, 1, random_regions(random, sizes, *self._random_crop).tobytes()
-                )
-            flips = random.random(len(sources)) < self._flip
-            return self._recipe.run(call, opened, len(sources), flips)
+        work: Loading = _prepare(sources, self._recipe, self.device)
+        work.open()
+        regions = None
+        if self._random_crop:
+            work.request.probe(bool(self._recipe.orient))
+            regions = random_regions(random, sizes_of(work.request).clip(min=1), *self._random_crop)
+        work.choose_pixels(regions, random.random(len(sources)) < self._flip)
+        work.plan()
+        work.run_planned()
+        return work.batch, work.request.outcome()[1]
 
     def _load_good_files(self, indices: list[int], random: np.random.Generator) -> _Batch:
         sources, labels = zip(*map(self._samples.__getitem__, indices), strict=True)
@@ -174,11 +199,12 @@ class Loader:
                 return other._replace(problems=empty.problems)
         return empty
 
-    def _make_batch(self, epoch: int, number: int, order: list[list[int]]) -> _Batch:
+    def _make_batch(
+        self, epoch: int, number: int, order: list[list[int]], stream: torch.cuda.Stream | None
+    ) -> _Batch:
         # The index keeps apart the ranks of a distributed run, which share seed and numbers.
         random = np.random.default_rng([self._seed, epoch, number + 1, int(order[number][0])])
-        stream = self._streams[number % len(self._streams)] if self._streams else None
-        with torch.cuda.stream(stream) if stream else nullcontext():
+        with _working_on(stream) if stream else nullcontext():
             batch = self._load_good_files(order[number], random)
             if self._skips and not len(batch.labels):
                 batch = self._fill(batch, order, random)
@@ -191,9 +217,7 @@ class Loader:
             for error in report(problem, source, "return" if self._skips else "raise", index):
                 if index not in self.skipped:
                     message = f"skipped: {error.reason}"
-                    warnings.warn(
-                        ImageWarning(index, error.name, message, error.kind), stacklevel=3
-                    )
+                    warn_caller(ImageWarning(index, error.name, message, error.kind))
                 self.skipped[index] = error
         if not len(batch.labels):
             raise ValueError("every file of this pass is bad") from self.skipped[
@@ -201,19 +225,19 @@ class Loader:
             ]
         if batch.ready:
             current = torch.cuda.current_stream(self.device)
+            _cuda.refuse_capture(current.cuda_stream)
             current.wait_event(batch.ready)
             batch.images.record_stream(current)
             batch.labels.record_stream(current)
 
     def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         epoch, self.epoch = self.epoch, self.epoch + 1
-        if self.device.type == "cuda" and not self._streams:
-            self._streams = [torch.cuda.Stream(self.device) for _ in range(self._prefetch)]
+        stream = _stream_of_loaders(self.device) if self.device.type == "cuda" else None
         workers = ThreadPoolExecutor(self._prefetch, "jetpeg")
         try:
             order = self._order(epoch)
             started = (
-                workers.submit(self._make_batch, epoch, number, order)
+                workers.submit(self._make_batch, epoch, number, order, stream)
                 for number in range(len(order))
             )
             waiting: deque[Future[_Batch]] = deque(itertools.islice(started, self._prefetch))

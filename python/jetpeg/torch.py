@@ -3,14 +3,24 @@
 Results come from PyTorch's allocator, and the work is ordered on its current stream.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import jetpeg
 
-from ._torch_calls import for_tensors
+from ._decode import prepare_decode
+from ._encode import prepare_encode
+from ._forms import awaitable, blocking
+from ._load import prepare_load
+from ._torch_calls import for_tensors, with_share_storage
 from ._torch_loader import ImageFolder, Loader
 
-decode = for_tensors(jetpeg.decode)
-encode = for_tensors(jetpeg.encode)
-load = for_tensors(jetpeg.load)
+decode: Callable[..., Any] = blocking(with_share_storage(prepare_decode))
+decode_async: Callable[..., Any] = awaitable(with_share_storage(prepare_decode))
+encode: Callable[..., Any] = blocking(for_tensors(prepare_encode))
+encode_async: Callable[..., Any] = awaitable(for_tensors(prepare_encode))
+load: Callable[..., Any] = blocking(for_tensors(prepare_load))
+load_async: Callable[..., Any] = awaitable(for_tensors(prepare_load))
 mirror = for_tensors(jetpeg.mirror)
 remap = for_tensors(jetpeg.remap)
 resize = for_tensors(jetpeg.resize)
@@ -22,8 +32,11 @@ __all__ = [
     "ImageFolder",
     "Loader",
     "decode",
+    "decode_async",
     "encode",
+    "encode_async",
     "load",
+    "load_async",
     "mirror",
     "remap",
     "resize",

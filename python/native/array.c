@@ -5,7 +5,7 @@
 
 PyTypeObject *array_type;
 
-static unsigned count_planes(const jp_image *image) {
+unsigned count_planes(const jp_image *image) {
     unsigned count = 0;
     while (count < JP_MAX_PLANES && jp_image_extent(image, count).rows) count++;
     return count;
@@ -73,16 +73,17 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     return (PyObject *)self;
 }
 
-/* Another stream's work may still use the memory, so it waits in its own stream's `returned`. */
+/* Another stream's work may still use the memory, so the package's Stream gets an heir to it. */
 static void set_aside(array *self) {
     PyObject *kind, *value, *traceback;
     PyErr_Fetch(&kind, &value, &traceback);
+    const jp_image *image = &self->image;
+    Py_ssize_t size =
+        self->count < 0 ? (Py_ssize_t)(image->planes[0].pitch * image->height * count_planes(image))
+                        : self->count * self->step;
     stream keeper = {.object = PyObject_GetAttrString(self->stream, "handle")};
-    PyObject *list = keeper.object ? PyObject_GetAttrString(self->stream, "returned") : NULL;
-    PyObject *heir = list ? adopt_image(array_type, &keeper, &self->image, 0) : NULL;
-    if (heir) PyList_Append(list, heir);
-    Py_XDECREF(heir);
-    Py_XDECREF(list);
+    PyObject *heir = keeper.object ? adopt_image(array_type, &keeper, &self->image, 0) : NULL;
+    if (heir) Py_XDECREF(PyObject_CallMethod(self->stream, "set_aside", "Nn", heir, size));
     Py_XDECREF(keeper.object);
     PyErr_Restore(kind, value, traceback);
 }

@@ -1,55 +1,182 @@
-/* Decoding, loading and encoding: the calls in which each image has a result of its own. */
+/* Plans a request to decode, load or encode, starts it, and gives its outputs. */
 #include "native.h"
 
-/* Arrays for the images that the library allocated, and None for the others. */
-static PyObject *adopt_images(PyTypeObject *type, const stream *maker, const images *made,
-                              int axes) {
-    PyObject *list = PyList_New((Py_ssize_t)made->count);
-    for (size_t i = 0; list && i < made->count; i++) {
-        jp_image *image = &made->items[i];
-        PyObject *item = image->owner ? adopt_image(type, maker, image, axes) : Py_NewRef(Py_None);
-        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item)) Py_CLEAR(list);
+static bool begin_plan(request *self, PyObject *arguments, size_t count, size_t expected) {
+    if (self->results) return PyErr_Format(PyExc_RuntimeError, "the request has a plan already");
+    if (count != expected) {
+        return PyErr_Format(PyExc_ValueError, "there are %zu images for %zu sources", count,
+                            expected);
     }
-    for (size_t i = 0; !list && i < made->count; i++) jp_image_free(&made->items[i]);
-    return list;
+    if (!(self->results = allocate(count, sizeof *self->results))) return false;
+    self->arguments = Py_NewRef(arguments), self->count = count;
+    return true;
 }
 
-static jp_result *allocate_results(size_t count, size_t expected) {
-    if (count == expected) return allocate(count, sizeof(jp_result));
-    PyErr_Format(PyExc_ValueError, "there are %zu images for %zu sources", count, expected);
-    return NULL;
+/* Takes over the images, also when it fails. */
+static bool begin_plan_with(request *self, PyObject *arguments, images given, size_t expected) {
+    if (!begin_plan(self, arguments, given.count, expected)) {
+        PyMem_Free(given.items);
+        return false;
+    }
+    self->images = given.items;
+    return true;
 }
 
-static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    stream on;
-    sources *from;
+/* ---- Decoding ---- */
+
+static jp_status start_decode(request *self, const jp_completion *completion) {
+    const jp_decode_options *options = &self->decode.options;
+    return completion
+               ? jp_submit_decode(self->on.handle, self->from.items, self->images, self->results,
+                                  self->count, options, completion, &self->submitted)
+               : jp_decode(self->on.handle, self->from.items, self->images, self->results,
+                           self->count, options);
+}
+
+/* What the library or make_outputs allocated for each image, and None for the others. */
+static PyObject *decoded_images(request *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        if (!self->images[i].owner) continue;
+        PyObject *made =
+            adopt_image(self->decode.type, &self->on, &self->images[i], self->decode.axes);
+        if (!made || PyList_SetItem(self->made, (Py_ssize_t)i, made)) return NULL;
+    }
+    return Py_NewRef(self->made);
+}
+
+static const request_kind DECODE = {start_decode, decoded_images};
+
+/* Takes an Array or None for each source, the memory to allocate in, and the checked options. */
+PyObject *plan_decode(PyObject *object, PyObject *arguments) {
+    request *self = (request *)object;
     images to;
-    PyTypeObject *type;
     jp_image wanted = {0};
     jp_decode_options options = {.struct_size = sizeof options, .packed_rows = true};
+    PyTypeObject *type;
     int axes, orient, strict;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&(O!iiiIi)(ipp)", parse_stream, &on, parse_sources,
-                          &from, parse_images, &to, &PyType_Type, &type, &axes, &wanted.format,
-                          &wanted.sample, &wanted.bit_depth, &wanted.memory, &options.route,
-                          &orient, &strict)) {
+    if (!PyArg_ParseTuple(arguments, "O&i(O!iiiIipp)", parse_images, &to, &wanted.memory,
+                          &PyType_Type, &type, &axes, &wanted.format, &wanted.sample,
+                          &wanted.bit_depth, &options.route, &orient, &strict) ||
+        !begin_plan_with(self, arguments, to, self->from.count) ||
+        !(self->made = PyList_New((Py_ssize_t)to.count))) {
         return NULL;
     }
-    options.ignore_orientation = !orient, options.strict = strict;
     for (size_t i = 0; i < to.count; i++) {
         if (!to.items[i].planes[0].data) to.items[i] = wanted;
         to.items[i].bit_depth = wanted.bit_depth;
+        PyList_SetItem(self->made, (Py_ssize_t)i, Py_NewRef(Py_None));
     }
-    PyObject *answer = NULL;
-    jp_result *results = allocate_results(to.count, from->count);
-    if (results) {
-        WITHOUT_GIL(jp_decode(on.handle, from->items, to.items, results, to.count, &options));
-        PyObject *made = adopt_images(type, &on, &to, axes);
-        if (made) answer = Py_BuildValue("NN", made, list_source_problems(from, results));
-    }
-    PyMem_Free(results);
-    PyMem_Free(to.items);
-    return answer;
+    options.ignore_orientation = !orient, options.strict = strict;
+    self->decode.options = options, self->decode.type = type, self->decode.axes = axes;
+    self->kind = &DECODE;
+    Py_RETURN_NONE;
 }
+
+/* Images that share an allocation start as far apart as the device likes its memory aligned. */
+enum { SHARED_ALIGNMENT = 256 };
+
+/* A contiguous image, in samples. */
+struct layout {
+    Py_ssize_t height, width, planes, row, size;
+    size_t sample_bytes;
+};
+
+/* False unless the image passed the probe and has no memory. */
+static bool lay_out_missing(const request *self, size_t index, struct layout *layout) {
+    if (self->kind != &DECODE || !self->from.shapes) return false;
+    jp_image image = self->images[index];
+    image.width = self->from.shapes[index].width, image.height = self->from.shapes[index].height;
+    if (image.planes[0].data || !image.width) return false;
+    size_t sample_bytes = image.sample == JP_SAMPLE_U8 ? 1 : 2;
+    *layout =
+        (struct layout){.height = image.height,
+                        .width = image.width,
+                        .planes = count_planes(&image),
+                        .row = (Py_ssize_t)(jp_image_extent(&image, 0).row_bytes / sample_bytes),
+                        .sample_bytes = sample_bytes};
+    Py_ssize_t samples = layout->planes * layout->height * layout->row;
+    layout->size = (samples + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT * SHARED_ALIGNMENT;
+    return true;
+}
+
+/* The length of one allocation from which make_outputs can cut all images. */
+PyObject *count_missing_samples(PyObject *object, PyObject *Py_UNUSED(unused)) {
+    const request *self = (request *)object;
+    Py_ssize_t total = 0;
+    struct layout layout;
+    for (size_t i = 0; i < self->count; i++) {
+        if (lay_out_missing(self, i, &layout)) total += layout.size;
+    }
+    return PyLong_FromSsize_t(total);
+}
+
+static PyObject *call_maker(PyObject *make, const struct layout *layout, int axes, PyObject *last) {
+    Py_ssize_t height = layout->height, width = layout->width, row = layout->row, one = 1;
+    if (axes == AXES_HW)
+        return PyObject_CallFunction(make, "(nn)(nn)O", height, width, row, one, last);
+    if (axes == AXES_CHW) {
+        return PyObject_CallFunction(make, "(nnn)(nnn)O", layout->planes, height, width,
+                                     height * row, row, one, last);
+    }
+    return PyObject_CallFunction(make, "(nnn)(nnn)O", height, width, row / width, row, row / width,
+                                 one, last);
+}
+
+static bool place_image(jp_image *image, const struct layout *layout, PyObject *tensor,
+                        PyObject *address_of) {
+    PyObject *address = PyObject_CallFunctionObjArgs(address_of, tensor, NULL);
+    void *data = address ? PyLong_AsVoidPtr(address) : NULL;
+    Py_XDECREF(address);
+    if (!data) {
+        return !PyErr_Occurred() && PyErr_Format(PyExc_ValueError, "a new tensor has no memory");
+    }
+    size_t pitch = (size_t)layout->row * layout->sample_bytes;
+    image->width = (uint32_t)layout->width, image->height = (uint32_t)layout->height;
+    for (Py_ssize_t i = 0; i < layout->planes; i++) {
+        image->planes[i] = (jp_plane){data, (size_t)(i * layout->height) * pitch, pitch, 0, 0};
+    }
+    return true;
+}
+
+/* Gives each image that passed the probe and has no memory a tensor: make(shape, strides, dtype),
+ * or if `dtype` is None, make(shape, strides, offset in one allocation), all counted in samples. */
+PyObject *make_outputs(PyObject *object, PyObject *arguments) {
+    request *self = (request *)object;
+    PyObject *make, *dtype, *address_of;
+    if (!PyArg_ParseTuple(arguments, "OOO", &make, &dtype, &address_of)) return NULL;
+    Py_ssize_t offset = 0;
+    struct layout layout;
+    for (size_t i = 0; i < self->count; i++) {
+        if (!lay_out_missing(self, i, &layout)) continue;
+        PyObject *last = dtype == Py_None ? PyLong_FromSsize_t(offset) : Py_NewRef(dtype);
+        PyObject *tensor = last ? call_maker(make, &layout, self->decode.axes, last) : NULL;
+        Py_XDECREF(last);
+        if (!tensor || PyList_SetItem(self->made, (Py_ssize_t)i, tensor) ||
+            !place_image(&self->images[i], &layout, tensor, address_of)) {
+            return NULL;
+        }
+        offset += layout.size;
+    }
+    Py_RETURN_NONE;
+}
+
+/* ---- Loading ---- */
+
+static jp_status start_load(request *self, const jp_completion *completion) {
+    const jp_load_options *options = &self->load.options;
+    const jp_tensor *tensor = &self->load.tensor;
+    return completion
+               ? jp_submit_load(self->on.handle, self->from.items, self->load.flips, tensor,
+                                self->results, self->count, options, completion, &self->submitted)
+               : jp_load(self->on.handle, self->from.items, self->load.flips, tensor, self->results,
+                         self->count, options);
+}
+
+static PyObject *no_outputs(request *Py_UNUSED(self)) {
+    return PyList_New(0);
+}
+
+static const request_kind LOAD = {start_load, no_outputs};
 
 static int parse_load_options(PyObject *tuple, jp_load_options *options) {
     *options = (jp_load_options){.struct_size = sizeof *options};
@@ -67,102 +194,88 @@ static int parse_load_options(PyObject *tuple, jp_load_options *options) {
     return 1;
 }
 
-static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    stream on;
-    sources *from;
+/* Takes the bytes of the flips, the batch, and the checked options. */
+PyObject *plan_load(PyObject *object, PyObject *arguments) {
+    request *self = (request *)object;
     const bool *flips;
     Py_ssize_t flip_count;
     array *batch;
     jp_load_options options;
-    if (!PyArg_ParseTuple(arguments, "O&O&y#O!O&", parse_stream, &on, parse_sources, &from, &flips,
-                          &flip_count, array_type, &batch, parse_load_options, &options)) {
+    if (!PyArg_ParseTuple(arguments, "y#O!O&", &flips, &flip_count, array_type, &batch,
+                          parse_load_options, &options)) {
         return NULL;
     }
-    if ((size_t)flip_count != from->count) {
+    if ((size_t)flip_count != self->from.count) {
         return PyErr_Format(PyExc_ValueError, "there must be one flip for each source");
     }
-    jp_result *results = allocate_results((size_t)batch->count, from->count);
-    if (!results) return NULL;
+    if (!begin_plan(self, arguments, (size_t)batch->count, self->from.count)) return NULL;
     const jp_image *first = &batch->image;
-    jp_tensor tensor = {.data = first->planes[0].data,
-                        .offset = first->planes[0].offset,
-                        .width = first->width,
-                        .height = first->height,
-                        .format = first->format,
-                        .sample = first->sample};
-    WITHOUT_GIL(jp_load(on.handle, from->items, flips, &tensor, results, from->count, &options));
-    PyObject *problems = list_source_problems(from, results);
-    PyMem_Free(results);
-    return problems;
+    self->load.tensor = (jp_tensor){.data = first->planes[0].data,
+                                    .offset = first->planes[0].offset,
+                                    .width = first->width,
+                                    .height = first->height,
+                                    .format = first->format,
+                                    .sample = first->sample};
+    self->load.options = options, self->load.flips = flips;
+    self->kind = &LOAD;
+    Py_RETURN_NONE;
 }
 
-/* Frees the files, whether or not the list can be made. */
-static PyObject *take_files(jp_file *files, size_t count) {
-    PyObject *list = PyList_New((Py_ssize_t)count);
-    for (size_t i = count; i-- > 0;) {
-        /* A null pointer gives None. */
-        PyObject *item =
-            list ? Py_BuildValue("y#", files[i].data, (Py_ssize_t)files[i].size) : NULL;
+/* ---- Encoding ---- */
+
+static jp_status start_encode(request *self, const jp_completion *completion) {
+    return completion ? jp_submit_encode(self->on.handle, self->images, self->files,
+                                         self->encodings, self->results, self->count, &self->encode,
+                                         completion, &self->submitted)
+                      : jp_encode(self->on.handle, self->images, self->files, self->encodings,
+                                  self->results, self->count, &self->encode);
+}
+
+static PyObject *encoded_files(request *self) {
+    PyObject *list = PyList_New((Py_ssize_t)self->count);
+    for (size_t i = self->count; list && i-- > 0;) {
+        jp_file *file = &self->files[i];
+        PyObject *item = Py_BuildValue("y#", file->data, (Py_ssize_t)file->size); /* null: None */
         if (!item || PyList_SetItem(list, (Py_ssize_t)i, item)) Py_CLEAR(list);
-        jp_file_free(&files[i]);
+        jp_file_free(file);
     }
     return list;
 }
 
-static PyObject *run_encode(const stream *on, const images *from, const sources *originals,
-                            const jp_encoding *encoding, const jp_encode_options *options) {
-    size_t count = from->count;
-    jp_result *results = allocate_results(count, originals->count ? originals->count : count);
-    jp_encoding *encodings = allocate(count, sizeof *encodings);
-    jp_file *files = allocate(count, sizeof *files);
-    PyObject *answer = NULL;
-    if (results && encodings && files) {
-        for (size_t i = 0; i < count; i++) {
-            files[i].memory = JP_MEMORY_HOST;
-            encodings[i] = *encoding;
-            if (!originals->count) continue;
-            encodings[i].metadata_from = originals->items[i].data;
-            encodings[i].metadata_from_size = originals->items[i].size;
-        }
-        WITHOUT_GIL(jp_encode(on->handle, from->items, files, encodings, results, count, options));
-        PyObject *made = take_files(files, count);
-        if (made) {
-            answer = Py_BuildValue("NN", made,
-                                   originals->count ? list_source_problems(originals, results)
-                                                    : list_problems(results, count));
-        }
-    }
-    PyMem_Free(results);
-    PyMem_Free(encodings);
-    PyMem_Free(files);
-    return answer;
-}
+static const request_kind ENCODE = {start_encode, encoded_files};
 
-static PyObject *encode(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    stream on;
+/* Takes the arrays, the checked options and the ICC profile. The sources, if there are any, give
+ * their metadata. */
+PyObject *plan_encode(PyObject *object, PyObject *arguments) {
+    request *self = (request *)object;
+    const sources *originals = &self->from;
     images from;
-    sources *originals;
     jp_encoding encoding = {0};
     jp_encode_options options = {.struct_size = sizeof options};
     int optimize, progressive, keep_orientation;
     const char *profile;
     Py_ssize_t profile_size;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&(IiHppIpy#)i", parse_stream, &on, parse_images, &from,
-                          parse_sources, &originals, &encoding.quality, &encoding.subsampling,
-                          &encoding.restart_interval, &optimize, &progressive, &encoding.strip,
-                          &keep_orientation, &profile, &profile_size, &options.route)) {
+    if (!PyArg_ParseTuple(arguments, "O&(IiHppIpi)y#", parse_images, &from, &encoding.quality,
+                          &encoding.subsampling, &encoding.restart_interval, &optimize,
+                          &progressive, &encoding.strip, &keep_orientation, &options.route,
+                          &profile, &profile_size) ||
+        !begin_plan_with(self, arguments, from, originals->count ? originals->count : from.count) ||
+        !(self->encodings = allocate(from.count, sizeof *self->encodings)) ||
+        !(self->files = allocate(from.count, sizeof *self->files))) {
         return NULL;
     }
     encoding.optimize = optimize, encoding.progressive = progressive;
     encoding.keep_orientation = keep_orientation;
     encoding.icc_profile = profile_size ? profile : NULL;
     encoding.icc_profile_size = (size_t)profile_size;
-    PyObject *answer = run_encode(&on, &from, originals, &encoding, &options);
-    PyMem_Free(from.items);
-    return answer;
+    for (size_t i = 0; i < from.count; i++) {
+        self->files[i].memory = JP_MEMORY_HOST;
+        self->encodings[i] = encoding;
+        if (!originals->count) continue;
+        self->encodings[i].metadata_from = originals->items[i].data;
+        self->encodings[i].metadata_from_size = originals->items[i].size;
+    }
+    self->encode = options;
+    self->kind = &ENCODE;
+    Py_RETURN_NONE;
 }
-
-PyMethodDef CODEC_FUNCTIONS[] = {{"decode", decode, METH_VARARGS, NULL},
-                                 {"load", load, METH_VARARGS, NULL},
-                                 {"encode", encode, METH_VARARGS, NULL},
-                                 {0}};

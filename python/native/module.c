@@ -16,7 +16,7 @@ struct handle {
 };
 
 unsigned generation;
-static PyObject *device_error;
+static PyObject *device_error, *handle_name;
 
 PyObject *none_or_raise(jp_status status) {
     if (status >= 0) Py_RETURN_NONE;
@@ -73,10 +73,10 @@ static PyObject *wrap_handle(struct handle handle, const char *name) {
 }
 
 int parse_stream(PyObject *object, stream *parsed) {
-    PyObject *capsule = PyObject_GetAttrString(object, "handle");
+    PyObject *capsule = PyObject_GetAttr(object, handle_name);
     const struct handle *handle = capsule ? PyCapsule_GetPointer(capsule, STREAM_CAPSULE) : NULL;
     Py_XDECREF(capsule);
-    if (handle) *parsed = (stream){object, handle->stream};
+    if (handle) *parsed = (stream){object, handle->stream, handle->context};
     return handle != NULL;
 }
 
@@ -100,13 +100,14 @@ static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
 }
 
 static PyObject *open_context(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    jp_context_options options = {.struct_size = sizeof options};
-    unsigned long long memory_cap, max_pixels;
-    if (!PyArg_ParseTuple(arguments, "sIKKI", &options.device, &options.threads, &memory_cap,
-                          &max_pixels, &options.max_scans)) {
+    jp_context_options options = {.struct_size = sizeof options, .logger = LOGGER};
+    unsigned long long memory_cap, max_pixels, memory_budget, max_requests;
+    if (!PyArg_ParseTuple(arguments, "s(IKKIKK)", &options.device, &options.threads, &memory_cap,
+                          &max_pixels, &options.max_scans, &memory_budget, &max_requests)) {
         return NULL;
     }
     options.memory_cap = memory_cap, options.max_pixels = max_pixels;
+    options.memory_budget = memory_budget, options.max_requests = max_requests;
     jp_context *context;
     jp_status status;
     WITHOUT_GIL(status = jp_context_create(&options, &context));
@@ -147,10 +148,28 @@ static PyObject *context_stats(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const struct handle *handle = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE);
     if (!handle) return NULL;
     jp_stats stats = jp_context_stats(handle->context);
-    return Py_BuildValue("nnnnnnn", (Py_ssize_t)stats.workspace_bytes,
-                         (Py_ssize_t)stats.peak_workspace_bytes, (Py_ssize_t)stats.staging_bytes,
-                         (Py_ssize_t)stats.pool_bytes, (Py_ssize_t)stats.allocations,
-                         (Py_ssize_t)stats.launches, (Py_ssize_t)stats.copied_input_bytes);
+    const uint64_t fields[] = {stats.workspace_bytes,
+                               stats.peak_workspace_bytes,
+                               stats.staging_bytes,
+                               stats.pool_bytes,
+                               stats.allocations,
+                               stats.launches,
+                               stats.copied_input_bytes,
+                               stats.requests,
+                               stats.parts,
+                               stats.merged_parts,
+                               stats.gpu_images,
+                               stats.cpu_images,
+                               stats.hybrid_images,
+                               stats.hardware_images};
+    return PyBytes_FromStringAndSize((const char *)fields, sizeof fields);
+}
+
+static PyObject *release_memory(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    const struct handle *handle = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE);
+    if (!handle) return NULL;
+    if (handle->generation == generation) WITHOUT_GIL(jp_context_release_memory(handle->context));
+    Py_RETURN_NONE;
 }
 
 static void count_fork(void) {
@@ -162,28 +181,37 @@ static PyMethodDef FUNCTIONS[] = {{"list_devices", list_devices, METH_NOARGS, NU
                                   {"open_stream", open_stream, METH_VARARGS, NULL},
                                   {"wait", wait_for_stream, METH_O, NULL},
                                   {"stats", context_stats, METH_O, NULL},
+                                  {"release_memory", release_memory, METH_O, NULL},
                                   {0}};
 
 static PyModuleDef MODULE = {PyModuleDef_HEAD_INIT, .m_name = "jetpeg._native", .m_size = -1,
                              .m_methods = FUNCTIONS};
 
+static PyTypeObject *add_type(PyObject *module, PyType_Spec *spec) {
+    PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(spec);
+    return type && !PyModule_AddType(module, type) ? type : NULL;
+}
+
+static bool fill_module(PyObject *module) {
+    return (handle_name = PyUnicode_InternFromString("handle")) &&
+           (device_error = PyErr_NewExceptionWithDoc(
+                "jetpeg.DeviceError",
+                "A device is absent or has failed. The input is not to blame.", PyExc_RuntimeError,
+                NULL)) &&
+           (array_type = add_type(module, &ARRAY_SPEC)) &&
+           (mailbox_type = add_type(module, &MAILBOX_SPEC)) && add_type(module, &REQUEST_SPEC) &&
+           !PyModule_AddFunctions(module, DLPACK_FUNCTIONS) &&
+           !PyModule_AddFunctions(module, LOG_FUNCTIONS) &&
+           !PyModule_AddFunctions(module, OPERATION_FUNCTIONS) &&
+           !PyModule_AddObjectRef(module, "DeviceError", device_error) &&
+           !PyModule_AddStringConstant(module, "version", jp_version());
+}
+
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
     if (pthread_atfork(NULL, NULL, count_fork)) return PyErr_NoMemory();
-    device_error = PyErr_NewExceptionWithDoc(
-        "jetpeg.DeviceError", "A device is absent or has failed. The input is not to blame.",
-        PyExc_RuntimeError, NULL);
-    array_type = device_error ? (PyTypeObject *)PyType_FromSpec(&ARRAY_SPEC) : NULL;
-    PyObject *module = array_type ? PyModule_Create(&MODULE) : NULL;
-    if (module &&
-        (PyModule_AddFunctions(module, CODEC_FUNCTIONS) ||
-         PyModule_AddFunctions(module, DLPACK_FUNCTIONS) ||
-         PyModule_AddFunctions(module, OPERATION_FUNCTIONS) ||
-         PyModule_AddFunctions(module, SOURCE_FUNCTIONS) || PyModule_AddType(module, array_type) ||
-         PyModule_AddObjectRef(module, "DeviceError", device_error) ||
-         PyModule_AddStringConstant(module, "version", jp_version()))) {
-        Py_CLEAR(module);
-    }
+    PyObject *module = PyModule_Create(&MODULE);
+    if (module && !fill_module(module)) Py_CLEAR(module);
     return module;
 }

@@ -25,6 +25,7 @@ extern unsigned generation;
 typedef struct stream {
     PyObject *object; /* the package's Stream, borrowed */
     jp_stream *handle;
+    jp_context *context;
 } stream;
 
 /* A converter for "O&". */
@@ -41,12 +42,14 @@ PyObject *list_problems(const jp_result *results, size_t count);
 
 /* ---- array.c ---- */
 
+enum axes { AXES_HWC, AXES_CHW, AXES_HW };
+
 /* One image, or a batch of like ones that lie `step` bytes apart. */
 typedef struct array {
     PyObject_HEAD jp_image image;
     Py_ssize_t count; /* negative for one image without a batch axis */
     Py_ssize_t step;
-    int axes;         /* which the package gives meaning to */
+    int axes;         /* one of `enum axes` */
     char lent;        /* another stream has been given the memory */
     PyObject *stream; /* whose work made the pixels; None for foreign memory */
     PyObject *base;   /* keeps the memory alive if `image.owner` does not */
@@ -61,6 +64,8 @@ typedef struct images {
 extern PyTypeObject *array_type;
 extern PyType_Spec ARRAY_SPEC;
 
+unsigned count_planes(const jp_image *image);
+
 /* Takes over the image's memory, also when it fails. */
 PyObject *adopt_image(PyTypeObject *type, const stream *maker, jp_image *image, int axes);
 
@@ -70,24 +75,92 @@ int parse_images(PyObject *list, images *parsed);
 /* ---- sources.c ---- */
 
 typedef struct sources {
-    size_t count;
+    size_t count, path_count;
     jp_source *items;
-    Py_buffer *views; /* of each source's bytes, or of its path */
-    size_t path_count;
-    size_t *path_places; /* the index of each source that is a path */
-    jp_file *files;
-    jp_result *readings;
-    PyObject *stream;
-    unsigned generation;
+    Py_buffer *views;    /* of each source's bytes, or of its path */
+    jp_result *verdicts; /* of the probe or the reading; null before either */
+    jp_image *shapes;    /* null before the probe */
+    jp_file *files;      /* null unless the files were read whole */
 } sources;
 
-/* A converter for "O&". */
-int parse_sources(PyObject *capsule, sources **parsed);
+/* Takes a tuple of paths and buffers. `self` needs close_sources even if this fails. */
+bool open_sources(sources *self, PyObject *items);
+void close_sources(sources *self, bool forked);
 
-/* As list_problems, but a file that could not be read is reported for that. */
-PyObject *list_source_problems(const sources *from, jp_result *results);
+/* Replaces the result of each source that had failed before the request began. */
+void apply_verdicts(const sources *self, jp_result *results);
+
+/* ---- mailbox.c ---- */
+
+extern PyType_Spec MAILBOX_SPEC;
+extern PyTypeObject *mailbox_type;
+
+/* Makes a completion that posts `key` to the mailbox. It needs drop_completion if it is not used.
+ */
+bool make_completion(PyObject *mailbox, void *key, jp_completion *completion);
+void drop_completion(const jp_completion *completion);
+
+/* ---- log.c ---- */
+
+extern const jp_logger LOGGER;
+
+/* ---- request.c ---- */
+
+typedef struct request request;
+
+/* What decoding, loading and encoding each do in their own way. */
+typedef struct request_kind {
+    /* Without the GIL. A null `completion` makes the blocking call. */
+    jp_status (*start)(request *self, const jp_completion *completion);
+    PyObject *(*outputs)(request *self);
+} request_kind;
+
+/* A call in which each image has a result of its own, with all the memory that the library uses.
+ * The collector does not see its references, so nothing is cleared while the library is at work. */
+struct request {
+    PyObject_HEAD stream on; /* a strong reference */
+    unsigned generation;
+    sources from;
+    const request_kind *kind; /* null except between the plan and the outcome */
+    PyObject *arguments;      /* of the plan, which hold the arrays and bytes that it points into */
+    size_t count;
+    jp_result *results;
+    jp_request *submitted;
+
+    jp_image *images;
+    PyObject *made; /* a list with the object that owns each image, or None */
+    jp_file *files;
+    jp_encoding *encodings;
+    union {
+        struct {
+            jp_decode_options options;
+            PyTypeObject *type;
+            int axes;
+        } decode;
+        struct {
+            jp_load_options options;
+            jp_tensor tensor;
+            const bool *flips;
+        } load;
+        jp_encode_options encode;
+    };
+};
+
+extern PyType_Spec REQUEST_SPEC;
+
+/* The methods of a request that are in sources.c and codec.c. */
+PyObject *select_pixels(PyObject *self, PyObject *arguments);
+PyObject *probe_shapes(PyObject *self, PyObject *orient);
+PyObject *get_sizes(PyObject *self, PyObject *unused);
+PyObject *probe_headers(PyObject *self, PyObject *unused);
+PyObject *read_jpeg_files(PyObject *self, PyObject *unused);
+PyObject *plan_decode(PyObject *self, PyObject *arguments);
+PyObject *count_missing_samples(PyObject *self, PyObject *unused);
+PyObject *make_outputs(PyObject *self, PyObject *arguments);
+PyObject *plan_load(PyObject *self, PyObject *arguments);
+PyObject *plan_encode(PyObject *self, PyObject *arguments);
 
 /* Each file's functions. */
-extern PyMethodDef CODEC_FUNCTIONS[], DLPACK_FUNCTIONS[], OPERATION_FUNCTIONS[], SOURCE_FUNCTIONS[];
+extern PyMethodDef DLPACK_FUNCTIONS[], LOG_FUNCTIONS[], OPERATION_FUNCTIONS[];
 
 #endif

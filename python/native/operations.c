@@ -43,6 +43,20 @@ static PyObject *copy(const struct call *call) {
     return none_or_raise(status);
 }
 
+/* Only the order of the samples changes, so any two-byte type can pass for integers. */
+static PyObject *rearrange(const struct call *call) {
+    for (size_t i = 0; i < call->from.count; i++) {
+        jp_image *from = &call->from.items[i], *to = &call->to.items[i];
+        if (from->sample == JP_SAMPLE_F16 || from->sample == JP_SAMPLE_BF16) {
+            from->sample = to->sample = JP_SAMPLE_U16;
+        }
+    }
+    jp_status status;
+    WITHOUT_GIL(status = jp_convert(call->on.handle, call->from.items, call->to.items,
+                                    call->from.count, NULL));
+    return none_or_raise(status);
+}
+
 static PyObject *resize(const struct call *call) {
     jp_resize_options options = {.struct_size = sizeof options};
     jp_resize_geometry geometry = {0};
@@ -147,7 +161,8 @@ static PyObject *rotation_to_fit(PyObject *Py_UNUSED(module), PyObject *argument
 }
 
 #define EACH_OPERATION(apply)                                                                      \
-    apply(copy) apply(resize) apply(warp) apply(remap) apply(orient) apply(threshold)
+    apply(copy) apply(rearrange) apply(resize) apply(warp) apply(remap) apply(orient)              \
+        apply(threshold)
 #define DEFINE_FUNCTION(name)                                                                      \
     static PyObject *call_##name(PyObject *Py_UNUSED(module), PyObject *arguments) {               \
         return run(arguments, name);                                                               \

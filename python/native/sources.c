@@ -1,31 +1,8 @@
 /* Turns paths and buffers into jp_sources, and reads their headers. */
 #include "native.h"
 
-static const char CAPSULE[] = "jetpeg.sources";
-
-int parse_sources(PyObject *capsule, sources **parsed) {
-    *parsed = PyCapsule_GetPointer(capsule, CAPSULE);
-    return *parsed != NULL;
-}
-
-static void free_sources(sources *self) {
-    /* Backwards, which is the quicker way through a pool. */
-    for (size_t i = self->files ? self->path_count : 0; i-- > 0;) {
-        if (self->generation == generation) jp_file_free(&self->files[i]);
-    }
-    for (size_t i = 0; i < self->count; i++) PyBuffer_Release(&self->views[i]);
-    Py_DECREF(self->stream);
-    PyMem_Free(self->items);
-    PyMem_Free(self->views);
-    PyMem_Free(self->path_places);
-    PyMem_Free(self->files);
-    PyMem_Free(self->readings);
-    PyMem_Free(self);
-}
-
-static void destroy_capsule(PyObject *capsule) {
-    free_sources(PyCapsule_GetPointer(capsule, CAPSULE));
-}
+/* Up to this many headers in memory are read sooner than the GIL passes between two threads. */
+enum { HEADERS_WITH_GIL = 8 };
 
 static bool add_source(sources *self, PyObject *item) {
     Py_buffer *view = &self->views[self->count];
@@ -44,67 +21,49 @@ static bool add_source(sources *self, PyObject *item) {
     }
     int failed = PyObject_GetBuffer(path, view, PyBUF_SIMPLE);
     Py_DECREF(path);
-    if (!failed) self->path_places[self->path_count++] = self->count++;
-    return !failed;
+    if (failed) return false;
+    self->items[self->count++] = (jp_source){.path = view->buf};
+    self->path_count++;
+    return true;
 }
 
-static bool read_paths(sources *self, jp_stream *reader) {
-    size_t count = self->path_count;
-    const char **paths = allocate(count, sizeof *paths);
-    self->files = allocate(count, sizeof *self->files);
-    self->readings = allocate(count, sizeof *self->readings);
-    bool ready = paths && self->files && self->readings;
-    if (ready && count) {
-        for (size_t i = 0; i < count; i++) paths[i] = self->views[self->path_places[i]].buf;
-        WITHOUT_GIL(jp_read_files(reader, paths, self->files, self->readings, count));
-        for (size_t i = 0; i < count; i++) {
-            self->items[self->path_places[i]] =
-                (jp_source){.data = self->files[i].data, .size = self->files[i].size};
-        }
-    }
-    PyMem_Free(paths);
-    return ready;
-}
-
-static PyObject *open_sources(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    stream on;
-    PyObject *items;
-    if (!PyArg_ParseTuple(arguments, "O&O!", parse_stream, &on, &PyTuple_Type, &items)) return NULL;
+bool open_sources(sources *self, PyObject *items) {
     size_t count = (size_t)PyTuple_Size(items);
-    sources *self = allocate(1, sizeof *self);
-    if (!self) return NULL;
     *self = (sources){.items = allocate(count, sizeof *self->items),
-                      .views = allocate(count, sizeof *self->views),
-                      .path_places = allocate(count, sizeof *self->path_places),
-                      .stream = Py_NewRef(on.object),
-                      .generation = generation};
-    bool ready = self->items && self->views && self->path_places;
+                      .views = allocate(count, sizeof *self->views)};
+    bool ready = self->items && self->views;
     for (size_t i = 0; ready && i < count; i++) {
         ready = add_source(self, PyTuple_GetItem(items, (Py_ssize_t)i));
     }
-    PyObject *capsule = NULL;
-    if (ready && read_paths(self, on.handle))
-        capsule = PyCapsule_New(self, CAPSULE, destroy_capsule);
-    if (!capsule) free_sources(self);
-    return capsule;
+    return ready;
 }
 
-PyObject *list_source_problems(const sources *from, jp_result *results) {
-    for (size_t i = 0; i < from->path_count; i++) {
-        if (from->readings[i].status < 0) results[from->path_places[i]] = from->readings[i];
+void close_sources(sources *self, bool forked) {
+    for (size_t i = 0; self->files && !forked && i < self->path_count; i++) {
+        jp_file_free(&self->files[i]);
     }
-    return list_problems(results, from->count);
+    for (size_t i = 0; i < self->count; i++) PyBuffer_Release(&self->views[i]);
+    PyMem_Free(self->items);
+    PyMem_Free(self->views);
+    PyMem_Free(self->verdicts);
+    PyMem_Free(self->shapes);
+    PyMem_Free(self->files);
+    *self = (sources){0};
+}
+
+void apply_verdicts(const sources *self, jp_result *results) {
+    for (size_t i = 0; self->verdicts && i < self->count; i++) {
+        if (self->verdicts[i].status < 0) results[i] = self->verdicts[i];
+    }
 }
 
 /* Gives every source a scale and, unless `crops` is empty, its own jp_rect. */
-static PyObject *select_pixels(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    sources *self;
+PyObject *select_pixels(PyObject *object, PyObject *arguments) {
+    sources *self = &((request *)object)->from;
     unsigned scale;
     const char *crops;
     Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "O&Iy#", parse_sources, &self, &scale, &crops, &size)) {
-        return NULL;
-    }
+    if (!PyArg_ParseTuple(arguments, "Iy#", &scale, &crops, &size)) return NULL;
     if (size && (size_t)size != self->count * sizeof(jp_rect)) {
         return PyErr_Format(PyExc_ValueError, "there must be one crop for each source");
     }
@@ -115,58 +74,109 @@ static PyObject *select_pixels(PyObject *Py_UNUSED(module), PyObject *arguments)
     Py_RETURN_NONE;
 }
 
-static void find_sizes(const sources *self, const jp_decode_options *options, uint32_t *sizes) {
-    for (size_t i = 0; i < self->count; i++) {
-        jp_image image = {0};
-        if (jp_decode_shape(&self->items[i], options, &image) < 0) continue;
-        sizes[2 * i] = image.width, sizes[2 * i + 1] = image.height;
-    }
+static bool probe(request *owner, jp_info *infos, jp_image *shapes, bool orient) {
+    sources *self = &owner->from;
+    PyMem_Free(self->verdicts);
+    if (!(self->verdicts = allocate(self->count, sizeof *self->verdicts))) return false;
+    jp_decode_options options = {.struct_size = sizeof options, .ignore_orientation = !orient};
+    PyThreadState *saved_state =
+        self->path_count || self->count > HEADERS_WITH_GIL ? PyEval_SaveThread() : NULL;
+    jp_probe_sources(owner->on.context, self->items, infos, shapes, self->verdicts, self->count,
+                     &options);
+    if (saved_state) PyEval_RestoreThread(saved_state);
+    return true;
 }
 
-/* The bytes of a width and a height for each source, which are zero for a bad one. */
-static PyObject *measure(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    sources *self;
-    int orient;
-    if (!PyArg_ParseTuple(arguments, "O&p", parse_sources, &self, &orient)) return NULL;
-    jp_decode_options options = {.struct_size = sizeof options, .ignore_orientation = !orient};
-    uint32_t *sizes = allocate(self->count, 2 * sizeof *sizes);
+/* Finds each image's size, or that it has none. A source that fails becomes an empty file, so that
+ * it is not read again and its verdict stands. */
+PyObject *probe_shapes(PyObject *object, PyObject *orient) {
+    sources *self = &((request *)object)->from;
+    jp_image *shapes = allocate(self->count, sizeof *shapes);
+    if (!shapes || !probe((request *)object, NULL, shapes, orient == Py_True)) {
+        PyMem_Free(shapes);
+        return NULL;
+    }
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->verdicts[i].status >= 0) continue;
+        self->items[i] = (jp_source){.data = ""};
+        shapes[i].width = shapes[i].height = 0;
+    }
+    PyMem_Free(self->shapes);
+    self->shapes = shapes;
+    Py_RETURN_NONE;
+}
+
+/* The bytes of a width and a height for each source, which are zero unless it passed the probe. */
+PyObject *get_sizes(PyObject *object, PyObject *Py_UNUSED(unused)) {
+    const sources *self = &((request *)object)->from;
+    uint32_t(*sizes)[2] = allocate(self->count, sizeof *sizes);
     if (!sizes) return NULL;
-    WITHOUT_GIL(find_sizes(self, &options, sizes));
-    PyObject *bytes = PyBytes_FromStringAndSize((char *)sizes, self->count * 2 * sizeof *sizes);
+    for (size_t i = 0; self->shapes && i < self->count; i++) {
+        sizes[i][0] = self->shapes[i].width, sizes[i][1] = self->shapes[i].height;
+    }
+    PyObject *bytes = PyBytes_FromStringAndSize((char *)sizes, self->count * sizeof *sizes);
     PyMem_Free(sizes);
     return bytes;
 }
 
-static PyObject *probe_one(const jp_source *source, jp_result *result) {
-    jp_info info;
-    result->status = jp_probe(source->data, source->size, &info);
-    if (result->status < 0) {
-        PyOS_snprintf(result->message, sizeof result->message, "%s", jp_last_error());
-        Py_RETURN_NONE;
-    }
-    return Py_BuildValue("IIIIIiIiy#y#II", info.width, info.height, info.orientation,
-                         info.components, info.precision, info.process, info.arithmetic,
-                         info.color_space, info.sampling_x, (Py_ssize_t)sizeof info.sampling_x,
-                         info.sampling_y, (Py_ssize_t)sizeof info.sampling_y, info.restart_interval,
-                         info.metadata);
+static PyObject *describe_header(const jp_info *info) {
+    return Py_BuildValue("IIIIIiIiy#y#II", info->width, info->height, info->orientation,
+                         info->components, info->precision, info->process, info->arithmetic,
+                         info->color_space, info->sampling_x, (Py_ssize_t)sizeof info->sampling_x,
+                         info->sampling_y, (Py_ssize_t)sizeof info->sampling_y,
+                         info->restart_interval, info->metadata);
 }
 
-static PyObject *probe(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    sources *self;
-    if (!parse_sources(capsule, &self)) return NULL;
-    jp_result *results = allocate(self->count, sizeof *results);
-    PyObject *list = results ? PyList_New((Py_ssize_t)self->count) : NULL;
+/* The fields of each jp_info, or None, and the problems. */
+PyObject *probe_headers(PyObject *object, PyObject *Py_UNUSED(unused)) {
+    const sources *self = &((request *)object)->from;
+    jp_info *infos = allocate(self->count, sizeof *infos);
+    bool probed = infos && probe((request *)object, infos, NULL, true);
+    PyObject *list = probed ? PyList_New((Py_ssize_t)self->count) : NULL;
     for (size_t i = 0; list && i < self->count; i++) {
-        PyObject *fields = probe_one(&self->items[i], &results[i]);
+        PyObject *fields =
+            self->verdicts[i].status < 0 ? Py_NewRef(Py_None) : describe_header(&infos[i]);
         if (!fields || PyList_SetItem(list, (Py_ssize_t)i, fields)) Py_CLEAR(list);
     }
-    PyObject *answer = list ? Py_BuildValue("NN", list, list_source_problems(self, results)) : NULL;
-    PyMem_Free(results);
-    return answer;
+    PyMem_Free(infos);
+    return list ? Py_BuildValue("NN", list, list_problems(self->verdicts, self->count)) : NULL;
 }
 
-PyMethodDef SOURCE_FUNCTIONS[] = {{"open_sources", open_sources, METH_VARARGS, NULL},
-                                  {"select", select_pixels, METH_VARARGS, NULL},
-                                  {"measure", measure, METH_VARARGS, NULL},
-                                  {"probe", probe, METH_O, NULL},
-                                  {0}};
+static bool is_worth_reading(const sources *self, size_t index) {
+    return self->items[index].path && self->verdicts[index].status != JP_ERROR_NOT_JPEG;
+}
+
+static void read_files(sources *self, jp_stream *reader, const char **paths, jp_result *readings) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        if (is_worth_reading(self, i)) paths[count++] = self->items[i].path;
+    }
+    jp_read_files(reader, paths, self->files, readings, count);
+    for (size_t i = 0, next = 0; i < self->count; i++) {
+        if (is_worth_reading(self, i)) {
+            self->items[i].data = self->files[next].data;
+            self->items[i].size = self->files[next].size;
+            self->verdicts[i] = readings[next++];
+        } else {
+            self->verdicts[i].status = JP_OK;
+        }
+    }
+}
+
+/* Gives each path's source its bytes, for the sake of their metadata. A file of another kind has
+ * none to give, and stays unread. Only a file that cannot be read fails. */
+PyObject *read_jpeg_files(PyObject *object, PyObject *Py_UNUSED(unused)) {
+    request *owner = (request *)object;
+    sources *self = &owner->from;
+    if (!self->path_count || self->files) Py_RETURN_NONE;
+    const char **paths = allocate(self->path_count, sizeof *paths);
+    jp_result *readings = allocate(self->path_count, sizeof *readings);
+    self->files = allocate(self->path_count, sizeof *self->files);
+    jp_info *infos = allocate(self->count, sizeof *infos);
+    bool ready = paths && readings && self->files && infos && probe(owner, infos, NULL, true);
+    if (ready) WITHOUT_GIL(read_files(self, owner->on.handle, paths, readings));
+    PyMem_Free(paths);
+    PyMem_Free(readings);
+    PyMem_Free(infos);
+    return ready ? Py_NewRef(Py_None) : NULL;
+}
