@@ -42,3 +42,10 @@ def pytest_generate_tests(metafunc):
         skip = pytest.mark.skip(reason=f"no device of the kind {' or '.join(kinds[name])}")
         fitting = [device for device in chosen if device.startswith(kinds[name])]
         metafunc.parametrize(name, fitting or [pytest.param("none", marks=skip)])
+
+
+@pytest.fixture
+def configure():
+    """jetpeg.configure, for one test."""
+    yield jetpeg.configure
+    jetpeg.configure()

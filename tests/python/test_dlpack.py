@@ -1,8 +1,10 @@
 """What DLPack and __cuda_array_interface__ demand, seen from a library that uses all they allow."""
 
 import ctypes
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from pathlib import Path
 from types import SimpleNamespace
@@ -220,3 +222,27 @@ def test_the_deleter_runs_after_python_has_ended():
         print(ctypes.CDLL(None)["__cxa_atexit"](managed.deleter, ctypes.byref(managed), None))
     """
     assert run_python(code, Path(__file__).parent) == "0\n"
+
+
+def test_a_tensor_of_another_gpu_is_borrowed_with_that_gpu_current(monkeypatch):
+    """A mock stands in for PyTorch on two GPUs, and refuses as it does."""
+    current, pixels = ["cuda:0"], picture(6, 5)
+
+    @contextmanager
+    def on_device(device):
+        current.append(device)
+        yield
+        current.pop()
+
+    class Tensor:
+        is_cuda, device = True, "cuda:1"
+
+        def __dlpack__(self, **_):
+            if current[-1] != self.device:
+                raise BufferError("Can't export tensors on a different CUDA device index")
+            return pixels.__dlpack__()
+
+    torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=on_device))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    memory = _foreign.memory_of(Tensor(), SimpleNamespace(native=0))
+    assert (memory.address, current) == (pixels.ctypes.data, ["cuda:0"])

@@ -1,5 +1,6 @@
 """jetpeg.torch, against torchvision."""
 
+import asyncio
 import runpy
 import sys
 from pathlib import Path
@@ -221,3 +222,67 @@ def test_the_training_example_learns(folder, monkeypatch, capsys):
     losses = [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]
     assert len(losses) == 8
     assert min(losses[-3:]) < losses[0] / 2
+
+
+@pytest.mark.parametrize("share_storage", [False, True])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"layout": "chw"},
+        {"format": "gray"},
+        {"format": "bgra"},
+        {"dtype": "uint16", "scale": 2},
+    ],
+    ids=str,
+)
+def test_tensors_share_a_storage_only_if_asked(torch_device, paths, options, share_storage):
+    sources = [paths[0].read_bytes(), b"<html>", *paths[1:]]
+    first, error, *others = jetpeg.torch.decode(
+        sources, device=torch_device, share_storage=share_storage, errors="return", **options
+    )
+    assert (error.index, error.kind) == (1, "not-jpeg")
+    tensors = [first, *others]
+    for tensor, image in zip(tensors, jetpeg.decode(paths, device="cpu", **options), strict=True):
+        assert tensor.is_contiguous()
+        assert_same(tensor.cpu(), image)
+    storages = {tensor.untyped_storage().data_ptr() for tensor in tensors}
+    assert len(storages) == (1 if share_storage else len(paths))
+
+
+def test_no_tensor_is_made_for_an_image_over_the_limit(torch_device, paths, configure):
+    """Were it made, it would be a part of the other's storage."""
+    configure(max_pixels=4000)
+    error, image = jetpeg.torch.decode(
+        [paths[2], paths[0]], device=torch_device, share_storage=True, errors="return"
+    )
+    assert error.kind == "limit"
+    assert image.untyped_storage().nbytes() < 2 * image.numel()
+
+
+def test_the_async_forms_give_tensors(torch_device, paths):
+    async def main():
+        images = await asyncio.gather(
+            *(jetpeg.torch.decode_async(path, device=torch_device) for path in paths)
+        )
+        assert isinstance(await jetpeg.decode_async(paths[0], device="cpu"), jetpeg.Array)
+        batch = await jetpeg.torch.load_async(paths, resize=8, device=torch_device)
+        return images, batch, await jetpeg.torch.encode_async(images)
+
+    images, batch, files = asyncio.run(main())
+    assert {tensor.device for tensor in (*images, batch)} == {torch.device(torch_device)}
+    assert files == [jpeg_of(pixels_of(path)) for path in paths]
+    assert_same(batch.cpu(), jetpeg.load(paths, resize=8, device="cpu"))
+
+
+def test_a_permuted_tensor_fills_a_contiguous_out(torch_device, paths):
+    image = jetpeg.torch.decode(paths[0], device=torch_device).permute(2, 0, 1)
+    out = torch.empty(3, 9, 9, dtype=torch.uint8, device=torch_device)
+    assert jetpeg.torch.resize(image, out=out) is out
+    assert torch.equal(out, jetpeg.torch.resize(image.contiguous(), (9, 9)))
+
+
+def test_a_warning_names_the_callers_line(paths):
+    with pytest.warns(jetpeg.ImageWarning) as warned:
+        jetpeg.torch.decode(paths[2].read_bytes()[:-900], device="cpu")
+    assert warned[0].filename == __file__
