@@ -1,7 +1,6 @@
 """What every call does with its device, its stream, the arrays it is given and those it makes."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import Protocol, Self, cast
 
@@ -30,8 +29,8 @@ class Framework(Protocol):
     def place(self, device: object, stream: object) -> tuple[str, object]:
         """Gives a call's device and, on CUDA, its stream, from what the caller asked for."""
 
-    def using(self, stream: Stream) -> AbstractContextManager[object]:
-        """Makes the stream the library's current one."""
+    def memory_of(self, array: object, stream: Stream | None) -> Memory:
+        """As `_foreign.memory_of`, with the stream as the library's current one."""
 
     def empty(self, stream: Stream, fields: Fields, axes: int) -> Memory: ...
 
@@ -111,6 +110,8 @@ class Call:
         self, given: object, name: str | None = None, axes: int | None = None, written: bool = False
     ) -> Array:
         """Gives an Array that this call's stream may use, in the memory of `given` if possible."""
+        if isinstance(given, Array) and given._stream is self.stream and given._base is None:
+            return given
         device = device_of(given)
         if device not in ("cpu", self.context.device, self.context.device.partition(":")[0]):
             raise ValueError(f"an array is on {device}, but the call is on {self.context.device}")
@@ -137,11 +138,11 @@ class Call:
     def _view(
         self, given: object, device: str, name: str | None, axes: int | None, written: bool
     ) -> Array:
+        memory_of = self.framework.memory_of if self.framework else _foreign.memory_of
         if device != "cpu":
-            with self.framework.using(self.stream) if self.framework else nullcontext():
-                memory = _foreign.memory_of(given, self.stream)
+            memory = memory_of(given, self.stream)
             return Array(self.stream, memory, *fields_of(memory, DEVICE_MEMORY, name, axes))
-        memory = _foreign.memory_of(given, None)
+        memory = memory_of(given, None)
         try:
             return Array(None, memory, *fields_of(memory, HOST_MEMORY, name, axes))
         except StrideError:

@@ -72,7 +72,7 @@ class Encoding(Work[Pixels, bytes]):
 
     def plan(self) -> None:
         arrays = [self.take(image) for image in self._images]
-        if any(array._fields.batch != NO_BATCH for array in arrays):
+        if any(array._batch != NO_BATCH for array in arrays):
             raise ValueError("encode takes images, not batches: give it list(batch)")
         self.request.plan_encode(arrays, self._options, self._profile)
 

@@ -122,5 +122,6 @@ def fields_of(memory: Memory, kind: int, name: str | None, axes: int | None) -> 
             f"the strides {memory.strides} do not give whole rows: make it contiguous"
         )
     number = choose_format(name, planar)
-    image = Fields(width, height, number, memory.sample, kind, batch, step)
-    return axes, image._replace(plane_step=across, pitch=pitch, data=memory.address)
+    return axes, Fields(
+        width, height, number, memory.sample, kind, batch, step, across, pitch, memory.address
+    )

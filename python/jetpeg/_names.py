@@ -42,6 +42,7 @@ FORMATS = {
     ("rgba", True): 9,
     ("bgra", True): 10,
 }
+_FORMAT_WORDS = get_args(Format)
 FORMAT_NAMES = {number: key for key, number in FORMATS.items()}
 DEVICE_MEMORY, HOST_MEMORY = 0, 1
 
@@ -71,10 +72,11 @@ def choose(what: str, value: object, names: Sequence[object]) -> int:
 
 
 def choose_format(name: str, planar: bool) -> int:
-    choose("format", name, get_args(Format))
+    choose("format", name, _FORMAT_WORDS)
     return FORMATS[name, planar]
 
 
+@checked_once
 def choose_sample(dtype: object) -> int:
     """Takes a name, or a type of NumPy, PyTorch or JAX."""
     name = np.dtype(dtype).name if isinstance(dtype, type) else str(dtype)

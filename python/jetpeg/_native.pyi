@@ -11,6 +11,7 @@ class DeviceError(RuntimeError): ...
 class Array:
     _axes: int
     _base: object
+    _batch: int
     _raw_fields: tuple[int, ...]
     _lent: bool
     _stream: Stream | None

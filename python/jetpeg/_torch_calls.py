@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from . import _cuda, _native
+from . import _cuda, _foreign, _native
 from ._call import framework
 from ._devices import Stream, device_id
 from ._fields import Fields, Memory
@@ -16,6 +16,7 @@ from ._names import SAMPLE_BYTES, SAMPLES, checked_once
 
 _NOTHING = nullcontext()
 _DTYPES = [getattr(torch, name) for name in SAMPLES]
+_SAMPLES = {dtype: sample for sample, dtype in enumerate(_DTYPES)}
 
 _SHARING = """
     With `share_storage`, the tensors are views of one allocation, which any of them keeps.
@@ -72,6 +73,14 @@ def _switched_to(gpu: int, native: int) -> Iterator[None]:
         yield
 
 
+def _using(stream: Stream) -> AbstractContextManager[object]:
+    """A block of PyTorch's is safe only on the stream that was current at its allocation."""
+    gpu = stream.context.index
+    if torch.cuda.current_device() == gpu and _current_stream(gpu) == stream.native:
+        return _NOTHING
+    return _switched_to(gpu, stream.native)
+
+
 class _Torch:
     def __init__(self, share_storage: bool) -> None:
         self._shares = share_storage
@@ -87,18 +96,20 @@ class _Torch:
         gpu = current if gpu is None else gpu
         return f"cuda:{gpu}", _current_stream(gpu)
 
-    def using(self, stream: Stream) -> AbstractContextManager[object]:
-        """A block of PyTorch's is safe only on the stream that was current at its allocation."""
-        gpu = stream.context.index
-        if torch.cuda.current_device() == gpu and _current_stream(gpu) == stream.native:
-            return _NOTHING
-        return _switched_to(gpu, stream.native)
+    def memory_of(self, array: Any, stream: Stream | None) -> Memory:  # noqa: ANN401
+        """A plain tensor is ready in the order of the call's stream, and needs no protocol."""
+        is_plain = type(array) is torch.Tensor and array.layout is torch.strided
+        if not is_plain or array.requires_grad or (sample := _SAMPLES.get(array.dtype)) is None:
+            with _using(stream) if stream else _NOTHING:
+                return _foreign.memory_of(array, stream)
+        strides = tuple([step * SAMPLE_BYTES[sample] for step in array.stride()])
+        return Memory(array, array.data_ptr(), sample, tuple(array.shape), strides, False)
 
     def empty(self, stream: Stream, fields: Fields, axes: int) -> Memory:
         shape, strides = fields.shape_and_strides(axes)
         steps = tuple(stride // SAMPLE_BYTES[fields.sample] for stride in strides)
         if stream.context.is_cuda:
-            with _cuda.Relaxed(), self.using(stream):
+            with _cuda.Relaxed(), _using(stream):
                 tensor = _ON_CURRENT_GPU(shape, steps, _DTYPES[fields.sample])
         else:
             tensor = _ON_CPU(shape, steps, _DTYPES[fields.sample])
@@ -111,7 +122,7 @@ class _Torch:
 
     def provide(self, stream: Stream, request: _native.Request, sample: int) -> None:
         if stream.context.is_cuda:
-            with _cuda.Relaxed(), self.using(stream):
+            with _cuda.Relaxed(), _using(stream):
                 self._provide(request, _ON_CURRENT_GPU, _DTYPES[sample])
         else:
             self._provide(request, _ON_CPU, _DTYPES[sample])

@@ -155,6 +155,7 @@ int parse_images(PyObject *list, images *parsed) {
 
 static PyMemberDef MEMBERS[] = {{"_axes", T_INT, offsetof(array, axes), READONLY, NULL},
                                 {"_base", T_OBJECT_EX, offsetof(array, base), READONLY, NULL},
+                                {"_batch", T_PYSSIZET, offsetof(array, count), READONLY, NULL},
                                 {"_lent", T_BOOL, offsetof(array, lent), 0, NULL},
                                 {"_stream", T_OBJECT_EX, offsetof(array, stream), READONLY, NULL},
                                 {0}};
