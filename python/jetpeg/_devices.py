@@ -1,6 +1,5 @@
 """The process's contexts, one for each device that is used, and their streams."""
 
-import atexit
 import os
 import threading
 import weakref
@@ -137,14 +136,6 @@ class _State:
 
 _state = _State()
 os.register_at_fork(after_in_child=_state.after_fork)
-
-
-@atexit.register
-def _finish_opencl_work() -> None:
-    """An OpenCL driver that is unloaded with work in its queue may crash."""
-    for context in _state.living_contexts():
-        if context.device.startswith("opencl"):
-            _native.wait(context.stream())
 
 
 def device_id(device: object) -> str:

@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 enum { MAX_LISTED_DEVICES = 64 };
 
@@ -13,7 +14,10 @@ struct handle {
     jp_stream *stream;
     PyObject *parent; /* a stream's context and whatever else must outlive it */
     unsigned generation;
+    LIST_ENTRY(handle) link;
 };
+
+static LIST_HEAD(, handle) open_handles; /* guarded by the GIL */
 
 unsigned generation;
 static PyObject *device_error, *handle_name;
@@ -55,6 +59,7 @@ static void close_handle(const struct handle *handle) {
 
 static void destroy_handle(PyObject *capsule) {
     struct handle *handle = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    LIST_REMOVE(handle, link);
     close_handle(handle);
     PyMem_Free(handle);
 }
@@ -65,6 +70,7 @@ static PyObject *wrap_handle(struct handle handle, const char *name) {
     PyObject *capsule = kept ? PyCapsule_New(kept, name, destroy_handle) : NULL;
     if (capsule) {
         *kept = handle;
+        LIST_INSERT_HEAD(&open_handles, kept, link);
     } else {
         close_handle(&handle);
         PyMem_Free(kept);
@@ -136,14 +142,6 @@ static PyObject *open_stream(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return none_or_raise(status);
 }
 
-static PyObject *wait_for_stream(PyObject *Py_UNUSED(module), PyObject *object) {
-    stream on;
-    if (!parse_stream(object, &on)) return NULL;
-    jp_status status;
-    WITHOUT_GIL(status = jp_stream_wait(on.handle));
-    return none_or_raise(status);
-}
-
 static PyObject *context_stats(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const struct handle *handle = PyCapsule_GetPointer(capsule, CONTEXT_CAPSULE);
     if (!handle) return NULL;
@@ -172,6 +170,14 @@ static PyObject *release_memory(PyObject *Py_UNUSED(module), PyObject *capsule) 
     Py_RETURN_NONE;
 }
 
+/* Drivers may crash if they are unloaded while they have work. This runs after the last Python
+ * code, so that not even a daemon thread can add more. */
+static void finish_work(void) {
+    for (struct handle *each = LIST_FIRST(&open_handles); each; each = LIST_NEXT(each, link)) {
+        if (each->stream && each->generation == generation) jp_stream_wait(each->stream);
+    }
+}
+
 static void count_fork(void) {
     generation++;
 }
@@ -179,7 +185,6 @@ static void count_fork(void) {
 static PyMethodDef FUNCTIONS[] = {{"list_devices", list_devices, METH_NOARGS, NULL},
                                   {"open_context", open_context, METH_VARARGS, NULL},
                                   {"open_stream", open_stream, METH_VARARGS, NULL},
-                                  {"wait", wait_for_stream, METH_O, NULL},
                                   {"stats", context_stats, METH_O, NULL},
                                   {"release_memory", release_memory, METH_O, NULL},
                                   {0}};
@@ -211,6 +216,7 @@ PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
     if (pthread_atfork(NULL, NULL, count_fork)) return PyErr_NoMemory();
+    Py_AtExit(finish_work);
     PyObject *module = PyModule_Create(&MODULE);
     if (module && !fill_module(module)) Py_CLEAR(module);
     return module;
