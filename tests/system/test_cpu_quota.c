@@ -137,6 +137,28 @@ static void decode_and_rest(jp_context *context) {
     free(file.data);
 }
 
+static void submit_and_rest(jp_context *context) {
+    bytes file = make_photo(256, 256);
+    jp_source source = {.data = file.data, .size = file.size};
+    jp_image images[IMAGES] = {0};
+    jp_result results[IMAGES];
+    jp_request *requests[IMAGES];
+    jp_stream *stream;
+    if (jp_stream_create(context, &stream) != JP_OK) abort();
+    for (int i = 0; i < IMAGES; i++) {
+        if (jp_submit_decode(stream, &source, &images[i], &results[i], 1, NULL, NULL,
+                             &requests[i]) != JP_OK)
+            abort();
+    }
+    for (int i = 0; i < IMAGES; i++) {
+        if (jp_request_wait(requests[i], -1) != JP_OK) abort();
+        jp_request_free(requests[i]);
+    }
+    await_lasting_sleep();
+    jp_stream_destroy(stream);
+    free(file.data);
+}
+
 static report use_context(void (*work)(jp_context *)) {
     jp_context_options options = {.struct_size = sizeof options, .device = "cpu"};
     jp_context *context;
@@ -272,6 +294,14 @@ static void with_time_for_every_core_idle_threads_spin_and_then_sleep(void **sta
     assert_true(seen.yields > 0);
 }
 
+static void the_threads_that_carry_out_requests_follow_the_same_rules(void **state) {
+    (void)state;
+    report seen = run_in(CONTAINER("4000 1000\n"), submit_and_rest);
+    assert_in_range(seen.threads_started, 1, 2 * 4); /* for requests, and for the loops in them */
+    assert_int_equal(seen.yields, 0);
+    assert_true(run_in(CONTAINER("max 1000\n"), submit_and_rest).yields > 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quota_is_rounded_up_and_never_adds_cores),
@@ -283,6 +313,7 @@ int main(void) {
         cmocka_unit_test(a_host_may_have_more_cores_than_a_cpu_set_holds),
         cmocka_unit_test(under_a_quota_few_threads_start_and_none_spins),
         cmocka_unit_test(with_time_for_every_core_idle_threads_spin_and_then_sleep),
+        cmocka_unit_test(the_threads_that_carry_out_requests_follow_the_same_rules),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
