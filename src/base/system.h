@@ -1,4 +1,5 @@
-/* All that the library asks of the operating system, so that a port touches only this. */
+/* All that the library asks of the operating system, so that a port touches only this and
+ * cores.c. */
 #ifndef JP_BASE_SYSTEM_H
 #define JP_BASE_SYSTEM_H
 
@@ -6,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "base/cores.h"
 
 /* A zeroed mutex or condition is ready for use, and needs no clean-up. */
 typedef pthread_mutex_t mutex;
@@ -20,12 +23,18 @@ typedef pthread_once_t once;
 #define condition_wake_all pthread_cond_broadcast
 #define run_once pthread_once
 
+/* For a lock that many want and none holds for long: sleeping on it would cost more than its use.
+ */
+void mutex_lock_eagerly(mutex *lock);
+
+/* As condition_wait, for at most this long. */
+void condition_wait_for(condition *signal, mutex *lock, double seconds);
+
 /* The thread takes no signals: those belong to the application. */
 bool thread_start(thread *started, void *(*run)(void *), void *argument);
 void thread_join(thread started);
 void thread_yield(void);
 
-unsigned core_count(void);
 uint64_t host_memory_size(void);
 double monotonic_seconds(void);
 
