@@ -13,6 +13,8 @@
 static jp_status create_context(const options *call, const char *name, jp_context **context) {
     jp_context_options chosen = call->context;
     chosen.device = name;
+    /* The library's default leaves room for a model. A command has the device to itself. */
+    chosen.memory_budget = (uint64_t)1 << 30;
     return jp_context_create(&chosen, context);
 }
 

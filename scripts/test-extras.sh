@@ -34,7 +34,7 @@ export JETPEG_TEST_INSTALL PYTHONPATH=$PWD/$1/python
 # This PyTorch could not use a CUDA device that jetpeg finds.
 export JETPEG_TEST_DEVICES=${JETPEG_TEST_DEVICES:-cpu}
 mapfile -t files < <(grep --files-with-matches --word-regexp --extended-regexp \
-    'importorskip|JETPEG_TEST_INSTALL' tests/python/test_*.py)
+    'importorskip|JETPEG_TEST_INSTALL' tests/python/test_*.py bench/tests/test_torch_*.py)
 "$extras/bin/python" -m pytest "${files[@]}" | tee "$work/log"
 if grep '^SKIPPED' "$work/log" | grep --invert-match 'no device of the kind cuda'; then
     echo "With everything installed, a test may skip only for want of a GPU" >&2

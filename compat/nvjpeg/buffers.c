@@ -1,4 +1,4 @@
-/* The buffers that a caller makes. Decoding works in its state's own workspace, so one holds only
+/* The buffers that a caller makes. Decoding works in the handle's workspace, so one holds only
  * what the caller asks for. */
 #include "nvjpeg/objects.h"
 
