@@ -2,10 +2,11 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 add_library(test_support STATIC
-  support/batch.c support/bytes.c support/encoded.c support/expected.c support/guarded.c
-  support/kinds.c support/native.c support/native_cuda.c support/native_opencl.c support/operands.c
-  support/pixels.c support/random.c support/recipe.c support/reference.c support/script.c
-  support/suite.c support/warp_reference.c support/workload.c)
+  support/batch.c support/bytes.c support/call.c support/encoded.c support/expected.c
+  support/guarded.c support/hooks.c support/kinds.c support/native.c support/native_cuda.c
+  support/native_opencl.c support/operands.c support/pixels.c support/random.c support/recipe.c
+  support/reference.c support/script.c support/specimen.c support/suite.c support/tally.c
+  support/warp_reference.c support/workload.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_link_libraries(test_support
@@ -17,10 +18,11 @@ function(add_suite name library)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(name allocators arguments contexts convert decode_damage decode_depths decode_entropy
-             decode_mutants decode_oddities decode_outputs decode_pixels decode_progressive
-             decode_routes decode_scaled encode_bytes encode_files encode_metadata files images
-             limits load orient probe resources streams threads threshold warp)
+foreach(name allocators arguments budget contexts convert cuda_streams decode_damage decode_depths
+             decode_entropy decode_mutants decode_oddities decode_outputs decode_pixels
+             decode_progressive decode_routes decode_scaled encode_bytes encode_files
+             encode_metadata files hooks images limits load orient paths probe requests resources
+             streams stress threads threshold warp)
   add_suite(${name} jetpeg)
 endforeach()
 
@@ -36,9 +38,15 @@ foreach(function malloc calloc realloc reallocarray aligned_alloc posix_memalign
   target_link_options(test_host_memory PRIVATE LINKER:--wrap=${function})
 endforeach()
 
-add_suite(weak_devices jetpeg_static)
-target_sources(test_weak_devices PRIVATE support/weak_driver.c)
-target_link_options(test_weak_devices PRIVATE LINKER:--wrap=dlsym)
+foreach(name log weak_devices)
+  add_suite(${name} jetpeg_static)
+  target_sources(test_${name} PRIVATE support/weak_driver.c)
+  target_link_options(test_${name} PRIVATE LINKER:--wrap=dlsym)
+endforeach()
+
+add_suite(sharing jetpeg_static)
+target_sources(test_sharing PRIVATE support/slow_file.c)
+target_link_options(test_sharing PRIVATE LINKER:--wrap=jpeg_read_header)
 
 # Programs that other tests run.
 foreach(name racy_kernel resize_pipe)

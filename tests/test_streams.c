@@ -1,30 +1,9 @@
 /* Order on the caller's stream. */
+#include <string.h>
+
+#include "support/call.h"
 #include "support/kinds.h"
 #include "support/native.h"
-
-/* Neither is a deadline to beat. The first ends a backlog that a call wrongly waits for, and the
- * second one that a call is allowed to wait for. */
-enum { RESCUE_MS = 60000, BRIEF_MS = 100 };
-
-/* The suite's context with a stream that the test made for itself. */
-typedef struct caller {
-    device device;
-    const native_api *api;
-    void *native;
-} caller;
-
-static caller caller_open(const device *dev) {
-    caller app = {.device = *dev, .api = native_api_of(dev->info.backend)};
-    app.native = app.api->create_stream(jp_context_native(dev->context));
-    assert_ok(jp_stream_wrap(dev->context, app.native, &app.device.stream));
-    assert_ptr_equal(jp_stream_native(app.device.stream), app.native);
-    return app;
-}
-
-static void caller_close(caller *app) {
-    jp_stream_destroy(app->device.stream);
-    app->api->destroy_stream(app->native);
-}
 
 static void assert_holds(jp_stream *stream, const jp_image *image, const jp_image *expected,
                          const char *label) {
@@ -132,24 +111,120 @@ static void pinned_output_keeps_its_place_behind_a_backlog(device *dev) {
     caller_close(&app);
 }
 
-/* More calls than a stream has workspaces: none may be reused while its pixels are unwritten. */
-static void many_calls_behind_one_backlog_keep_their_own_pixels(device *dev) {
-    enum { CALLS = 12 };
-    caller app = caller_open(dev);
-    batch calls[CALLS];
-    for (int i = 0; i < CALLS; i++) {
-        calls[i] = batch_on(&app.device);
-        batch_add(&calls[i], make_photo(random_between(40, 200), 48));
-        batch_prepare(&calls[i]);
+/* The calls need several times the budget, so workspace must come round. The backlog ends only once
+ * all have returned, or one has had to wait for it. */
+static void workspace_is_not_reused_while_its_pixels_wait_behind_a_backlog(device *shared) {
+    enum { CALLS = 40, SPECIMENS = 7, BUDGET = 2 << 20 };
+    device dev = device_open(&shared->info, (jp_context_options){.memory_budget = BUDGET});
+    caller app = caller_open(&dev);
+    specimen *photos = specimens_create(SPECIMENS, 300);
+    for (call_kind kind = CALL_DECODE; kind <= CALL_RESIZE; kind++) {
+        if (kind == CALL_ENCODE) continue;
+        call *calls[CALLS];
+        for (size_t i = 0; i < CALLS; i++)
+            calls[i] = call_of(&app.device, kind, &photos[i % SPECIMENS], 1, 1);
+        /* A cold call could use up the backlog's time. */
+        assert_call_runs_right(call_of(&app.device, kind, photos, SPECIMENS, SPECIMENS));
+        backlog *pending = backlog_start(app.api, app.native, 10L * BRIEF_MS);
+        for (size_t i = 0; i < CALLS; i++) assert_ok(call_run(calls[i]));
+        bool was_pending = backlog_end(pending);
+        for (size_t i = 0; i < CALLS; i++) assert_call_ends_right(calls[i]);
+        assert_true(kind == CALL_RESIZE || !was_pending);
     }
-    backlog *pending = backlog_start(app.api, app.native, 3L * BRIEF_MS);
-    for (int i = 0; i < CALLS; i++) assert_ok(batch_decode(&calls[i]));
-    backlog_end(pending);
-    for (int i = 0; i < CALLS; i++) {
-        assert_all_exact(&calls[i]);
-        batch_free(&calls[i]);
-    }
+    assert_in_range(jp_context_stats(dev.context).peak_workspace_bytes, 1, BUDGET);
+    specimens_free(photos, SPECIMENS);
     caller_close(&app);
+    device_close(&dev);
+}
+
+/* Returns whether the backlog was still pending when the request had ended. */
+static bool submit_behind_backlog(caller *app, call *work, long patience_ms) {
+    backlog *pending = backlog_start(app->api, app->native, patience_ms);
+    call_queue_witness(work, app->device.stream);
+    assert_ok(call_submit(work, NULL));
+    assert_ok(jp_request_wait(work->request, -1));
+    bool was_pending = backlog_end(pending);
+    assert_call_ends_right(work);
+    return was_pending;
+}
+
+static void assert_requests_pass_a_backlog_in_order(caller *app) {
+    enum { COLD_ROUNDS = 6 };
+    specimen *photos = specimens_create(3, 80);
+    for (int round = 0; round < 30; round++) {
+        call *work = call_of(&app->device, round % 2 ? CALL_LOAD : CALL_DECODE, photos, 3, 3);
+        assert_ok(jp_stream_wait(app->device.stream));
+        if (round < COLD_ROUNDS)
+            submit_behind_backlog(app, work, BRIEF_MS);
+        else
+            assert_true(submit_behind_backlog(app, work, RESCUE_MS));
+    }
+    specimens_free(photos, 3);
+}
+
+static void a_request_keeps_its_place_behind_a_backlog_without_waiting_for_it(device *dev) {
+    caller app = caller_open(dev);
+    assert_requests_pass_a_backlog_in_order(&app);
+    caller_close(&app);
+}
+
+static void a_backlog_on_the_native_handle_of_the_librarys_own_stream_counts_too(device *dev) {
+    caller app = {.device = device_with_new_stream(dev), .api = native_api_of(dev->info.backend)};
+    app.native = jp_stream_native(app.device.stream);
+    assert_requests_pass_a_backlog_in_order(&app);
+    jp_stream_destroy(app.device.stream);
+}
+
+static void encoding_reads_what_the_work_behind_a_backlog_leaves(device *dev) {
+    caller app = caller_open(dev);
+    specimen photos[] = {specimen_of(make_photo(64, 48), JP_OK),
+                         specimen_of(make_photo(64, 48), JP_OK)};
+    for (int round = 0; round < 4; round++) {
+        call *work = call_of(&app.device, CALL_ENCODE, photos, 2, 2);
+        backlog *pending = backlog_start(app.api, app.native, BRIEF_MS);
+        assert_ok(jp_image_copy(app.device.stream, &work->inputs[1], &work->inputs[0]));
+        work->specimens[0] = &photos[1];
+        assert_ok(round % 2 ? call_submit(work, NULL) : call_run(work));
+        assert_call_ends_right(work);
+        backlog_end(pending);
+    }
+    for (size_t i = 0; i < COUNT(photos); i++) specimen_free(&photos[i]);
+    caller_close(&app);
+}
+
+/* The kernels find the stray bytes only after the image's download has been queued. */
+static void a_failed_images_memory_is_not_written_after_its_release(device *shared) {
+    device dev = device_open(&shared->info, (jp_context_options){0});
+    caller app = caller_open(&dev);
+    batch work = batch_on(&app.device);
+    job *item = batch_add(&work, make_photo(64, 48));
+    item->layout.memory = JP_MEMORY_PINNED, item->unguarded = true;
+    bytes_insert_repeated(&item->file, item->file.size - MARKER_SIZE, 0x55, 40);
+    batch_decode(&work);
+    assert_job_status(&work, 0, JP_WARNING);
+    assert_job_route(&work, 0, JP_ROUTE_GPU);
+    jp_image pattern = random_pixels_like(&work.images[0]);
+    assert_ok(jp_stream_wait(app.device.stream));
+    jp_image_free(&work.images[0]);
+
+    work.options.strict = true;
+    for (int round = 0; round < 4; round++) {
+        backlog *pending = backlog_start(app.api, app.native, 3L * BRIEF_MS);
+        assert_status(batch_decode(&work), JP_ERROR_DAMAGED);
+        assert_null(work.images[0].planes[0].data);
+        jp_image next = {.width = 64, .height = 48, .memory = JP_MEMORY_PINNED};
+        assert_ok(jp_image_alloc(round % 2 ? dev.stream : app.device.stream, &next));
+        for (size_t y = 0; y < next.height; y++)
+            memcpy(pixels_row(&next, 0, y), pixels_row(&pattern, 0, y), 3 * next.width);
+        backlog_end(pending);
+        assert_ok(jp_stream_wait(app.device.stream));
+        assert_same_pixels(&next, &pattern, "the next user's image");
+        jp_image_free(&next);
+    }
+    pixels_free(&pattern);
+    batch_free(&work);
+    caller_close(&app);
+    device_close(&dev);
 }
 
 static void assert_a_few_files_decode(device *dev) {
@@ -205,7 +280,12 @@ int main(void) {
         TEST(progressive_files_keep_their_place_behind_a_backlog, ON_KERNEL_DEVICES),
         TEST(the_hardware_route_keeps_its_place_behind_a_backlog, ON_CUDA),
         TEST(pinned_output_keeps_its_place_behind_a_backlog, ON_KERNEL_DEVICES),
-        TEST(many_calls_behind_one_backlog_keep_their_own_pixels, ON_KERNEL_DEVICES),
+        TEST(workspace_is_not_reused_while_its_pixels_wait_behind_a_backlog, ON_KERNEL_DEVICES),
+        TEST(a_request_keeps_its_place_behind_a_backlog_without_waiting_for_it, ON_KERNEL_DEVICES),
+        TEST(a_backlog_on_the_native_handle_of_the_librarys_own_stream_counts_too,
+             ON_KERNEL_DEVICES),
+        TEST(encoding_reads_what_the_work_behind_a_backlog_leaves, ON_KERNEL_DEVICES),
+        TEST(a_failed_images_memory_is_not_written_after_its_release, ON_KERNEL_DEVICES),
         TEST(the_default_stream_can_be_wrapped, ON_CUDA),
         TEST(the_callers_opencl_context_can_be_adopted, ON_OPENCL),
         TEST(the_callers_own_device_memory_can_be_an_output, ON_KERNEL_DEVICES),

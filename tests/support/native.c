@@ -1,12 +1,7 @@
 #include "native.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <stdlib.h>
-#include <time.h>
-
-#include "suite.h"
 
 const native_api *native_api_of(jp_backend backend) {
     return backend == JP_BACKEND_CUDA ? &native_cuda : &native_opencl;
@@ -18,45 +13,49 @@ void *driver_function(const char *library, const char *name) {
     return function;
 }
 
+caller caller_open(const device *dev) {
+    caller app = {.device = *dev, .api = native_api_of(dev->info.backend)};
+    app.native = app.api->create_stream(jp_context_native(dev->context));
+    assert_ok(jp_stream_wrap(dev->context, app.native, &app.device.stream));
+    assert_ptr_equal(jp_stream_native(app.device.stream), app.native);
+    return app;
+}
+
+void caller_close(caller *app) {
+    jp_stream_destroy(app->device.stream);
+    app->api->destroy_stream(app->native);
+}
+
 struct backlog {
     const native_api *api;
     void *gate;
     pthread_t keeper;
-    sem_t ended;
-    struct timespec deadline;
+    tally ended;
+    long patience_ms;
     bool expired;
 };
 
 static void *keep_gate(void *argument) {
     backlog *work = argument;
-    work->expired = sem_timedwait(&work->ended, &work->deadline) != 0;
+    work->expired = !tally_await(&work->ended, 1, work->patience_ms);
     work->api->open_gate(work->gate);
     return NULL;
-}
-
-static struct timespec time_after(long milliseconds) {
-    enum { SECOND = 1000000000, MILLISECOND = 1000000 };
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    long nanoseconds = now.tv_nsec + milliseconds * MILLISECOND;
-    return (struct timespec){now.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
 }
 
 backlog *backlog_start(const native_api *api, void *stream, long patience_ms) {
     backlog *work = allocate(sizeof *work);
     work->api = api;
     work->gate = api->close_gate(stream);
-    work->deadline = time_after(patience_ms);
-    sem_init(&work->ended, 0, 0);
+    work->patience_ms = patience_ms;
+    work->ended = TALLY_ZERO;
     assert_int_equal(pthread_create(&work->keeper, NULL, keep_gate, work), 0);
     return work;
 }
 
 bool backlog_end(backlog *work) {
-    sem_post(&work->ended);
+    tally_raise(&work->ended);
     pthread_join(work->keeper, NULL);
     bool was_pending = !work->expired;
-    sem_destroy(&work->ended);
     free(work);
     return was_pending;
 }

@@ -2,7 +2,8 @@
 #ifndef TESTS_NATIVE_H
 #define TESTS_NATIVE_H
 
-#include <jetpeg.h>
+#include "suite.h"
+#include "tally.h"
 
 typedef struct native_api {
     void *(*create_stream)(void *context);
@@ -20,6 +21,16 @@ const native_api *native_api_of(jp_backend backend);
 /* Both drivers are opened at run time, so that the tests start on a machine without them. */
 void *driver_function(const char *library, const char *name);
 extern const native_api native_cuda, native_opencl;
+
+/* A device's context with a stream that the test made for itself. */
+typedef struct caller {
+    device device;
+    const native_api *api;
+    void *native;
+} caller;
+
+caller caller_open(const device *dev);
+void caller_close(caller *app);
 
 /* Unfinished work on a stream. It ends by itself after `patience_ms`, so that a call that waits
  * for it fails its test instead of hanging. */

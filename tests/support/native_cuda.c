@@ -3,21 +3,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-#include "native.h"
-#include "suite.h"
-
-/* Declared here so that the tests build without the CUDA toolkit. They are never linked. */
-int cuCtxPushCurrent_v2(void *context);
-int cuCtxPopCurrent_v2(void **context);
-int cuStreamGetCtx(void *stream, void **context);
-int cuStreamCreate(void **stream, unsigned flags);
-int cuStreamDestroy_v2(void *stream);
-int cuMemAlloc_v2(void **memory, size_t size);
-int cuMemFree_v2(void *memory);
-int cuLaunchHostFunc(void *stream, void (*function)(void *), void *argument);
-
-#define CUDA(name, ...)                                                                            \
-    assert_int_equal(((__typeof__(&(name)))driver_function("libcuda.so.1", #name))(__VA_ARGS__), 0)
+#include "cuda_calls.h"
 
 static void enter_context_of(void *stream) {
     void *context = NULL;

@@ -1,6 +1,6 @@
 #include "random.h"
 
-static uint64_t state;
+static _Thread_local uint64_t state;
 
 /* SplitMix64. */
 static uint64_t next(void) {

@@ -1,4 +1,4 @@
-/* Repeatable random numbers, for the thread that runs the tests. */
+/* Repeatable random numbers. Each thread has its own sequence. */
 #ifndef TESTS_RANDOM_H
 #define TESTS_RANDOM_H
 
