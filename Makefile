@@ -3,7 +3,7 @@ PRESET ?= default
 BUILD := $(patsubst build-default,build,build-$(PRESET))
 VENV := .deps/venv
 
-.PHONY: all run test test-extras lint clean configure
+.PHONY: all run test test-threads test-extras lint clean configure
 
 all: configure
 	cmake --build $(BUILD)
@@ -29,6 +29,15 @@ test: all $(VENV)/installed
 	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest
 	tests/compat/run.sh $(BUILD) $(VENV)/bin/pytest
 	if [ -d $(BUILD)/python/jetpeg ]; then PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/pytest tests/python; fi
+
+THREAD_TESTS := threads requests sharing stress
+
+test-threads: export TSAN_OPTIONS = halt_on_error=1
+test-threads:
+	scripts/apt-install.sh pocl-opencl-icd
+	$(MAKE) configure PRESET=threads
+	cmake --build build-threads --target $(THREAD_TESTS:%=test_%)
+	set -e; for name in $(THREAD_TESTS); do build-threads/test_$$name; done
 
 test-extras: all
 	scripts/test-extras.sh $(BUILD)
