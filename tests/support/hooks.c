@@ -10,7 +10,7 @@ static void stop_if_held(hooks *hooked) {
 
 static bool grants(hooks *hooked, size_t size) {
     unsigned number = ++hooked->calls, period = hooked->refusal_period;
-    size_t total = hooked->bytes_out += size, limit = hooked->byte_limit;
+    size_t total = atomic_fetch_add(&hooked->bytes_out, size) + size, limit = hooked->byte_limit;
     if ((!period || number % period) && (!limit || total <= limit)) return true;
     hooked->bytes_out -= size;
     hooked->refusals++;
