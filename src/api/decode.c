@@ -29,7 +29,8 @@ static jp_status probe_in_memory(const jp_context *context, const jp_source *sou
                                  jp_info *info, jp_image *shape) {
     struct decoding decoding;
     jp_image shaped;
-    if (info) TRY(jp_probe(source->data, source->size, info));
+    jp_info unwanted;
+    if (info || !shape) TRY(jp_probe(source->data, source->size, info ? info : &unwanted));
     if (!shape) return JP_OK;
     shaped = *shape;
     TRY(prepare_decoding(&decoding, source, orient, &shaped));
