@@ -73,36 +73,41 @@ static specimen large_specimen(void) {
     return specimen_of(make_photo(1600, 1250), JP_OK);
 }
 
-static void one_large_image_exceeds_the_budget_only_while_it_is_in_work(device *shared) {
+/* The hooks also see the pictures of a load, which the counters may put down as images. */
+static void one_large_image_exceeds_the_budget_only_while_it_is_in_work(device *dev) {
     enum { BUDGET = 2 * MEGABYTE };
     specimen files[] = {specimen_of(make_photo(50, 40), JP_OK), large_specimen()};
     for (call_kind kind = CALL_DECODE; kind < CALL_RESIZE; kind++) {
-        if (shared->route == JP_ROUTE_CPU && kind != CALL_LOAD) continue;
-        device dev = device_open(&shared->info, (jp_context_options){.memory_budget = BUDGET});
-        assert_call_runs_right(call_of(&dev, kind, files, COUNT(files), 3));
-        assert_ok(jp_stream_wait(dev.stream));
-        jp_stats stats = jp_context_stats(dev.context);
-        assert_true(stats.peak_workspace_bytes > BUDGET);
-        assert_in_range(stats.workspace_bytes, 0, BUDGET);
-        assert_in_range(stats.staging_bytes, 0, BUDGET);
-        device_close(&dev);
+        if (dev->route == JP_ROUTE_CPU && kind != CALL_LOAD) continue;
+        hooks *hooked = hooks_open(dev, (jp_context_options){.memory_budget = BUDGET});
+        call *work = call_of(&hooked->device, kind, files, COUNT(files), 3);
+        size_t most = hooked->bytes_out[JP_MEMORY_DEVICE] + BUDGET;
+        hooked->peak_device_bytes = 0;
+        call_run(work);
+        assert_true(hooked->peak_device_bytes > most);
+        assert_in_range(hooked->bytes_out[JP_MEMORY_DEVICE], 0, most);
+        assert_in_range(jp_context_stats(hooked->device.context).staging_bytes, 0, BUDGET);
+        assert_call_ends_right(work);
+        hooks_close(hooked);
     }
     for (size_t i = 0; i < COUNT(files); i++) specimen_free(&files[i]);
 }
 
-static void large_images_take_turns_to_exceed_the_budget(device *shared) {
+static void large_images_take_turns_to_exceed_the_budget(device *dev) {
     enum { REQUESTS = 4 };
-    device dev = device_open(&shared->info, (jp_context_options){.memory_budget = 2 * MEGABYTE});
+    hooks *hooked = hooks_open(dev, (jp_context_options){.memory_budget = 2 * MEGABYTE});
     specimen large = large_specimen();
-    assert_call_runs_right(call_of(&dev, CALL_LOAD, &large, 1, 1));
-    uint64_t alone = jp_context_stats(dev.context).peak_workspace_bytes;
     call *calls[REQUESTS];
-    for (size_t i = 0; i < REQUESTS; i++) calls[i] = call_of(&dev, CALL_LOAD, &large, 1, 2);
+    for (size_t i = 0; i < REQUESTS; i++)
+        calls[i] = call_of(&hooked->device, CALL_LOAD, &large, 1, 2);
+    size_t images = hooks_bytes_out(hooked);
+    assert_call_runs_right(call_of(&hooked->device, CALL_LOAD, &large, 1, 1));
+    size_t alone = hooked->peak_device_bytes - images;
     for (size_t i = 0; i < REQUESTS; i++) call_run_on_thread(calls[i]);
     for (size_t i = 0; i < REQUESTS; i++) assert_call_ends_right(calls[i]);
-    assert_in_range(jp_context_stats(dev.context).peak_workspace_bytes, alone, alone * 3 / 2);
+    assert_in_range(hooked->peak_device_bytes - images, alone, alone * 3 / 2);
     specimen_free(&large);
-    device_close(&dev);
+    hooks_close(hooked);
 }
 
 static void a_load_whose_picture_is_over_the_cap_still_works(device *shared) {
@@ -137,15 +142,21 @@ static void releasing_memory_gives_back_all_but_the_images_in_use(device *dev) {
         jp_context_release_memory(context);
         jp_stats stats = jp_context_stats(context);
         assert_int_equal(stats.workspace_bytes + stats.staging_bytes, 0);
-        assert_int_equal(hooked->bytes_out, stats.pool_bytes);
+        assert_int_equal(hooks_bytes_out(hooked), stats.pool_bytes);
         assert_call_ends_right(kept);
         assert_ok(jp_stream_wait(hooked->device.stream));
         jp_context_release_memory(context);
         assert_int_equal(jp_context_stats(context).pool_bytes, 0);
-        assert_int_equal(hooked->bytes_out, 0);
+        assert_int_equal(hooks_bytes_out(hooked), 0);
     }
     hooks_close(hooked);
     specimens_free(photos, SPECIMENS);
+}
+
+/* On PoCL the launches of one kernel take turns, whatever their queues. So in these tests the work
+ * beside a backlog is of a kind that does not need the kernel that waits behind it. */
+static call_kind kind_beside(call_kind waiting) {
+    return waiting == CALL_LOAD ? CALL_DECODE : CALL_ENCODE;
 }
 
 static void releasing_memory_spares_what_a_backlog_has_yet_to_use(device *dev) {
@@ -155,7 +166,7 @@ static void releasing_memory_spares_what_a_backlog_has_yet_to_use(device *dev) {
     for (int round = 0; round < 4; round++) {
         call_kind kind = round % 2 ? CALL_LOAD : CALL_DECODE;
         call *behind = call_of(&app.device, kind, photos, 2, 2);
-        call *other = call_of(&hooked->device, kind, photos + 2, 3, 3);
+        call *other = call_of(&hooked->device, kind_beside(kind), photos + 2, 3, 3);
         backlog *pending = backlog_start(app.api, app.native, 10L * BRIEF_MS);
         call_run(behind);
         jp_context_release_memory(hooked->device.context);
@@ -169,16 +180,16 @@ static void releasing_memory_spares_what_a_backlog_has_yet_to_use(device *dev) {
 }
 
 /* Returns whether the backlog outlasted the other stream's work. */
-static bool work_beside_a_long_backlog(device *dev, caller *app, const specimen *photos,
-                                       long patience_ms) {
+static bool work_beside_a_long_backlog(device *dev, caller *app, call_kind kind,
+                                       const specimen *photos, long patience_ms) {
     /* Together they need several times the budget, which none gives back before the stream moves.
      */
     enum { QUEUED = 24, OTHERS = 9 };
     call *queued[QUEUED], *others[OTHERS];
     for (size_t i = 0; i < QUEUED; i++)
-        queued[i] = call_of(&app->device, i % 2 ? CALL_LOAD : CALL_DECODE, photos, SPECIMENS, 5);
+        queued[i] = call_of(&app->device, kind, photos, SPECIMENS, 5);
     for (size_t i = 0; i < OTHERS; i++)
-        others[i] = call_of(dev, (call_kind)(i % CALL_RESIZE), photos, SPECIMENS, 10);
+        others[i] = call_of(dev, kind_beside(kind), photos, SPECIMENS, 10);
 
     backlog *pending = backlog_start(app->api, app->native, patience_ms);
     for (size_t i = 0; i < QUEUED; i++) {
@@ -206,9 +217,10 @@ static void a_stream_with_a_long_backlog_does_not_starve_the_others(device *shar
     caller app = caller_open(&dev);
     specimen *photos = specimens_create(SPECIMENS, 240);
     /* A cold call allocates and loads kernels, for which a driver may wait for every stream. */
-    for (int round = 0; round < 2; round++)
-        work_beside_a_long_backlog(&dev, &app, photos, BRIEF_MS);
-    assert_true(work_beside_a_long_backlog(&dev, &app, photos, RESCUE_MS));
+    for (call_kind kind = CALL_DECODE; kind <= CALL_LOAD; kind++) {
+        work_beside_a_long_backlog(&dev, &app, kind, photos, BRIEF_MS);
+        assert_true(work_beside_a_long_backlog(&dev, &app, kind, photos, RESCUE_MS));
+    }
     assert_in_range(jp_context_stats(dev.context).peak_workspace_bytes, 1, BUDGET);
     caller_close(&app);
     device_close(&dev);

@@ -112,7 +112,7 @@ static uint64_t run_with_spare_memory(device *dev, call_kind kind, const specime
     work->memory = kind == CALL_ENCODE ? JP_MEMORY_HOST : JP_MEMORY_DEVICE;
     for (size_t i = 0; i < MAX_CALL_IMAGES; i++) call_add(work, &photos[i % SPECIMENS]);
     call_prepare(work);
-    if (spare_bytes) hooked->byte_limit = hooked->bytes_out + spare_bytes;
+    if (spare_bytes) hooks_limit(hooked, spare_bytes);
     assert_call_runs_right(work);
     uint64_t parts = jp_context_stats(hooked->device.context).parts;
     hooks_close(hooked);
@@ -132,7 +132,7 @@ static void an_allocator_that_grants_little_makes_smaller_parts(device *dev) {
 static void without_any_workspace_auto_decodes_on_the_host_and_the_gpu_route_fails(device *dev) {
     specimen *photo = specimens_create(1, 80);
     hooks *hooked = hooks_open(dev, (jp_context_options){0});
-    hooked->byte_limit = 1;
+    hooks_limit(hooked, 0);
     for (jp_route route = JP_ROUTE_AUTO; route <= JP_ROUTE_GPU; route++) {
         jp_source source = {.data = photo->file.data, .size = photo->file.size};
         jp_image image = pixels_like(&photo->pixels);

@@ -72,7 +72,7 @@ static void a_refused_allocation_is_logged_although_the_call_succeeds(device *de
     hooks *hooked = hooks_open(dev, (jp_context_options){.logger = {write_line, &log}});
     specimen *photo = specimens_create(1, 300);
     call *work = call_of(&hooked->device, CALL_DECODE, photo, 1, 40);
-    hooked->byte_limit = hooked->bytes_out + (2 << 20);
+    hooks_limit(hooked, 2 << 20);
     assert_call_runs_right(work);
     assert_true(hooked->refusals > 0);
     hooks_close(hooked);

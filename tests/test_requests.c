@@ -80,7 +80,12 @@ static void a_request_without_images_ends_with_or_without_a_completion(device *d
     assert_true(tally_await(&notified, 1, RESCUE_MS));
 }
 
-/* A call that needs memory from the hooks on every device, even on the CPU. */
+/* On the CPU, decoding takes no workspace, so the hooks cannot hold it up. */
+static call_kind first_hungry_kind(const device *dev) {
+    return dev->route == JP_ROUTE_CPU ? CALL_LOAD : CALL_DECODE;
+}
+
+/* A call for which the context's threads ask the hooks: for workspace, or for files. */
 static call *hungry_call(hooks *hooked, call_kind kind, const specimen *photos, size_t count) {
     call *work = call_create(&hooked->device, kind);
     work->allocates = true;
@@ -101,7 +106,7 @@ static void a_request_in_work_is_pending_and_has_written_no_result(device *dev) 
     hooks *hooked = hooks_open(dev, (jp_context_options){0});
     jp_result unwritten[3];
     memset(unwritten, UNWRITTEN_BYTE, sizeof unwritten);
-    for (call_kind kind = CALL_DECODE; kind < CALL_RESIZE; kind++) {
+    for (call_kind kind = first_hungry_kind(dev); kind < CALL_RESIZE; kind++) {
         call *work = hungry_call(hooked, kind, photos, COUNT(unwritten));
         if (kind != CALL_ENCODE) {
             /* Its verdict is known long before the others'. */
@@ -127,7 +132,7 @@ static void a_wait_of_any_length_ends_with_the_request(device *dev) {
     specimen *photos = specimens_create(SPECIMENS, SIDE);
     hooks *hooked = hooks_open(dev, (jp_context_options){0});
     for (size_t i = 0; i < COUNT(seconds); i++) {
-        call *work = hungry_call(hooked, CALL_DECODE, photos, 1);
+        call *work = hungry_call(hooked, CALL_LOAD, photos, 1);
         submit_and_hold(hooked, work, BRIEF_MS);
         assert_ok(jp_request_wait(work->request, seconds[i]));
         assert_call_ends_right(work);
@@ -140,7 +145,9 @@ static void a_wait_of_any_length_ends_with_the_request(device *dev) {
 static void cancelling_stops_what_has_not_started_and_no_other_request(device *dev) {
     specimen *photos = specimens_create(SPECIMENS, 400);
     hooks *hooked = hooks_open(dev, (jp_context_options){.memory_budget = 2 << 20, .threads = 2});
-    for (call_kind kind = CALL_DECODE; kind < CALL_RESIZE; kind++) {
+    for (call_kind kind = first_hungry_kind(dev); kind < CALL_RESIZE; kind++) {
+        /* The CPU has encoded every image by the time that it asks for the files' memory. */
+        if (dev->route == JP_ROUTE_CPU && kind == CALL_ENCODE) continue;
         call *work = hungry_call(hooked, kind, photos, MAX_CALL_IMAGES);
         call *neighbour = hungry_call(hooked, kind, photos, 3);
         work->may_be_cancelled = true;
@@ -228,10 +235,10 @@ static void a_full_context_refuses_submissions_until_a_request_ends(device *dev)
     specimen *photos = specimens_create(SPECIMENS, SIDE);
     hooks *hooked = hooks_open(dev, (jp_context_options){.max_requests = LIMIT});
     call *accepted[LIMIT], *refused[CALL_RESIZE];
-    for (size_t i = 0; i < LIMIT; i++) accepted[i] = hungry_call(hooked, CALL_DECODE, photos, 2);
+    for (size_t i = 0; i < LIMIT; i++) accepted[i] = hungry_call(hooked, CALL_LOAD, photos, 2);
     for (size_t i = 0; i < COUNT(refused); i++)
         refused[i] = hungry_call(hooked, (call_kind)i, photos, 2);
-    call *blocking = hungry_call(hooked, CALL_DECODE, photos, 2);
+    call *blocking = hungry_call(hooked, CALL_LOAD, photos, 2);
 
     hooks_hold(hooked, RESCUE_MS);
     for (size_t i = 0; i < LIMIT; i++) assert_ok(call_submit(accepted[i], NULL));
@@ -257,7 +264,7 @@ static void a_full_context_refuses_submissions_until_a_request_ends(device *dev)
 static void waiting_for_a_stream_covers_its_requests(device *dev) {
     specimen *photos = specimens_create(SPECIMENS, SIDE);
     hooks *hooked = hooks_open(dev, (jp_context_options){0});
-    for (call_kind kind = CALL_DECODE; kind < CALL_RESIZE; kind++) {
+    for (call_kind kind = first_hungry_kind(dev); kind < CALL_RESIZE; kind++) {
         call *work = hungry_call(hooked, kind, photos, 4);
         submit_and_hold(hooked, work, BRIEF_MS);
         assert_ok(jp_stream_wait(hooked->device.stream));

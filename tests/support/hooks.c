@@ -8,13 +8,19 @@ static void stop_if_held(hooks *hooked) {
     if (!tally_await(&hooked->let_go, 1, hooked->patience_ms)) hooked->holding = false;
 }
 
-static bool grants(hooks *hooked, size_t size) {
+static bool grants(hooks *hooked, jp_memory kind, size_t size) {
     unsigned number = ++hooked->calls, period = hooked->refusal_period;
-    size_t total = atomic_fetch_add(&hooked->bytes_out, size) + size, limit = hooked->byte_limit;
-    if ((!period || number % period) && (!limit || total <= limit)) return true;
-    hooked->bytes_out -= size;
-    hooked->refusals++;
-    return false;
+    size_t total = atomic_fetch_add(&hooked->bytes_out[kind], size) + size;
+    if ((period && number % period == 0) || total > hooked->byte_limits[kind]) {
+        hooked->bytes_out[kind] -= size;
+        hooked->refusals++;
+        return false;
+    }
+    size_t peak = hooked->peak_device_bytes;
+    while (kind == JP_MEMORY_DEVICE && peak < total &&
+           !atomic_compare_exchange_weak(&hooked->peak_device_bytes, &peak, total)) {
+    }
+    return true;
 }
 
 static bool is_native(const hooks *hooked, jp_memory kind) {
@@ -23,7 +29,7 @@ static bool is_native(const hooks *hooked, jp_memory kind) {
 
 static void *take(hooks *hooked, jp_memory kind, size_t size, void *stream) {
     stop_if_held(hooked);
-    if (!grants(hooked, size)) return NULL;
+    if (!grants(hooked, kind, size)) return NULL;
     void *memory = NULL;
     if (is_native(hooked, kind))
         memory = native_api_of(hooked->host->info.backend)->alloc(stream, size);
@@ -38,7 +44,7 @@ static void give_back(hooks *hooked, jp_memory kind, void *memory, size_t size, 
         native_api_of(hooked->host->info.backend)->free(stream, memory);
     else
         jp_pinned_free(hooked->host->context, memory);
-    hooked->bytes_out -= size;
+    hooked->bytes_out[kind] -= size;
 }
 
 static void *alloc_device(void *user, size_t size, void *stream) {
@@ -60,6 +66,7 @@ static void free_pinned(void *user, void *memory, size_t size, void *stream) {
 hooks *hooks_open(const device *host, jp_context_options options) {
     hooks *hooked = allocate(sizeof *hooked);
     hooked->host = host;
+    hooks_limit(hooked, SIZE_MAX);
     options.device_allocator = (jp_allocator){alloc_device, free_device, hooked};
     options.pinned_allocator = (jp_allocator){alloc_pinned, free_pinned, hooked};
     hooked->device = device_open(&host->info, options);
@@ -68,8 +75,17 @@ hooks *hooks_open(const device *host, jp_context_options options) {
 
 void hooks_close(hooks *hooked) {
     device_close(&hooked->device);
-    assert_int_equal(hooked->bytes_out, 0);
+    assert_int_equal(hooks_bytes_out(hooked), 0);
     free(hooked);
+}
+
+size_t hooks_bytes_out(const hooks *hooked) {
+    return hooked->bytes_out[JP_MEMORY_DEVICE] + hooked->bytes_out[JP_MEMORY_PINNED];
+}
+
+void hooks_limit(hooks *hooked, size_t spare_bytes) {
+    for (size_t kind = 0; kind < COUNT(hooked->byte_limits); kind++)
+        hooked->byte_limits[kind] = hooked->bytes_out[kind] + spare_bytes;
 }
 
 void hooks_hold(hooks *hooked, long patience_ms) {

@@ -10,8 +10,8 @@
 typedef struct hooks {
     device device;      /* the context that has them */
     const device *host; /* the suite's context, which supplies pinned memory */
-    atomic_size_t bytes_out;
-    atomic_size_t byte_limit;    /* what would take `bytes_out` above it is refused; 0 for none */
+    atomic_size_t bytes_out[JP_MEMORY_PINNED + 1], byte_limits[JP_MEMORY_PINNED + 1];
+    atomic_size_t peak_device_bytes;
     atomic_uint refusal_period;  /* each allocation with a multiple of this number is refused */
     atomic_uint calls, refusals; /* of `alloc` */
     /* Called with each allocation before the library gets it. Set it while the context is idle. */
@@ -28,6 +28,12 @@ hooks *hooks_open(const device *host, jp_context_options options);
 
 /* Closes the context, and fails the test unless all memory has come back. */
 void hooks_close(hooks *hooked);
+
+/* Of both kinds. */
+size_t hooks_bytes_out(const hooks *hooked);
+
+/* From now on each hook grants no more than `spare_bytes` beyond what it has out. */
+void hooks_limit(hooks *hooked, size_t spare_bytes);
 
 /* From now on, other threads than this one stop in `alloc`, for `patience_ms` at most. Idle memory
  * is released first, so that the next request needs some. */
