@@ -46,9 +46,11 @@ void pool_trim(jp_context *context) {
 }
 
 static size_t slab_size(const jp_context *context, const struct heap *heap, size_t size) {
-    /* A batch needs a launch for each handle that it lies in, so such slabs start larger. */
-    enum { SHARE_OF_CAP = 64 };
+    /* A batch needs a launch for each handle that it lies in, so such slabs start with room for
+     * many pieces. */
+    enum { SHARE_OF_CAP = 64, MANY_PIECES = 64 };
     size_t smallest = heap->has_handles ? context->memory_cap / SHARE_OF_CAP / MIB * MIB : 0;
+    if (size < smallest / MANY_PIECES) smallest = size * MANY_PIECES;
     size_t usual = min_size(max_size(heap->held, max_size(smallest, SMALLEST_SLAB)), LARGEST_SLAB);
     if (context->device) usual = min_size(usual, context->device->largest_allocation);
     /* Room for whole pieces of this size, since batches tend to be alike. */
