@@ -34,8 +34,8 @@ class Framework(Protocol):
 
     def empty(self, stream: Stream, fields: Fields, axes: int) -> Memory: ...
 
-    def provide(self, stream: Stream, request: _native.Request, sample: int) -> None:
-        """Allocates the images that a request to decode lacks."""
+    def provide(self, stream: Stream, request: _native.Request, sample: int, slices: int) -> None:
+        """Allocates the images that a request to decode lacks, as its `make_outputs` says."""
 
 
 framework: ContextVar[Framework | None] = ContextVar("framework", default=None)

@@ -52,6 +52,14 @@ def _entered(context: int) -> Iterator[None]:
             _call("cuCtxPopCurrent_v2", byref(c_void_p()))
 
 
+def adopt_context(context: int) -> None:
+    """Makes the context current on a thread that has none, as the runtime's first launch would."""
+    current = c_void_p()
+    _call("cuCtxGetCurrent", byref(current))
+    if not current:
+        _call("cuCtxSetCurrent", c_void_p(context))
+
+
 def refuse_capture(stream: int) -> None:
     """Raises before anything of a call can become part of a graph. The default stream has none."""
     if stream > PER_THREAD_STREAM:

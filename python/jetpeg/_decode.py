@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._array import Array
 from ._call import device_for
+from ._devices import Context
 from ._errors import check_errors, with_errors
 from ._fields import CHW, HW, LAYOUTS, Fields
 from ._forms import awaitable, blocking
@@ -32,6 +33,14 @@ from ._names import (
 from ._work import Work
 
 _PLANAR_ALPHA = (FORMATS["rgba", True], FORMATS["bgra", True])  # which the library cannot decode to
+
+# A tensor takes a quarter as long to make as a photograph to decode, so the two overlap. Measured
+# on an H100 with batches of 256 ImageNet files.
+_SMALLEST_SLICE, _MOST_SLICES = 64, 4
+
+
+def _count_slices(context: Context, images: int) -> int:
+    return min(images // _SMALLEST_SLICE or 1, _MOST_SLICES) if context.is_cuda else 1
 
 
 def sizes_of(request: _native.Request) -> NDArray[np.uint32]:
@@ -147,7 +156,9 @@ class Decoding(Work[Source, Array]):
             targets = list(map(self._target, self.out, *sizes_of(request).T.tolist()))
         request.plan_decode(targets, self.context.memory, options.native)
         if self.framework:
-            self.framework.provide(self.stream, request, options.like.sample)
+            in_slices = self.blocks and not self._one and self.out is None
+            slices = _count_slices(self.context, len(targets)) if in_slices else 1
+            self.framework.provide(self.stream, request, options.like.sample, slices)
 
     def is_settled(self) -> bool:
         return not self._detours and super().is_settled()

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
@@ -73,10 +74,22 @@ def _switched_to(gpu: int, native: int) -> Iterator[None]:
         yield
 
 
+class _Thread(threading.local):
+    has_context = False
+
+
+_thread = _Thread()
+
+
 def _using(stream: Stream) -> AbstractContextManager[object]:
     """A block of PyTorch's is safe only on the stream that was current at its allocation."""
     gpu = stream.context.index
     if torch.cuda.current_device() == gpu and _current_stream(gpu) == stream.native:
+        # Each allocation asks for the current device several times, and on a thread without a
+        # context each of those is a failed call of the driver's, made with the GIL.
+        if not _thread.has_context:
+            _cuda.adopt_context(stream.context.native)
+            _thread.has_context = True
         return _NOTHING
     return _switched_to(gpu, stream.native)
 
@@ -115,17 +128,19 @@ class _Torch:
             tensor = _ON_CPU(shape, steps, _DTYPES[fields.sample])
         return Memory(tensor, tensor.data_ptr(), fields.sample, shape, strides, False)
 
-    def _provide(self, request: _native.Request, make: Callable[..., Any], dtype: object) -> None:
+    def _provide(
+        self, request: _native.Request, make: Callable[..., Any], dtype: object, slices: int
+    ) -> None:
         if self._shares:
             make, dtype = make((request.missing_samples(),), (1,), dtype).as_strided, None
-        request.make_outputs(make, dtype, torch.Tensor.data_ptr)
+        request.make_outputs(make, dtype, torch.Tensor.data_ptr, slices)
 
-    def provide(self, stream: Stream, request: _native.Request, sample: int) -> None:
+    def provide(self, stream: Stream, request: _native.Request, sample: int, slices: int) -> None:
         if stream.context.is_cuda:
             with _cuda.Relaxed(), _using(stream):
-                self._provide(request, _ON_CURRENT_GPU, _DTYPES[sample])
+                self._provide(request, _ON_CURRENT_GPU, _DTYPES[sample], slices)
         else:
-            self._provide(request, _ON_CPU, _DTYPES[sample])
+            self._provide(request, _ON_CPU, _DTYPES[sample], slices)
 
 
 _SEPARATE, _SHARED = _Torch(share_storage=False), _Torch(share_storage=True)

@@ -20,6 +20,7 @@ class Work(Call, Generic[Item, Result]):
     sources: tuple[Source, ...] = ()
     out: Sequence[Any] | None = None
     looks_at_sources = False
+    blocks = False
 
     def open(self) -> None:
         Call.open(self)
@@ -44,6 +45,7 @@ class Work(Call, Generic[Item, Result]):
         deliver_log()
 
     def run(self) -> Any:  # noqa: ANN401
+        self.blocks = True
         self.open()
         if self.looks_at_sources:
             self.look_at_sources()

@@ -24,13 +24,28 @@ static bool begin_plan_with(request *self, PyObject *arguments, images given, si
 
 /* ---- Decoding ---- */
 
+/* If the library has no room for them, they stay for the blocking call. */
+static void start_early(request *self, size_t end) {
+    size_t first = self->early_images;
+    if (jp_submit_decode(self->on.handle, self->from.items + first, self->images + first,
+                         self->results + first, end - first, &self->decode.options, NULL,
+                         &self->early[self->early_count]) == JP_OK) {
+        self->early_count++, self->early_images = end;
+    }
+}
+
 static jp_status start_decode(request *self, const jp_completion *completion) {
     const jp_decode_options *options = &self->decode.options;
-    return completion
-               ? jp_submit_decode(self->on.handle, self->from.items, self->images, self->results,
-                                  self->count, options, completion, &self->submitted)
-               : jp_decode(self->on.handle, self->from.items, self->images, self->results,
-                           self->count, options);
+    if (completion) {
+        return jp_submit_decode(self->on.handle, self->from.items, self->images, self->results,
+                                self->count, options, completion, &self->submitted);
+    }
+    size_t first = self->early_images;
+    jp_status status = jp_decode(self->on.handle, self->from.items + first, self->images + first,
+                                 self->results + first, self->count - first, options);
+    for (size_t i = 0; i < self->early_count; i++) jp_request_wait(self->early[i], -1);
+    free_early_slices(self);
+    return status;
 }
 
 /* What the library or make_outputs allocated for each image, and None for the others. */
@@ -139,14 +154,21 @@ static bool place_image(jp_image *image, const struct layout *layout, PyObject *
 }
 
 /* Gives each image that passed the probe and has no memory a tensor: make(shape, strides, dtype),
- * or if `dtype` is None, make(shape, strides, offset in one allocation), all counted in samples. */
+ * or if `dtype` is None, make(shape, strides, offset in one allocation), all counted in samples.
+ * With several `slices`, each but the last starts to decode as soon as it has its tensors. */
 PyObject *make_outputs(PyObject *object, PyObject *arguments) {
     request *self = (request *)object;
     PyObject *make, *dtype, *address_of;
-    if (!PyArg_ParseTuple(arguments, "OOO", &make, &dtype, &address_of)) return NULL;
+    unsigned slices;
+    if (!PyArg_ParseTuple(arguments, "OOOI", &make, &dtype, &address_of, &slices)) return NULL;
+    if (self->kind != &DECODE || self->early_images || !slices || slices > MOST_SLICES) {
+        return PyErr_Format(PyExc_RuntimeError, "the request cannot be given these outputs");
+    }
+    size_t slice = (self->count + slices - 1) / slices;
     Py_ssize_t offset = 0;
     struct layout layout;
     for (size_t i = 0; i < self->count; i++) {
+        if (i && i % slice == 0) WITHOUT_GIL(start_early(self, i));
         if (!lay_out_missing(self, i, &layout)) continue;
         PyObject *last = dtype == Py_None ? PyLong_FromSsize_t(offset) : Py_NewRef(dtype);
         PyObject *tensor = last ? call_maker(make, &layout, self->decode.axes, last) : NULL;

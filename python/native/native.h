@@ -108,6 +108,8 @@ extern const jp_logger LOGGER;
 
 typedef struct request request;
 
+enum { MOST_SLICES = 4 };
+
 /* What decoding, loading and encoding each do in their own way. */
 typedef struct request_kind {
     /* Without the GIL. A null `completion` makes the blocking call. */
@@ -126,6 +128,9 @@ struct request {
     size_t count;
     jp_result *results;
     jp_request *submitted;
+    /* The first slices of a blocking decode, which start while the later ones get their tensors. */
+    jp_request *early[MOST_SLICES - 1];
+    size_t early_count, early_images;
 
     jp_image *images;
     PyObject *made; /* a list with the object that owns each image, or None */
@@ -147,6 +152,9 @@ struct request {
 };
 
 extern PyType_Spec REQUEST_SPEC;
+
+/* Without the GIL. What has not ended is cancelled and waited for. */
+void free_early_slices(request *self);
 
 /* The methods of a request that are in sources.c and codec.c. */
 PyObject *select_pixels(PyObject *self, PyObject *arguments);

@@ -58,11 +58,18 @@ static void release(request *self) {
     Py_CLEAR(self->arguments);
 }
 
+void free_early_slices(request *self) {
+    while (self->early_count) jp_request_free(self->early[--self->early_count]);
+}
+
 static void destroy(PyObject *object) {
     request *self = (request *)object;
     PyTypeObject *type = Py_TYPE(object);
     cancel_and_wait(self);
-    if (self->generation == generation) jp_request_free(self->submitted);
+    if (self->generation == generation) {
+        if (self->early_count) WITHOUT_GIL(free_early_slices(self));
+        jp_request_free(self->submitted);
+    }
     release(self);
     Py_DECREF(self->on.object);
     PyObject_Free(object);
@@ -83,7 +90,8 @@ static PyObject *run(PyObject *object, PyObject *Py_UNUSED(arguments)) {
 /* False if the queue is full. Otherwise the mailbox gets the request's id() when it has ended. */
 static PyObject *submit(PyObject *object, PyObject *mailbox) {
     request *self = (request *)object;
-    if (!self->kind || self->submitted || !Py_IS_TYPE(mailbox, mailbox_type)) return refuse_order();
+    bool is_ready = self->kind && !self->submitted && !self->early_images;
+    if (!is_ready || !Py_IS_TYPE(mailbox, mailbox_type)) return refuse_order();
     jp_completion completion;
     if (!make_completion(mailbox, self, &completion)) return NULL;
     jp_status status;
@@ -97,7 +105,7 @@ static PyObject *submit(PyObject *object, PyObject *mailbox) {
 /* The outputs and the problems. The sources are released here, so that no traceback keeps them. */
 static PyObject *outcome(PyObject *object, PyObject *Py_UNUSED(arguments)) {
     request *self = (request *)object;
-    if (!self->kind || is_in_work(self)) return refuse_order();
+    if (!self->kind || is_in_work(self) || self->early_count) return refuse_order();
     apply_verdicts(&self->from, self->results);
     PyObject *outputs = self->kind->outputs(self);
     PyObject *answer =

@@ -286,3 +286,41 @@ def test_a_warning_names_the_callers_line(paths):
     with pytest.warns(jetpeg.ImageWarning) as warned:
         jetpeg.torch.decode(paths[2].read_bytes()[:-900], device="cpu")
     assert warned[0].filename == __file__
+
+
+@pytest.mark.parametrize("max_requests", [0, 1])
+@pytest.mark.parametrize("share_storage", [False, True])
+def test_a_batch_that_starts_in_slices_keeps_its_order(
+    torch_device, paths, configure, monkeypatch, share_storage, max_requests
+):
+    if torch_device == "cpu":  # where it would gain nothing
+        monkeypatch.setattr(jetpeg._decode, "_count_slices", lambda *_: 4)
+    configure(max_requests=max_requests)
+    files, bad = [path.read_bytes() for path in paths], [0, 64, 65, 256]
+    sources = [b"<html>" if index in bad else files[index % 5] for index in range(257)]
+    options = {"device": torch_device, "share_storage": share_storage, "errors": "return"}
+    for index, result in enumerate(jetpeg.torch.decode(sources, **options)):
+        if index in bad:
+            assert (result.index, result.kind) == (index, "not-jpeg")
+        else:
+            assert_same(result.cpu(), pixels_of(sources[index]))
+    assert jetpeg.stats(torch_device).requests in ((2, 3, 4) if max_requests else (4,))
+
+
+def test_slices_in_work_end_when_a_later_tensor_cannot_be_made(monkeypatch):
+    source, made = bytearray(jpeg_of(picture(900, 600))), []
+
+    def make(shape, strides, dtype):
+        if len(made) == 30:
+            raise MemoryError
+        made.append(torch.zeros(shape, dtype=dtype))
+        return made[-1]
+
+    monkeypatch.setattr(jetpeg._decode, "_count_slices", lambda *_: 4)
+    monkeypatch.setattr(jetpeg._torch_calls, "_ON_CPU", make)
+    with pytest.raises(MemoryError):
+        jetpeg.torch.decode([source] * 40, device="cpu")
+    source.clear()  # which a buffer that is still borrowed refuses
+    written = [bool(tensor[-1].any()) for tensor in made]
+    jetpeg.configure()  # which waits for the stream
+    assert written == [bool(tensor[-1].any()) for tensor in made]
