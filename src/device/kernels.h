@@ -36,7 +36,6 @@
     X(decode, guess_chunks)                                                                        \
     X(decode, link_chunks)                                                                         \
     X(decode, index_blocks)                                                                        \
-    X(decode, sum_dc)                                                                              \
     X(decode, index_bands)                                                                         \
     X(decode, transform_sequential)                                                                \
     X(decode, transform_progressive)                                                               \

@@ -135,7 +135,7 @@ static void claim_room(struct plan *plan, struct scan_plan *scan) {
     job->stream_at = (u32)claim_scratch(plan, (size_t)job->input_size + STREAM_SLACK);
     job->starts_at = (u32)claim_scratch(plan, (job->interval_count + 1) * sizeof(u32));
     job->chunks_at = (u32)claim_scratch(plan, chunks * sizeof(struct chunk));
-    job->dc_sums_at = (u32)claim_scratch(plan, chunks * sizeof(struct dc_sums));
+    job->dc_sums_at = (u32)claim_scratch(plan, scan->chunk_groups * sizeof(struct dc_sums));
     job->blocks_at = (u32)claim_scratch(plan, job->block_count * index_entry_bytes[job->kind]);
     job->tables_at = (u32)claim_scratch(plan, sizeof(struct scan_tables));
 

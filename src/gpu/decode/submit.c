@@ -34,7 +34,6 @@ static jp_status launch_decoding(const struct part *part, struct queue *queue, v
         {KERNEL_guess_chunks, DECODE_THREADS, total->chunk_groups},
         {KERNEL_link_chunks, DECODE_THREADS, total->scans},
         {KERNEL_index_blocks, DECODE_THREADS, total->chunk_groups},
-        {KERNEL_sum_dc, DECODE_THREADS, total->scans * 4},
         {KERNEL_index_bands, TRANSFORM_THREADS, total->band_groups},
         {KERNEL_transform_sequential, TRANSFORM_THREADS, blocks[BY_SEQUENTIAL_SCANS]},
         {KERNEL_transform_progressive, TRANSFORM_THREADS, blocks[BY_PROGRESSIVE_SCANS]},

@@ -77,6 +77,11 @@ FUNCTION struct block_start read_block_start(GLOBAL const u8 *memory,
     return start;
 }
 
+FUNCTION u32 dc_before(GLOBAL const struct dc_sums *sums, u32 chunk, u32 component) {
+    sums += chunk / DECODE_THREADS;
+    return sums->before_group[component] + sums->before_chunk[chunk % DECODE_THREADS][component];
+}
+
 /* Adds to a block's sum within its chunk the chunks since its interval began. Modulo 2^16. */
 FUNCTION u32 resolve_dc(GLOBAL const u8 *memory, GLOBAL const struct block_order *order, u32 place,
                         struct block_start start) {
@@ -87,9 +92,9 @@ FUNCTION u32 resolve_dc(GLOBAL const u8 *memory, GLOBAL const struct block_order
     if (scan->interval_count > 1) {
         u32 interval = place / scan->interval_blocks;
         chunk += interval;
-        dc -= sums[first_chunk_of(memory, scan, interval)].component[component];
+        dc -= dc_before(sums, first_chunk_of(memory, scan, interval), component);
     }
-    return dc + sums[chunk].component[component];
+    return dc + dc_before(sums, chunk, component);
 }
 
 /* Stores an AC coefficient dequantised, and adds its square to `energy`. One that does not fit

@@ -28,38 +28,33 @@ FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL dc_sum *dc, GLOB
     }
 }
 
+/* A group cannot wait for the sums of those before it, so each adds its own to all the later ones,
+ * which link_chunks has cleared. */
+FUNCTION void sum_dc(LOCAL struct scan_space *space, LOCAL const dc_sum *dc, GLOBAL u8 *memory,
+                     GLOBAL const struct scan_job *scan, u32 group) {
+    GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at);
+    u32 groups = divide_up(scan->chunk_count, GROUP_SIZE), components = scan->component_count;
+    for (u32 c = 0; c < components; c++) {
+        u32 total, before = group_sum_before(space, dc[c * GROUP_SIZE], &total);
+        sums[group].before_chunk[thread_index()][c] = (u16)before;
+        for (u32 later = group + 1 + thread_index(); later < groups; later += GROUP_SIZE) {
+            atomic_add(&sums[later].before_group[c], total);
+        }
+    }
+}
+
 KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_space space;
+    SHARED struct scan_space scan_space;
     SHARED dc_sum dc[4][GROUP_SIZE];
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan =
         AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
-    u32 thread = thread_index(),
-        i = (group_index() - scan->first_chunk_group) * GROUP_SIZE + thread;
+    u32 thread = thread_index(), group = group_index() - scan->first_chunk_group;
+    u32 i = group * GROUP_SIZE + thread;
     load_walk_space(&space, memory, scan, scan->mcu_blocks);
     UNROLL for (u32 c = 0; c < 4; c++) dc[c][thread] = 0;
     group_barrier();
-    if (i < scan->chunk_count) {
-        index_chunk(&space, &dc[0][thread], memory, scan, i);
-        GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at) + i;
-        UNROLL for (u32 c = 0; c < 4; c++) sums->component[c] = (u16)dc[c][thread];
-    }
-}
-
-/* Four groups per scan, one for each component that it may have. */
-KERNEL(DECODE_THREADS, 8) sum_dc(GLOBAL u8 *workspace, struct decode_part part) {
-    SHARED struct scan_space space;
-    GLOBAL u8 *memory = workspace + part.start;
-    GLOBAL const struct scan_job *scan =
-        AT(struct scan_job, memory, part.scans_at) + group_index() / 4;
-    GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at);
-    u32 c = group_index() % 4, sum = 0, total;
-    struct range strip = thread_strip(0, c < scan->component_count ? chunks_to_walk(scan) : 0);
-    for (u32 i = strip.begin; i < strip.end; i++) sum += sums[i].component[c];
-    sum = group_sum_before(&space, sum, &total);
-    for (u32 i = strip.begin; i < strip.end; i++) {
-        u32 own = sums[i].component[c];
-        sums[i].component[c] = (u16)sum;
-        sum += own;
-    }
+    if (i < scan->chunk_count) index_chunk(&space, &dc[0][thread], memory, scan, i);
+    sum_dc(&scan_space, &dc[0][thread], memory, scan, group);
 }

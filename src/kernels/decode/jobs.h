@@ -109,9 +109,10 @@ struct chunk {
     u32 blocks_before;
 };
 
-/* Sums of DC differences modulo 2^16: a chunk's own at first, then those of the chunks before. */
+/* Each component's sum of DC differences modulo 2^16, for the chunks of one group. */
 struct dc_sums {
-    u16 component[4];
+    u32 before_group[4];
+    u16 before_chunk[DECODE_THREADS][4]; /* within the group */
 };
 
 struct block_start {

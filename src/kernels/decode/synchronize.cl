@@ -148,6 +148,12 @@ FUNCTION u32 sum_blocks(LOCAL struct scan_space *space, GLOBAL struct chunk *chu
     return before + total;
 }
 
+FUNCTION void clear_dc_sums(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 chunks) {
+    for (u32 i = thread_index(); i < divide_up(chunks, GROUP_SIZE) * 4; i += GROUP_SIZE) {
+        AT(struct dc_sums, memory, scan->dc_sums_at)[i / 4].before_group[i % 4] = 0;
+    }
+}
+
 /* One group per scan joins the groups' chains. Chunks before `settled` are final, and each round
  * settles at least one more, at a bounded cost. It stops at the last block, because padding after
  * that need not fall into step. */
@@ -161,6 +167,7 @@ KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part p
     u32 last_opening = count ? first_chunk_of(memory, scan, last_interval) : 0;
     u32 settled = 0, blocks = 0;
     bool done = count == 0;
+    clear_dc_sums(memory, scan, count);
     load_walk_space(&walk_space, memory, scan, scan->coder_period);
     group_barrier();
     for (u32 round = 0; round < scan->round_limit && !done; round++) {
