@@ -33,6 +33,7 @@
     X(decode, count_stuffing)                                                                      \
     X(decode, prepare_scans)                                                                       \
     X(decode, unstuff)                                                                             \
+    X(decode, unstuff_short_scans)                                                                 \
     X(decode, guess_chunks)                                                                        \
     X(decode, link_chunks)                                                                         \
     X(decode, index_blocks)                                                                        \

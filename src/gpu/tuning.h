@@ -14,6 +14,8 @@ struct tuning {
      * chunks, and twice the warm-up and the rounds. */
     size_t small_batch_bytes;
     uint32_t short_chunk_bits;
+    /* A small batch's part of up to this many tiles is unstuffed in one launch. */
+    uint32_t few_tiles;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
      * rounds goes to the CPU, which would be done by then. */
     uint32_t round_limit, blocks_per_round;
@@ -34,6 +36,7 @@ struct tuning {
                      .warm_up_bits = 340,                                                          \
                      .small_batch_bytes = 1 * MIB,                                                 \
                      .short_chunk_bits = 768,                                                      \
+                     .few_tiles = 24,                                                              \
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \

@@ -22,6 +22,7 @@ static void lay_out(struct part *part) {
     const struct needs *total = &part->total;
     struct decode_part *layout = &part->layout;
     size_t end = 0;
+    layout->tile_count = (u32)total->tiles, layout->chunk_groups = (u32)total->chunk_groups;
     claim(&end, part->count * sizeof(struct verdict));
     layout->scans_at = (u32)claim(&end, total->scans * sizeof(struct scan_job));
     layout->tile_owners_at = (u32)claim(&end, total->tiles * sizeof(u32));

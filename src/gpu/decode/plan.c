@@ -64,7 +64,7 @@ static void plan_coefficients(struct plan *plan) {
 jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route route,
                      struct plan_rules rules) {
     const jp_info *info = &decoding->header.info;
-    plan->decoding = decoding;
+    plan->decoding = decoding, plan->small_batch = rules.small_batch;
     plan->deep = info->precision != 8 || decoding->image->sample != JP_SAMPLE_U8 ||
                  bit_depth(decoding->image) != 8;
     const char *unfit = obstacle(plan, route);

@@ -50,6 +50,7 @@ struct plan {
     struct decoding *decoding;
     enum method method;
     bool deep; /* painted by paint_deep_pixels */
+    bool small_batch;
     struct picture picture;
     struct block_plan components[COMPONENT_SLOTS];
     unsigned paint_count;

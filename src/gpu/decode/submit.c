@@ -23,14 +23,18 @@ static jp_status launch_decoding(const struct part *part, struct queue *queue, v
     const struct needs *total = &part->total;
     size_t blocks[METHOD_COUNT] = {0};
     blocks[part->plans[0]->method] = total->block_groups;
+    bool small = part->plans[0]->small_batch;
+    bool few_tiles = small && total->tiles <= part->engine->tuning->few_tiles;
+    size_t table_groups = total->scans * TABLE_GROUPS;
     const struct {
         enum kernel kernel;
         u32 threads;
         size_t groups;
     } steps[] = {
-        {KERNEL_count_stuffing, DECODE_THREADS, total->tiles},
-        {KERNEL_prepare_scans, DECODE_THREADS, total->scans * TABLE_GROUPS},
-        {KERNEL_unstuff, DECODE_THREADS, total->tiles},
+        {KERNEL_unstuff_short_scans, DECODE_THREADS, few_tiles ? total->tiles + table_groups : 0},
+        {KERNEL_count_stuffing, DECODE_THREADS, few_tiles ? 0 : total->tiles},
+        {KERNEL_prepare_scans, DECODE_THREADS, few_tiles ? 0 : table_groups},
+        {KERNEL_unstuff, DECODE_THREADS, few_tiles ? 0 : total->tiles},
         {KERNEL_guess_chunks, DECODE_THREADS, total->chunk_groups},
         {KERNEL_link_chunks, DECODE_THREADS, total->scans},
         {KERNEL_index_blocks, DECODE_THREADS, total->chunk_groups},

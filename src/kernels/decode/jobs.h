@@ -27,6 +27,7 @@ enum {
 struct decode_part {
     u64 start; /* in the workspace buffer */
     u32 scans_at, tiles_at;
+    u32 tile_count, chunk_groups;
     u32 tile_owners_at, chunk_owners_at, block_owners_at, paint_owners_at;
     u32 band_owners_at;
     u32 first_paint_group; /* of this launch */
@@ -79,10 +80,10 @@ struct scan_job {
     u8 shift, refines;        /* the point transform, and whether an earlier scan sent upper bits */
     u16 unused;
     u32 verdict_at;
-    u32 input_at, input_size; /* stuffed; the device cuts the size at the closing marker */
+    u32 input_at, input_size; /* stuffed; prepare_scans cuts the size at the closing marker */
     u32 first_tile, tile_count;
-    u32 stream_at, stream_size; /* unstuffed, as big-endian words; the device sets the size */
-    u32 starts_at;              /* the first bit of each restart interval, then the end */
+    u32 stream_at; /* unstuffed, as big-endian words */
+    u32 starts_at; /* the first bit of each restart interval, then the end */
     u32 interval_count, interval_blocks;
     u32 chunk_bits, warm_up_bits, round_limit;
     u32 first_chunk_group, chunks_at, dc_sums_at;

@@ -1,5 +1,10 @@
 /* Turns a scan's bytes into a plain bit stream: finds its end, drops stuffing and restart markers
- * (T.81, B.1.1.5), and notes where each restart interval starts. */
+ * (T.81, B.1.1.5), and notes where each restart interval starts.
+ *
+ * A group takes one tile, and must know how many bytes and restarts the tiles before it keep. So
+ * count_stuffing counts each tile's, prepare_scans sums them, and unstuff writes. Where there are
+ * few tiles, launches cost more than counting does, and unstuff_short_scans does all at once: each
+ * group counts the earlier tiles for itself. */
 #include "huffman.h"
 
 /* A thread's 32 bytes, with one bit for each in the masks. Threads work on aligned addresses, so
@@ -17,9 +22,10 @@ FUNCTION u32 full_bytes(u32 word) {
     return (((word & 0x7f7f7f7f) + 0x01010101) & word & 0x80808080) * 0x00204081 >> 28;
 }
 
-FUNCTION struct span read_span(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan) {
+FUNCTION struct span read_span(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan,
+                               u32 tile) {
     struct span span = {{0}, 0, 0, 0, 0};
-    u32 from_aligned = (group_index() - scan->first_tile) * TILE_BYTES + thread_index() * 32;
+    u32 from_aligned = tile * TILE_BYTES + thread_index() * 32;
     span.position = (i32)from_aligned - (i32)(scan->input_at & 31);
     i32 left = (i32)scan->input_size - span.position;
     if (left <= 0) return span;
@@ -45,28 +51,42 @@ FUNCTION struct span read_span(GLOBAL const u8 *memory, GLOBAL const struct scan
 }
 
 /* Both counts in one word, so that one prefix sum serves. A tile is too small to overflow them. */
-FUNCTION u32 span_counts(const struct span *span, u32 mask) {
-    return popcount(span->marker_codes & mask) << 16 | popcount(span->kept & mask);
+FUNCTION u32 span_counts(const struct span *span) {
+    return popcount(span->marker_codes) << 16 | popcount(span->kept);
+}
+
+/* Any marker but a restart closes the scan. */
+FUNCTION void find_closing_marker(LOCAL u32 *first, GLOBAL const u8 *memory,
+                                  GLOBAL const struct scan_job *scan, const struct span *span) {
+    for (u32 codes = span->marker_codes; codes; codes &= codes - 1) {
+        u32 position = (u32)span->position + lowest_bit_index(codes);
+        if ((memory[scan->input_at + position] & 0xf8) != 0xd0) atomic_min(first, position);
+    }
+}
+
+FUNCTION void cut_span(struct span *span, u32 marker) {
+    u32 before = marker == NO_MARKER ? ~0u : low_bits((i32)marker - span->position);
+    span->kept &= before, span->marker_codes &= before, span->filled &= before;
+}
+
+FUNCTION GLOBAL struct scan_job *owner_of_tile(GLOBAL u8 *memory, struct decode_part part,
+                                               u32 tile) {
+    return AT(struct scan_job, memory, AT(u32, memory, part.tile_owners_at)[tile]);
 }
 
 KERNEL(DECODE_THREADS, 8) count_stuffing(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct scan_space space;
     SHARED u32 closing_marker;
     GLOBAL u8 *memory = workspace + part.start;
-    GLOBAL const struct scan_job *scan =
-        AT(struct scan_job, memory, AT(u32, memory, part.tile_owners_at)[group_index()]);
+    GLOBAL const struct scan_job *scan = owner_of_tile(memory, part, group_index());
     if (thread_index() == 0) closing_marker = NO_MARKER;
-    struct span span = read_span(memory, scan);
+    struct span span = read_span(memory, scan, group_index() - scan->first_tile);
     group_barrier();
-    for (u32 codes = span.marker_codes; codes; codes &= codes - 1) {
-        u32 position = (u32)span.position + lowest_bit_index(codes);
-        if ((memory[scan->input_at + position] & 0xf8) != 0xd0)
-            atomic_min(&closing_marker, position);
-    }
+    find_closing_marker(&closing_marker, memory, scan, &span);
     group_barrier();
     u32 marker = closing_marker, total;
-    u32 before_marker = marker == NO_MARKER ? ~0u : low_bits((i32)marker - span.position);
-    group_sum_before(&space, span_counts(&span, before_marker), &total);
+    cut_span(&span, marker);
+    group_sum_before(&space, span_counts(&span), &total);
     if (thread_index() == 0) {
         struct tile tile = {total & 0xffff, total >> 16, marker};
         AT(struct tile, memory, part.tiles_at)[group_index()] = tile;
@@ -81,8 +101,6 @@ FUNCTION void close_stream(GLOBAL u8 *memory, GLOBAL struct scan_job *scan, u32 
 FUNCTION void record_extent(GLOBAL u8 *memory, GLOBAL struct scan_job *scan, struct tile total) {
     GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
     if (scan->is_first) verdict->marker = total.marker;
-    scan->input_size = lesser(scan->input_size, total.marker);
-    scan->stream_size = total.bytes;
     AT(u32, memory, scan->starts_at)[0] = 0;
     if (total.restarts + 1 == scan->interval_count) close_stream(memory, scan, total.bytes);
     if (total.restarts + 1 < scan->interval_count) {
@@ -123,7 +141,10 @@ KERNEL(DECODE_THREADS, 6) prepare_scans(GLOBAL u8 *workspace, struct decode_part
         tiles[i].bytes = bytes, tiles[i].restarts = restarts;
         bytes += own.bytes, restarts += own.restarts;
     }
-    if (thread_index() == 0 && count) record_extent(memory, scan, total);
+    if (thread_index() == 0 && count) {
+        record_extent(memory, scan, total);
+        scan->input_size = lesser(scan->input_size, total.marker);
+    }
     build_tables(memory, scan, share, &table_space);
 }
 
@@ -131,6 +152,7 @@ KERNEL(DECODE_THREADS, 6) prepare_scans(GLOBAL u8 *workspace, struct decode_part
 FUNCTION void record_restarts(GLOBAL u8 *memory, GLOBAL struct scan_job *scan,
                               const struct span *span, u32 bytes_before, u32 interval) {
     GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
+    if (interval >= scan->interval_count && span->kept) atomic_or(&verdict->junk, 1);
     for (u32 codes = span->marker_codes; codes; codes &= codes - 1, interval++) {
         u32 index = lowest_bit_index(codes);
         u32 start = bytes_before + popcount(span->kept & low_bits((i32)index));
@@ -140,7 +162,7 @@ FUNCTION void record_restarts(GLOBAL u8 *memory, GLOBAL struct scan_job *scan,
             if (code != 0xd0 + interval % 8) atomic_or(&verdict->trouble, TROUBLE_RESTARTS);
         } else if (interval + 1 == scan->interval_count) {
             close_stream(memory, scan, start);
-            if (start != scan->stream_size) atomic_or(&verdict->junk, 1);
+            if (span->kept >> index) atomic_or(&verdict->junk, 1);
         }
     }
 }
@@ -151,35 +173,96 @@ FUNCTION u32 staged_byte(u32 index) {
     return (index ^ 3) + index / 32 * 4;
 }
 
-KERNEL(DECODE_THREADS, 8) unstuff(GLOBAL u8 *workspace, struct decode_part part) {
-    SHARED struct scan_space space;
-    SHARED u32 staged_words[(TILE_BYTES / 32 + 1) * 9];
-    LOCAL u8 *staged = (LOCAL u8 *)staged_words;
-    GLOBAL u8 *memory = workspace + part.start;
-    GLOBAL struct scan_job *scan =
-        AT(struct scan_job, memory, AT(u32, memory, part.tile_owners_at)[group_index()]);
-    struct tile tile = AT(struct tile, memory, part.tiles_at)[group_index()];
-    struct span span = read_span(memory, scan);
-    u32 total, before = group_sum_before(&space, span_counts(&span, ~0u), &total);
-    record_restarts(memory, scan, &span, tile.bytes + (before & 0xffff),
+struct unstuff_space {
+    struct scan_space scan;
+    u32 staged_words[(TILE_BYTES / 32 + 1) * 9];
+};
+
+/* `tile` has the sums over the tiles before this one. Returns this one's span_counts. */
+FUNCTION u32 unstuff_tile(LOCAL struct unstuff_space *space, GLOBAL u8 *memory,
+                          GLOBAL struct scan_job *scan, const struct span *span, struct tile tile) {
+    LOCAL u8 *staged = (LOCAL u8 *)space->staged_words;
+    u32 total, before = group_sum_before(&space->scan, span_counts(span), &total);
+    record_restarts(memory, scan, span, tile.bytes + (before & 0xffff),
                     tile.restarts + (before >> 16));
 
     /* libjpeg-turbo's result for these depends on which of its two decoders meets them. */
-    if (span.filled)
+    if (span->filled)
         atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, TROUBLE_FILL_BYTES);
 
     u32 begin = tile.bytes & 3, end = begin + (total & 0xffff), next = begin + (before & 0xffff);
     UNROLL for (u32 i = 0; i < 32; i++) {
-        if (span.kept >> i & 1) staged[staged_byte(next++)] = (u8)(span.words[i / 4] >> i % 4 * 8);
+        if (span->kept >> i & 1)
+            staged[staged_byte(next++)] = (u8)(span->words[i / 4] >> i % 4 * 8);
     }
     group_barrier();
 
     /* The first and last words are shared with the neighbouring tiles, so they go byte by byte. */
     GLOBAL u8 *stream = memory + scan->stream_at + (tile.bytes & ~3u);
     for (u32 word = divide_up(begin, 4) + thread_index(); word < end / 4; word += GROUP_SIZE) {
-        ((GLOBAL u32 *)stream)[word] = staged_words[word + word / 8];
+        ((GLOBAL u32 *)stream)[word] = space->staged_words[word + word / 8];
     }
     u32 thread = thread_index(), edge = thread < 4 ? thread : (end & ~3u) + thread - 4;
     bool is_edge = thread < 4 ? begin > 0 || end < 4 : thread < 8 && end >= 4;
     if (is_edge && edge >= begin && edge < end) stream[edge ^ 3] = staged[staged_byte(edge)];
+    return total;
+}
+
+KERNEL(DECODE_THREADS, 8) unstuff(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct unstuff_space space;
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL struct scan_job *scan = owner_of_tile(memory, part, group_index());
+    struct tile before = AT(struct tile, memory, part.tiles_at)[group_index()];
+    struct span span = read_span(memory, scan, group_index() - scan->first_tile);
+    unstuff_tile(&space, memory, scan, &span, before);
+}
+
+/* The sums over the tiles before `tile`, which mean nothing if a closing marker is among them. */
+FUNCTION struct tile count_earlier_tiles(LOCAL struct scan_space *space, LOCAL u32 *closing_marker,
+                                         GLOBAL const u8 *memory,
+                                         GLOBAL const struct scan_job *scan, u32 tile) {
+    struct tile sums = {0, 0, NO_MARKER};
+    u32 bytes = 0, restarts = 0;
+    for (u32 i = 0; i < tile; i++) {
+        struct span span = read_span(memory, scan, i);
+        find_closing_marker(closing_marker, memory, scan, &span);
+        bytes += popcount(span.kept), restarts += popcount(span.marker_codes);
+    }
+    group_sum_before(space, bytes, &sums.bytes);
+    group_sum_before(space, restarts, &sums.restarts);
+    return sums;
+}
+
+FUNCTION void count_and_unstuff(LOCAL struct unstuff_space *space, LOCAL u32 *closing_marker,
+                                GLOBAL u8 *memory, GLOBAL struct scan_job *scan, u32 tile) {
+    if (thread_index() == 0) *closing_marker = NO_MARKER;
+    struct span span = read_span(memory, scan, tile);
+    group_barrier();
+    find_closing_marker(closing_marker, memory, scan, &span);
+    struct tile sums = count_earlier_tiles(&space->scan, closing_marker, memory, scan, tile);
+    sums.marker = *closing_marker;
+    cut_span(&span, sums.marker);
+    u32 own = unstuff_tile(space, memory, scan, &span, sums);
+    sums.bytes += own & 0xffff, sums.restarts += own >> 16;
+    u32 closing_tile = sums.marker == NO_MARKER
+                           ? scan->tile_count - 1
+                           : (sums.marker + (scan->input_at & 31)) / TILE_BYTES;
+    if (thread_index() == 0 && tile == closing_tile) record_extent(memory, scan, sums);
+}
+
+/* A group for each tile, and then TABLE_GROUPS for each scan. */
+KERNEL(DECODE_THREADS, 4) unstuff_short_scans(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct unstuff_space space;
+    SHARED struct table_space table_space;
+    SHARED u32 closing_marker;
+    GLOBAL u8 *memory = workspace + part.start;
+    u32 group = group_index();
+    if (group < part.tile_count) {
+        GLOBAL struct scan_job *scan = owner_of_tile(memory, part, group);
+        count_and_unstuff(&space, &closing_marker, memory, scan, group - scan->first_tile);
+    } else {
+        group -= part.tile_count;
+        build_tables(memory, AT(struct scan_job, memory, part.scans_at) + group / TABLE_GROUPS,
+                     group % TABLE_GROUPS, &table_space);
+    }
 }
