@@ -35,6 +35,7 @@
     X(decode, unstuff)                                                                             \
     X(decode, unstuff_short_scans)                                                                 \
     X(decode, guess_chunks)                                                                        \
+    X(decode, guess_short_chunks)                                                                  \
     X(decode, link_chunks)                                                                         \
     X(decode, index_blocks)                                                                        \
     X(decode, index_bands)                                                                         \

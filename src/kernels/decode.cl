@@ -2,6 +2,7 @@
 // clang-format off
 #include "decode/unstuff.cl"
 #include "decode/synchronize.cl"
+#include "decode/short_chunks.cl"
 #include "decode/index.cl"
 #include "decode/bands.cl"
 #include "decode/transform.cl"

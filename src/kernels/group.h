@@ -42,13 +42,16 @@ struct range {
     u32 begin, end;
 };
 
-/* This thread's share of begin..end, such that the shares follow each other in thread order. */
-FUNCTION struct range thread_strip(u32 begin, u32 end) {
-    u32 length = divide_up(end - begin, GROUP_SIZE);
+FUNCTION struct range strip_of_length(u32 begin, u32 end, u32 length) {
     struct range strip;
     strip.begin = lesser(begin + thread_index() * length, end);
     strip.end = lesser(strip.begin + length, end);
     return strip;
+}
+
+/* This thread's share of begin..end, such that the shares follow each other in thread order. */
+FUNCTION struct range thread_strip(u32 begin, u32 end) {
+    return strip_of_length(begin, end, divide_up(end - begin, GROUP_SIZE));
 }
 
 /* Replaces each value by the sum of those before it, and returns the sum of all. Each thread

@@ -20,13 +20,20 @@ static bool same_table(const uint8_t *a, const uint8_t *b) {
     return a == b || (!memcmp(a, b, 16) && !memcmp(a + 16, b + 16, huffman_symbol_count(a)));
 }
 
-/* The length of the code for symbol 0: no DC difference, or the end of a block. */
-static unsigned zero_code_bits(const uint8_t *table) {
+struct code {
+    uint32_t value, length;
+};
+
+/* The code for symbol 0: no DC difference, or the end of a block. Empty if there is none. */
+static struct code zero_code(const uint8_t *table) {
     const uint8_t *symbols = table + 16;
-    for (unsigned length = 1; length <= 16; symbols += table[length - 1], length++) {
-        if (memchr(symbols, END_OF_BLOCK_SYMBOL, table[length - 1])) return length;
+    for (uint32_t length = 1, first = 0; length <= 16; length++) {
+        unsigned count = table[length - 1];
+        const uint8_t *zero = memchr(symbols, END_OF_BLOCK_SYMBOL, count);
+        if (zero) return (struct code){first + (uint32_t)(zero - symbols), length};
+        symbols += count, first = (first + count) * 2;
     }
-    return 0;
+    return (struct code){0, 0};
 }
 
 /* Tables are told apart by content, since equal ones hide the phase whatever their slots. A
@@ -94,9 +101,7 @@ static jp_status plan_mcus(const struct plan *plan, struct scan_plan *planned) {
 }
 
 /* The smallest chunks that need no further group. */
-static uint32_t wanted_chunk_bits(const struct scan_job *job, struct plan_rules rules) {
-    const struct tuning *tuning = rules.tuning;
-    if (rules.small_batch) return tuning->short_chunk_bits;
+static uint32_t wanted_chunk_bits(const struct scan_job *job, const struct tuning *tuning) {
     uint32_t bits = job->input_size * 8;
     uint32_t groups =
         divide_up(bits / tuning->max_chunk_bits + job->interval_count, DECODE_THREADS);
@@ -104,21 +109,54 @@ static uint32_t wanted_chunk_bits(const struct scan_job *job, struct plan_rules 
     return greater(size, tuning->min_chunk_bits);
 }
 
+/* Returns the bits after which a flat area repeats, at least 1, and gives the first 32 of them. */
+static uint32_t measure_flat_area(const struct scan_plan *scan, uint32_t *pattern) {
+    const struct scan_job *job = &scan->job;
+    struct code codes[2 * MAX_CODERS] = {{0}};
+    for (size_t i = 0; i < 2 * (size_t)job->coder_count; i++) {
+        if (i % 2 == 0 || job->kind == SCAN_SEQUENTIAL) codes[i] = zero_code(scan->tables[i]);
+    }
+    uint64_t bits = 0;
+    uint32_t length = 0;
+    for (unsigned i = 0; i < 2 * job->coder_period; i++) {
+        struct code code = codes[2 * job->coders[i / 2] + i % 2];
+        if (length < 32 && code.length) bits |= (uint64_t)code.value << (64 - length - code.length);
+        length += code.length;
+    }
+    length = greater(length, 1);
+    for (uint32_t filled = length; filled < 32; filled *= 2) bits |= bits >> filled;
+    *pattern = (uint32_t)(bits >> 32);
+    return length;
+}
+
+/* A group's threads and its local memory limit its stretch. The lead-in gives way to the share. */
+static void plan_short_chunks(struct scan_job *job, const struct tuning *tuning,
+                              uint32_t flat_bits) {
+    job->chunk_bits = lesser((u32)round_up(tuning->short_chunk_bits, flat_bits),
+                             MAX_SHORT_CHUNK_BITS / flat_bits * flat_bits);
+    job->trials = (u16)lesser(greater(job->coder_period, MIN_TRIALS), MAX_TRIALS);
+    uint32_t stretch = lesser(DECODE_THREADS / job->trials, MAX_STRETCH_BITS / job->chunk_bits);
+    uint32_t lead_in =
+        lesser(tuning->lead_in_bits / job->chunk_bits, stretch - DECODE_THREADS / MAX_SHARES);
+    uint32_t shares = divide_up(DECODE_THREADS, lesser(stretch - lead_in, tuning->share_chunks));
+    job->share_chunks = (u16)divide_up(DECODE_THREADS, shares);
+    job->lead_in_chunks = (u16)lead_in;
+}
+
 /* Chunks are whole flat MCUs: see synchronize.cl. */
 static void plan_chunks(struct scan_plan *scan, struct plan_rules rules) {
     const struct tuning *tuning = rules.tuning;
     struct scan_job *job = &scan->job;
-    uint32_t coder_bits[MAX_CODERS] = {0}, flat_bits = 0, bits = job->input_size * 8;
-    for (size_t i = 0; i < 2 * (size_t)job->coder_count; i++) {
-        if (i % 2 == 0 || job->kind == SCAN_SEQUENTIAL)
-            coder_bits[i / 2] += zero_code_bits(scan->tables[i]);
-    }
-    for (unsigned i = 0; i < job->coder_period; i++) flat_bits += coder_bits[job->coders[i]];
-    job->chunk_bits = (u32)round_up(wanted_chunk_bits(job, rules), greater(flat_bits, 1));
-    uint32_t effort = rules.small_batch ? 2 : 1;
+    uint32_t flat_bits = measure_flat_area(scan, &job->flat_pattern), bits = job->input_size * 8;
     uint32_t rounds = tuning->round_limit + job->block_count / tuning->blocks_per_round;
-    job->warm_up_bits = tuning->warm_up_bits * job->coder_period * effort;
-    job->round_limit = rules.persistent ? UINT32_MAX : rounds * effort;
+    if (rules.small_batch) {
+        plan_short_chunks(job, tuning, flat_bits);
+        rounds *= 2; /* they are half as long */
+    } else {
+        job->chunk_bits = (u32)round_up(wanted_chunk_bits(job, tuning), flat_bits);
+        job->warm_up_bits = tuning->warm_up_bits * job->coder_period;
+    }
+    job->round_limit = rules.persistent ? UINT32_MAX : rounds;
     if (job->kind > SCAN_DC) return;
     scan->chunk_groups = divide_up(bits / job->chunk_bits + job->interval_count, DECODE_THREADS);
 }

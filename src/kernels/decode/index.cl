@@ -52,7 +52,7 @@ KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part 
         AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
     u32 thread = thread_index(), group = group_index() - scan->first_chunk_group;
     u32 i = group * GROUP_SIZE + thread;
-    load_walk_space(&space, memory, scan, scan->mcu_blocks);
+    load_walk_tables(&space.tables, memory, scan, scan->mcu_blocks);
     UNROLL for (u32 c = 0; c < 4; c++) dc[c][thread] = 0;
     group_barrier();
     if (i < scan->chunk_count) index_chunk(&space, &dc[0][thread], memory, scan, i);

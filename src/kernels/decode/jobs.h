@@ -23,6 +23,15 @@ enum {
     MAX_LOOKUP_BITS = 10
 };
 
+/* The limits of guess_short_chunks: see short_chunks.cl. */
+enum {
+    MIN_TRIALS = 3, /* for each chunk */
+    MAX_TRIALS = 6,
+    MAX_SHORT_CHUNK_BITS = 511,
+    MAX_STRETCH_BITS = 32768,
+    MAX_SHARES = 16 /* groups that guess one index_blocks group's chunks */
+};
+
 /* Each `owners` array gives a group the offset of the job that it works on. */
 struct decode_part {
     u64 start; /* in the workspace buffer */
@@ -86,6 +95,8 @@ struct scan_job {
     u32 starts_at; /* the first bit of each restart interval, then the end */
     u32 interval_count, interval_blocks;
     u32 chunk_bits, warm_up_bits, round_limit;
+    u16 trials, share_chunks, lead_in_chunks, unused_too; /* see short_chunks.cl */
+    u32 flat_pattern; /* the first 32 bits of a run of flat MCUs */
     u32 first_chunk_group, chunks_at, dc_sums_at;
     u32 chunk_count;            /* set by the device; zero leaves the scan alone */
     u32 block_count, blocks_at; /* a block_start each; for a band, see band.h */
@@ -101,7 +112,7 @@ struct tile {
     u32 marker;
 };
 
-struct chunk {
+struct __attribute__((aligned(16))) chunk {
     u16 entry, exit; /* decoder states: see walk.h */
     u16 blocks;      /* that end in this chunk */
     u8 leader;       /* how far back a chunk with the same bits lies, or 0: see synchronize.cl */

@@ -11,13 +11,15 @@
 
 enum {
     GROUP_ROUNDS = 24, /* then link_chunks takes over, where a scan can give up */
-    LINK_WINDOW = 32 * GROUP_SIZE
+    LINK_WINDOW = 32 * GROUP_SIZE,
+    REPAIR_BITS = 1024 /* a thread may walk several short chunks in a round, up to this many bits */
 };
 
 struct repair_space {
     struct scan_space scan;
     u32 chunks[GROUP_SIZE];
     u16 entries[GROUP_SIZE];
+    u8 reaches[GROUP_SIZE];
 };
 
 FUNCTION void follow_leaders(GLOBAL struct chunk *chunks, struct range strip) {
@@ -31,37 +33,54 @@ FUNCTION void follow_leaders(GLOBAL struct chunk *chunks, struct range strip) {
 }
 
 FUNCTION u32 first_break(GLOBAL const struct chunk *chunks, struct range strip, u32 unchecked) {
-    u32 found = strip.end;
-    for (u32 i = strip.end; i-- > strip.begin;) {
-        if (i != unchecked && !chunks[i].opens && chunks[i].entry != chunks[i - 1].exit) found = i;
+    u32 found = strip.end, exit = chunks[greater(strip.begin, unchecked + 1) - 1].exit;
+    UNROLL_BY_8 for (u32 i = strip.begin; i < strip.end; i++) {
+        struct chunk chunk = chunks[i];
+        if (i != unchecked && !chunk.opens && chunk.entry != exit) found = lesser(found, i);
+        exit = chunk.exit;
     }
     return found;
 }
 
-/* Walks again the first broken chunk of each thread's strip, packed into as few warps as will do.
- * Returns the first chunk that was broken, or `end`. */
+/* Walks the first of the chunks from a new entry, and the others for as long as that breaks them.
+ */
+FUNCTION void repair_chunks(LOCAL struct walk_space *space, GLOBAL u8 *memory,
+                            GLOBAL const struct scan_job *scan, struct range range, u32 entry) {
+    GLOBAL struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
+    u32 i = range.begin;
+    do {
+        struct range bits = chunk_bit_range(memory, scan, i, chunks[i].interval);
+        struct walk walk = walk_bits(space, memory, scan, bits, entry, 0);
+        chunks[i].entry = (u16)entry, chunks[i].exit = (u16)walk.state;
+        chunks[i].blocks = (u16)walk.blocks;
+        entry = walk.state;
+    } while (++i < range.end && !chunks[i].opens && chunks[i].entry != entry);
+}
+
+/* Repairs the first break in each thread's strip, packed into as few warps as will do. Returns the
+ * first chunk that was broken, or `end`. */
 FUNCTION u32 repair_round(LOCAL struct walk_space *walk_space, LOCAL struct repair_space *space,
                           GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 begin, u32 end,
-                          u32 unchecked) {
+                          u32 unchecked, u32 reach) {
     GLOBAL struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
-    struct range strip = thread_strip(begin, end);
-    follow_leaders(chunks, strip);
-    group_barrier();
-    u32 broken = first_break(chunks, strip, unchecked), count;
+    u32 length = greater(divide_up(end - begin, GROUP_SIZE), reach);
+    struct range strip = strip_of_length(begin, end, length);
+    u32 broken = strip.begin < strip.end ? first_break(chunks, strip, unchecked) : end, count;
     u32 slot = group_sum_before(&space->scan, broken < strip.end, &count);
     if (broken < strip.end) {
         space->chunks[slot] = broken;
         space->entries[slot] = chunks[broken - 1].exit;
+        space->reaches[slot] = (u8)lesser(reach, strip.end - broken);
     }
     group_barrier();
-    u32 first = count ? space->chunks[0] : end;
-    if (thread_index() < count) {
-        u32 i = space->chunks[thread_index()], entry = space->entries[thread_index()];
-        struct range bits = chunk_bit_range(memory, scan, i, chunks[i].interval);
-        struct walk walk = walk_bits(walk_space, memory, scan, bits, entry, 0);
-        chunks[i].entry = (u16)entry, chunks[i].exit = (u16)walk.state;
-        chunks[i].blocks = (u16)walk.blocks;
+    u32 thread = thread_index(), first = count ? space->chunks[0] : end;
+    if (thread < count) {
+        struct range range = {space->chunks[thread],
+                              space->chunks[thread] + space->reaches[thread]};
+        repair_chunks(walk_space, memory, scan, range, space->entries[thread]);
     }
+    group_barrier();
+    if (count) follow_leaders(chunks, strip_of_length(first, end, length));
     group_barrier();
     return first;
 }
@@ -80,20 +99,31 @@ FUNCTION u32 interval_of(GLOBAL const u8 *memory, GLOBAL const struct scan_job *
 }
 
 /* A walk sees up to a word past its chunk, so that word must repeat too. */
-FUNCTION bool repeats_previous(GLOBAL const u32 *words, struct range bits, u32 interval_start,
-                               u32 chunk_bits) {
-    if (bits.end - bits.begin < chunk_bits || bits.begin - interval_start < chunk_bits)
-        return false;
+FUNCTION bool repeats_previous(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan, u32 i,
+                               u32 interval) {
+    GLOBAL const u32 *words = AT(const u32, memory, scan->stream_at);
+    struct range bits = chunk_bit_range(memory, scan, i, interval);
+    u32 start = AT(const u32, memory, scan->starts_at)[interval], chunk_bits = scan->chunk_bits;
+    if (bits.end - bits.begin < chunk_bits || bits.begin - start < chunk_bits) return false;
     for (u32 bit = bits.begin; bit < bits.end + 32; bit += 32) {
         if (stream_window(words, bit) != stream_window(words, bit - chunk_bits)) return false;
     }
     return true;
 }
 
-/* Returns whether the chunk repeats the one before it. */
-FUNCTION bool guess_chunk(LOCAL struct walk_space *space, GLOBAL u8 *memory,
-                          GLOBAL const struct scan_job *scan, u32 i) {
-    u32 interval = interval_of(memory, scan, i);
+/* For a whole group, with chunk `i` in `interval` for each thread, unless the scan ends before. */
+FUNCTION void find_leaders(LOCAL u8 *repeats, GLOBAL u8 *memory, GLOBAL const struct scan_job *scan,
+                           u32 i, u32 interval) {
+    u32 thread = thread_index(), leader = thread;
+    bool exists = i < scan->chunk_count;
+    repeats[thread] = exists && repeats_previous(memory, scan, i, interval);
+    group_barrier();
+    while (leader > 0 && repeats[leader] && repeats[leader - 1]) leader--;
+    if (exists) AT(struct chunk, memory, scan->chunks_at)[i].leader = (u8)(thread - leader);
+}
+
+FUNCTION void guess_chunk(LOCAL struct walk_space *space, GLOBAL u8 *memory,
+                          GLOBAL const struct scan_job *scan, u32 i, u32 interval) {
     u32 start = AT(const u32, memory, scan->starts_at)[interval];
     struct range bits = chunk_bit_range(memory, scan, i, interval);
     struct range warm_up = {bits.begin - lesser(scan->warm_up_bits, bits.begin - start),
@@ -103,7 +133,6 @@ FUNCTION bool guess_chunk(LOCAL struct walk_space *space, GLOBAL u8 *memory,
     struct chunk chunk = {
         (u16)entry, (u16)walk.state, (u16)walk.blocks, 0, bits.begin == start, interval, 0};
     AT(struct chunk, memory, scan->chunks_at)[i] = chunk;
-    return repeats_previous(AT(const u32, memory, scan->stream_at), bits, start, scan->chunk_bits);
 }
 
 KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part part) {
@@ -113,23 +142,18 @@ KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part 
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan =
         AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
-    u32 thread = thread_index(), begin = (group_index() - scan->first_chunk_group) * GROUP_SIZE;
+    u32 begin = (group_index() - scan->first_chunk_group) * GROUP_SIZE, i = begin + thread_index();
     u32 end = greater(begin, lesser(begin + GROUP_SIZE, scan->chunk_count));
-    load_walk_space(&walk_space, memory, scan, scan->coder_period);
+    u32 interval = i < end ? interval_of(memory, scan, i) : 0;
+    load_walk_tables(&walk_space.tables, memory, scan, scan->coder_period);
     group_barrier();
-    repeats[thread] =
-        begin + thread < end && guess_chunk(&walk_space, memory, scan, begin + thread);
-    group_barrier();
-    if (repeats[thread]) {
-        u32 leader = thread;
-        while (leader > 0 && repeats[leader - 1]) leader--;
-        AT(struct chunk, memory, scan->chunks_at)[begin + thread].leader = (u8)(thread - leader);
-    }
+    if (i < end) guess_chunk(&walk_space, memory, scan, i, interval);
+    find_leaders(repeats, memory, scan, i, interval);
     group_barrier();
     /* The group's first chunk follows another group's last, so it is left to link_chunks. */
     u32 broken = begin;
     for (u32 round = 0; round < GROUP_ROUNDS && broken < end; round++) {
-        broken = repair_round(&walk_space, &space, memory, scan, begin, end, begin);
+        broken = repair_round(&walk_space, &space, memory, scan, begin, end, begin, 1);
     }
 }
 
@@ -138,7 +162,7 @@ FUNCTION u32 sum_blocks(LOCAL struct scan_space *space, GLOBAL struct chunk *chu
                         u32 end, u32 before) {
     struct range strip = thread_strip(begin, end);
     u32 sum = 0, total;
-    for (u32 i = strip.begin; i < strip.end; i++) sum += chunks[i].blocks;
+    UNROLL_BY_8 for (u32 i = strip.begin; i < strip.end; i++) sum += chunks[i].blocks;
     sum = before + group_sum_before(space, sum, &total);
     for (u32 i = strip.begin; i < strip.end; i++) {
         chunks[i].blocks_before = sum;
@@ -165,14 +189,14 @@ KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part p
     GLOBAL struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
     u32 count = chunks_to_walk(scan), last_interval = scan->interval_count - 1;
     u32 last_opening = count ? first_chunk_of(memory, scan, last_interval) : 0;
-    u32 settled = 0, blocks = 0;
+    u32 settled = 0, blocks = 0, reach = greater(REPAIR_BITS / scan->chunk_bits, 1);
     bool done = count == 0;
     clear_dc_sums(memory, scan, count);
-    load_walk_space(&walk_space, memory, scan, scan->coder_period);
+    load_walk_tables(&walk_space.tables, memory, scan, scan->coder_period);
     group_barrier();
     for (u32 round = 0; round < scan->round_limit && !done; round++) {
         u32 end = lesser(settled + LINK_WINDOW, count);
-        u32 broken = repair_round(&walk_space, &space, memory, scan, settled, end, 0);
+        u32 broken = repair_round(&walk_space, &space, memory, scan, settled, end, 0, reach);
         blocks = sum_blocks(&space.scan, chunks, settled, broken, blocks);
         settled = broken;
         done = settled == count ||

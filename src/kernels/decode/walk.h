@@ -16,10 +16,14 @@ enum { PIECE_BITS = 256, PIECE_WORDS = PIECE_BITS / 32 + 1 };
 /* A branch delays a lone warp about as long as a step does, so steps go in unbranched series. */
 enum { STEPS_IN_A_ROW = 4 };
 
-struct ALIGNED(16) walk_space {
-    struct scan_tables tables;
-    u32 columns[PIECE_WORDS][GROUP_SIZE];
+struct ALIGNED(16) walk_tables {
+    struct scan_tables huffman;
     u32 phases[MAX_MCU_BLOCKS]; /* see describe_phase */
+};
+
+struct walk_space {
+    struct walk_tables tables;
+    u32 columns[PIECE_WORDS][GROUP_SIZE];
 };
 
 /* Only a sum's low 16 bits count. Keeping no more fits index_blocks into the 32 KiB of local memory
@@ -59,14 +63,13 @@ FUNCTION u32 word_at(LOCAL const u32 *words, u32 byte_offset) {
 }
 
 /* The caller adds the barrier. */
-FUNCTION void load_walk_space(LOCAL struct walk_space *space, GLOBAL const u8 *memory,
-                              GLOBAL const struct scan_job *scan, u32 period) {
+FUNCTION void load_walk_tables(LOCAL struct walk_tables *to, GLOBAL const u8 *memory,
+                               GLOBAL const struct scan_job *scan, u32 period) {
     GLOBAL const struct scan_tables *tables = AT(const struct scan_tables, memory, scan->tables_at);
     u32 count = 2 * scan->coder_count, phase = thread_index();
-    copy_to_local(space->tables.steps, tables->steps, count * 4 << scan->lookup_bits, GROUP_SIZE);
-    copy_to_local(space->tables.codes, tables->codes, count * sizeof(struct long_codes),
-                  GROUP_SIZE);
-    if (phase < period) space->phases[phase] = describe_phase(scan, phase, period);
+    copy_to_local(to->huffman.steps, tables->steps, count * 4 << scan->lookup_bits, GROUP_SIZE);
+    copy_to_local(to->huffman.codes, tables->codes, count * sizeof(struct long_codes), GROUP_SIZE);
+    if (phase < period) to->phases[phase] = describe_phase(scan, phase, period);
 }
 
 FUNCTION void fill_column(LOCAL u32 *column, uint4 first, uint4 second, uint4 third) {
@@ -84,7 +87,18 @@ struct walker {
     u32 phase; /* an entry of `phases` */
     u32 table; /* a byte offset */
     u32 lookup_bits;
+    /* The piece in local memory from its second word on, either as a column or word after word. */
+    LOCAL const u32 *words;
+    bool in_column; /* known at compile time */
 };
+
+/* The 32 bits after the window. */
+FUNCTION u32 bits_ahead(const struct walker *walker) {
+    u32 at = (u32)walker->at, stride = walker->in_column ? GROUP_SIZE : 1;
+    LOCAL const u32 *word =
+        walker->words + (walker->in_column ? at % PIECE_BITS : at) / 32 * stride;
+    return funnel_left(word[0], word[stride], at);
+}
 
 /* Does nothing unless the step starts a block. */
 FUNCTION void index_block(struct index *index, const struct walker *walker, u32 step, bool moves) {
@@ -97,20 +111,18 @@ FUNCTION void index_block(struct index *index, const struct walker *walker, u32 
     if (starts) *(GLOBAL uint2 *)index->next++ = start;
 }
 
-FUNCTION u32 look_up(LOCAL const struct walk_space *space, const struct walker *walker) {
-    return word_at(space->tables.steps,
+FUNCTION u32 look_up(LOCAL const struct walk_tables *tables, const struct walker *walker) {
+    return word_at(tables->huffman.steps,
                    walker->table + (walker->window >> (32 - walker->lookup_bits)) * 4);
 }
 
 /* Changes nothing unless the walker `goes` and has an entry. The time from one lookup to the next
  * decides how soon a lone image is done, so all that can be is worked out without the entry. */
-FUNCTION void take_step(LOCAL const struct walk_space *space, struct walker *walker, u32 entry,
+FUNCTION void take_step(LOCAL const struct walk_tables *tables, struct walker *walker, u32 entry,
                         bool goes, struct index *index) {
     enum { LOW_HALF = 0x4410, HIGH_HALF = 0x4432, NOTHING = 0x4444 };
-    u32 at = (u32)walker->at;
-    LOCAL const u32 *word = &space->columns[at % PIECE_BITS / 32][thread_index()];
-    u32 ahead = funnel_left(word[0], word[GROUP_SIZE], at);
-    u32 next_phase = word_at(space->phases, walker->phase & 255);
+    u32 ahead = bits_ahead(walker);
+    u32 next_phase = word_at(tables->phases, walker->phase & 255);
     u32 ac_table = walker->phase >> 16 | 4 << walker->lookup_bits;
     /* Leaps end early, so that walks that agree also stop at the same symbol. */
     bool leaps = walker->zigzag < 64 - LEAP_REACH && walker->at <= walker->end - MAX_LOOKUP_BITS;
@@ -131,53 +143,83 @@ FUNCTION bool goes_on(const struct walker *walker, i32 stop, const struct index 
 }
 
 /* A thread that meets a long code waits for the start of the next series. */
-FUNCTION void walk_piece(LOCAL const struct walk_space *space, struct walker *walker, u32 scan_kind,
-                         struct index *index) {
-    i32 stop = walker->end < PIECE_BITS ? walker->end : (i32)PIECE_BITS;
+FUNCTION void walk_piece(LOCAL const struct walk_tables *tables, struct walker *walker, i32 stop,
+                         u32 scan_kind, struct index *index) {
     do {
-        u32 entry = look_up(space, walker);
+        u32 entry = look_up(tables, walker);
         if (entry == 0) {
-            entry = search_step(&space->tables.codes[walker->table / 4 >> walker->lookup_bits],
+            entry = search_step(&tables->huffman.codes[walker->table / 4 >> walker->lookup_bits],
                                 walker->window, LOOKED_UP_BITS,
                                 symbols_of(scan_kind, walker->zigzag > 0));
             if (index && entry == INVALID_STEP) index->invalid = true;
             entry *= 0x10001;
         }
-        take_step(space, walker, entry, true, index);
+        take_step(tables, walker, entry, true, index);
         UNROLL for (u32 i = 1; i < STEPS_IN_A_ROW; i++) {
-            take_step(space, walker, look_up(space, walker), goes_on(walker, stop, index), index);
+            take_step(tables, walker, look_up(tables, walker), goes_on(walker, stop, index), index);
         }
     } while (goes_on(walker, stop, index));
+}
+
+/* The caller adds the window and the words. */
+FUNCTION struct walker start_walker(LOCAL const struct walk_tables *tables, u32 lookup_bits,
+                                    u32 piece, struct range bits, u32 state) {
+    u32 zigzag = state_zigzag(state), phase = tables->phases[state >> 11];
+    struct walker walker = {piece,
+                            (i32)(bits.begin + (state & 31) - piece),
+                            (i32)(bits.end - piece),
+                            0,
+                            zigzag,
+                            0,
+                            phase,
+                            (phase >> 16) + (zigzag ? 4u << lookup_bits : 0),
+                            lookup_bits,
+                            0,
+                            false};
+    return walker;
+}
+
+FUNCTION struct walk finish_walk(const struct walker *walker) {
+    struct walk walk = {((u32)(walker->at - walker->end) & 31) | walker->zigzag << 5 |
+                            (walker->phase >> 8 & 15) << 11,
+                        walker->blocks, walker->piece + (u32)walker->at};
+    return walk;
 }
 
 /* Takes every symbol that starts within `bits`. `index` is null, or not, at compile time. */
 FUNCTION struct walk walk_bits(LOCAL struct walk_space *space, GLOBAL const u8 *memory,
                                GLOBAL const struct scan_job *scan, struct range bits, u32 state,
                                struct index *index) {
-    u32 piece = bits.begin & ~127u, bit = bits.begin + (state & 31), kind = scan->kind;
-    u32 zigzag = state_zigzag(state), phase = space->phases[state >> 11];
-    struct walker walker = {piece,
-                            (i32)(bit - piece),
-                            (i32)(bits.end - piece),
-                            stream_window(AT(const u32, memory, scan->stream_at), bit),
-                            zigzag,
-                            0,
-                            phase,
-                            (phase >> 16) + (zigzag ? 4u << scan->lookup_bits : 0),
-                            scan->lookup_bits};
+    u32 piece = bits.begin & ~127u, kind = scan->kind;
+    LOCAL u32 *column = &space->columns[0][thread_index()];
+    struct walker walker = start_walker(&space->tables, scan->lookup_bits, piece, bits, state);
+    walker.window = stream_window(AT(const u32, memory, scan->stream_at), piece + (u32)walker.at);
+    walker.words = column, walker.in_column = true;
     GLOBAL const uint4 *next = AT(const uint4, memory, scan->stream_at + piece / 8);
     uint4 first = next[0], second = next[1], third = next[2];
     while (goes_on(&walker, walker.end, index)) {
-        fill_column(&space->columns[0][thread_index()], first, second, third);
+        fill_column(column, first, second, third);
         next += 2;
         first = third, second = next[1], third = next[2];
-        walk_piece(space, &walker, kind, index);
+        walk_piece(&space->tables, &walker, walker.end < PIECE_BITS ? walker.end : (i32)PIECE_BITS,
+                   kind, index);
         walker.piece += PIECE_BITS, walker.at -= PIECE_BITS, walker.end -= PIECE_BITS;
     }
-    struct walk walk = {((u32)(walker.at - walker.end) & 31) | walker.zigzag << 5 |
-                            (walker.phase >> 8 & 15) << 11,
-                        walker.blocks, walker.piece + (u32)walker.at};
-    return walk;
+    return finish_walk(&walker);
+}
+
+FUNCTION u32 local_window(LOCAL const u32 *words, u32 bit) {
+    return funnel_left(words[bit / 32], words[bit / 32 + 1], bit);
+}
+
+/* As walk_bits, for bits that are all in local memory, with four words to spare. */
+FUNCTION struct walk walk_local_bits(LOCAL const struct walk_tables *tables, LOCAL const u32 *words,
+                                     u32 scan_kind, u32 lookup_bits, struct range bits, u32 state) {
+    struct walker walker = start_walker(tables, lookup_bits, 0, bits, state);
+    walker.window = local_window(words, (u32)walker.at);
+    walker.words = words + 1;
+    if (walker.at < walker.end) walk_piece(tables, &walker, walker.end, scan_kind, 0);
+    return finish_walk(&walker);
 }
 
 #endif
