@@ -17,6 +17,19 @@ static struct tuning *use_chunks(const device *dev, uint32_t bits, uint32_t warm
     return tuning;
 }
 
+static struct tuning *use_short_chunks(const device *dev, uint32_t bits, uint32_t lead_in_bits) {
+    struct tuning *tuning = default_tuning(dev);
+    tuning->short_chunk_bits = bits, tuning->lead_in_bits = lead_in_bits;
+    tuning->small_batch_bytes = SIZE_MAX;
+    return tuning;
+}
+
+/* The route `auto` then keeps only files whose guesses were all but right. */
+static void allow_few_rounds(struct tuning *tuning) {
+    tuning->round_limit = 1;
+    tuning->blocks_per_round = UINT32_MAX;
+}
+
 static void assert_varied_files_exact(device *dev, int count) {
     batch work = batch_on(dev);
     for (int i = 0; i < count; i++) {
@@ -35,6 +48,68 @@ static void any_chunk_size_is_exact(device *dev) {
     }
 }
 
+static void any_short_chunk_size_and_lead_in_is_exact(device *dev) {
+    const uint32_t sizes[] = {32, 100, 256, 32768};
+    for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
+        use_short_chunks(dev, sizes[i / 2], i % 2 ? UINT32_MAX : 0);
+        assert_varied_files_exact(dev, 15);
+    }
+}
+
+/* Wrong guesses cost only time, so no test of the pixels would notice if all were wrong. */
+static void short_chunks_of_photographs_and_flat_areas_are_guessed_well(device *dev) {
+    const sampling factors[] = {SAMPLING_444, SAMPLING_422, SAMPLING_420};
+    allow_few_rounds(default_tuning(dev));
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (size_t i = 0; i < COUNT(factors); i++) {
+        recipe plan = {.width = 300, .height = 200, .sampling = factors[i], .quality = 75};
+        batch_add(&work, make_jpeg(plan));
+        plan.width = plan.height = 1000, plan.content = CONTENT_WHITE;
+        batch_add(&work, make_jpeg(plan));
+    }
+    assert_ok(batch_decode(&work));
+    for (size_t i = 0; i < work.count; i++) assert_job_exact(&work, i, JP_ROUTE_GPU);
+    batch_free(&work);
+}
+
+/* Returns the status of a file whose scan is followed by `padding` zeros, a restart marker too
+ * many, `junk` stray bytes, its end marker, and a tile's worth of other data. */
+static jp_status status_with_tail(device *dev, bytes whole, size_t padding, size_t junk) {
+    const uint8_t restart[] = {0xff, MARKER_RST0};
+    bytes file = bytes_copy(whole.data, whole.size);
+    size_t end = file.size - MARKER_SIZE;
+    bytes_insert_repeated(&file, file.size, 0x55, 9000);
+    bytes_insert(&file, file.size, whole.data + end, MARKER_SIZE);
+    bytes_insert_repeated(&file, end, 0x55, junk);
+    bytes_insert(&file, end, restart, sizeof restart);
+    bytes_insert_repeated(&file, end, 0, padding);
+    batch work = batch_on(dev);
+    batch_add(&work, file);
+    assert_ok(batch_decode(&work));
+    assert_job_pixels(&work, 0);
+    jp_status status = work.results[0].status;
+    batch_free(&work);
+    return status;
+}
+
+static void one_launch_unstuffs_as_three_do(device *dev) {
+    bytes whole =
+        make_jpeg((recipe){.width = 300, .height = 200, .quality = 98, .restart_mcus = 7});
+    uint64_t launches[2];
+    for (size_t way = 0; way < 2; way++) {
+        default_tuning(dev)->few_tiles = way ? UINT32_MAX : 0;
+        uint64_t before = jp_context_stats(dev->context).launches;
+        assert_int_equal(status_with_tail(dev, whole, 0, 0), JP_OK);
+        launches[way] = jp_context_stats(dev->context).launches - before;
+        assert_int_equal(status_with_tail(dev, whole, 0, 1), JP_WARNING);
+        assert_int_equal(status_with_tail(dev, whole, 0, 9000), JP_WARNING);
+        assert_int_equal(status_with_tail(dev, whole, 9000, 0), JP_WARNING);
+        assert_varied_files_exact(dev, 25);
+    }
+    assert_int_equal(launches[0], launches[1] + 2);
+    free(whole.data);
+}
+
 /* The other tests' batches are nearly all small enough for short chunks. */
 static void the_chunks_of_large_batches_are_exact(device *dev) {
     default_tuning(dev)->small_batch_bytes = 0;
@@ -51,9 +126,8 @@ static void guesses_without_any_warm_up_are_all_corrected(device *dev) {
     assert_varied_files_exact(dev, 40);
 }
 
-static void flat_and_periodic_runs_across_many_groups_are_exact(device *dev) {
+static void assert_repetitive_files_exact(device *dev) {
     const content contents[] = {CONTENT_WHITE, CONTENT_PRODUCT_SHOT, CONTENT_TILES};
-    use_chunks(dev, 64, 8);
     batch work = batch_on(dev);
     for (size_t i = 0; i < 2 * COUNT(contents); i++)
         batch_add(&work, make_jpeg((recipe){.width = 700,
@@ -64,10 +138,15 @@ static void flat_and_periodic_runs_across_many_groups_are_exact(device *dev) {
     assert_decodes_exactly(&work);
 }
 
+static void flat_and_periodic_runs_across_many_groups_are_exact(device *dev) {
+    use_chunks(dev, 64, 8);
+    assert_repetitive_files_exact(dev);
+    use_short_chunks(dev, 64, 256);
+    assert_repetitive_files_exact(dev);
+}
+
 static void past_the_round_limit_auto_gives_up_and_the_gpu_route_goes_on(device *dev) {
-    struct tuning *tuning = use_chunks(dev, 64, 0);
-    tuning->round_limit = 1;
-    tuning->blocks_per_round = UINT32_MAX;
+    allow_few_rounds(use_chunks(dev, 64, 0));
     batch work = batch_on_route(dev, JP_ROUTE_AUTO);
     batch_add(&work, make_photo(200, 150));
     assert_ok(batch_decode(&work));
@@ -175,6 +254,20 @@ static void tiny_chunks_of_a_scan_that_spans_groups_are_exact(device *dev) {
     assert_decodes_exactly(&work);
 }
 
+/* The scan has two tiles and two groups of short chunks, and the second file has a flat run. */
+static void tiny_short_chunks_across_tiles_and_groups_are_exact(device *dev) {
+    use_short_chunks(dev, 256, 512);
+    batch work = batch_on(dev);
+    batch_add(&work, make_jpeg((recipe){.width = 48,
+                                        .height = 48,
+                                        .quality = 100,
+                                        .content = CONTENT_NOISE,
+                                        .restart_mcus = 20}));
+    batch_add(&work, make_jpeg((recipe){.width = 128, .height = 64, .content = CONTENT_WHITE}));
+    assert_true(work.jobs[0].file.size > 9000);
+    assert_decodes_exactly(&work);
+}
+
 static void tiny_damaged_files_are_left_to_the_cpu(device *dev) {
     default_tuning(dev);
     batch work = batch_on_route(dev, JP_ROUTE_AUTO);
@@ -194,6 +287,9 @@ static void tiny_damaged_files_are_left_to_the_cpu(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(any_chunk_size_is_exact, ON_KERNEL_DEVICES),
+        TEST(any_short_chunk_size_and_lead_in_is_exact, ON_KERNEL_DEVICES),
+        TEST(short_chunks_of_photographs_and_flat_areas_are_guessed_well, ON_KERNEL_DEVICES),
+        TEST(one_launch_unstuffs_as_three_do, ON_KERNEL_DEVICES),
         TEST(the_chunks_of_large_batches_are_exact, ON_KERNEL_DEVICES),
         TEST(guesses_without_any_warm_up_are_all_corrected, ON_KERNEL_DEVICES),
         TEST(flat_and_periodic_runs_across_many_groups_are_exact, ON_KERNEL_DEVICES),
@@ -203,6 +299,7 @@ int main(void) {
         TEST(tiny_files_of_every_kind_are_exact, ON_KERNEL_DEVICES),
         TEST(tiny_progressive_scaled_and_deep_jobs_are_exact, ON_KERNEL_DEVICES),
         TEST(tiny_chunks_of_a_scan_that_spans_groups_are_exact, ON_KERNEL_DEVICES),
+        TEST(tiny_short_chunks_across_tiles_and_groups_are_exact, ON_KERNEL_DEVICES),
         TEST(tiny_damaged_files_are_left_to_the_cpu, ON_KERNEL_DEVICES),
     };
     return run_suite(tests, COUNT(tests));

@@ -28,7 +28,7 @@ enum {
     MIN_TRIALS = 3, /* for each chunk */
     MAX_TRIALS = 6,
     MAX_SHORT_CHUNK_BITS = 511,
-    MAX_STRETCH_BITS = 32768,
+    MAX_STRETCH_BITS = 30720,
     MAX_SHARES = 16 /* groups that guess one index_blocks group's chunks */
 };
 
