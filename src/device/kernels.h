@@ -38,6 +38,7 @@
     X(decode, guess_short_chunks)                                                                  \
     X(decode, link_chunks)                                                                         \
     X(decode, index_blocks)                                                                        \
+    X(decode, link_and_index)                                                                      \
     X(decode, index_bands)                                                                         \
     X(decode, transform_sequential)                                                                \
     X(decode, transform_progressive)                                                               \

@@ -25,6 +25,8 @@ static jp_status launch_decoding(const struct part *part, struct queue *queue, v
     blocks[part->plans[0]->method] = total->block_groups;
     bool small = part->plans[0]->small_batch;
     bool few_tiles = small && total->tiles <= part->engine->tuning->few_tiles;
+    bool few_chunks =
+        part->plans[0]->method == BY_SEQUENTIAL_SCANS && total->chunk_groups == total->scans;
     size_t table_groups = total->scans * TABLE_GROUPS;
     const struct {
         enum kernel kernel;
@@ -38,8 +40,9 @@ static jp_status launch_decoding(const struct part *part, struct queue *queue, v
         {KERNEL_guess_chunks, DECODE_THREADS, small ? 0 : total->chunk_groups},
         {KERNEL_guess_short_chunks, DECODE_THREADS,
          small ? total->chunk_groups * (MAX_SHARES + 1) : 0},
-        {KERNEL_link_chunks, DECODE_THREADS, total->scans},
-        {KERNEL_index_blocks, DECODE_THREADS, total->chunk_groups},
+        {KERNEL_link_chunks, DECODE_THREADS, few_chunks ? 0 : total->scans},
+        {KERNEL_index_blocks, DECODE_THREADS, few_chunks ? 0 : total->chunk_groups},
+        {KERNEL_link_and_index, DECODE_THREADS, few_chunks ? total->scans : 0},
         {KERNEL_index_bands, TRANSFORM_THREADS, total->band_groups},
         {KERNEL_transform_sequential, TRANSFORM_THREADS, blocks[BY_SEQUENTIAL_SCANS]},
         {KERNEL_transform_progressive, TRANSFORM_THREADS, blocks[BY_PROGRESSIVE_SCANS]},

@@ -43,18 +43,43 @@ FUNCTION void sum_dc(LOCAL struct scan_space *space, LOCAL const dc_sum *dc, GLO
     }
 }
 
+struct index_space {
+    struct scan_space scan;
+    dc_sum dc[4][GROUP_SIZE];
+};
+
+/* The tables must be on their way, with a phase for every block of an MCU. */
+FUNCTION void index_group(LOCAL struct walk_space *walk_space, LOCAL struct index_space *space,
+                          GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 group) {
+    u32 thread = thread_index(), i = group * GROUP_SIZE + thread;
+    UNROLL for (u32 c = 0; c < 4; c++) space->dc[c][thread] = 0;
+    group_barrier();
+    if (i < scan->chunk_count) index_chunk(walk_space, &space->dc[0][thread], memory, scan, i);
+    sum_dc(&space->scan, &space->dc[0][thread], memory, scan, group);
+}
+
 KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part part) {
-    SHARED struct walk_space space;
-    SHARED struct scan_space scan_space;
-    SHARED dc_sum dc[4][GROUP_SIZE];
+    SHARED struct walk_space walk_space;
+    SHARED struct index_space space;
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan =
         AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
-    u32 thread = thread_index(), group = group_index() - scan->first_chunk_group;
-    u32 i = group * GROUP_SIZE + thread;
-    load_walk_tables(&space.tables, memory, scan, scan->mcu_blocks);
-    UNROLL for (u32 c = 0; c < 4; c++) dc[c][thread] = 0;
-    group_barrier();
-    if (i < scan->chunk_count) index_chunk(&space, &dc[0][thread], memory, scan, i);
-    sum_dc(&scan_space, &dc[0][thread], memory, scan, group);
+    load_walk_tables(&walk_space.tables, memory, scan, scan->mcu_blocks);
+    index_group(&walk_space, &space, memory, scan, group_index() - scan->first_chunk_group);
+}
+
+union link_or_index_space {
+    struct repair_space link;
+    struct index_space index;
+};
+
+/* Stands for link_chunks and index_blocks in a part whose scans have one group of chunks each. */
+KERNEL(DECODE_THREADS, 4) link_and_index(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct walk_space walk_space;
+    SHARED union link_or_index_space space;
+    GLOBAL u8 *memory = workspace + part.start;
+    GLOBAL struct scan_job *scan = AT(struct scan_job, memory, part.scans_at) + group_index();
+    link_scan(&walk_space, &space.link, memory, scan);
+    load_phases(&walk_space.tables, scan, scan->mcu_blocks);
+    index_group(&walk_space, &space.index, memory, scan, 0);
 }

@@ -178,26 +178,23 @@ FUNCTION void clear_dc_sums(GLOBAL u8 *memory, GLOBAL const struct scan_job *sca
     }
 }
 
-/* One group per scan joins the groups' chains. Chunks before `settled` are final, and each round
+/* One group joins the groups' chains. Chunks before `settled` are final, and each round
  * settles at least one more, at a bounded cost. It stops at the last block, because padding after
  * that need not fall into step. */
-KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part part) {
-    SHARED struct walk_space walk_space;
-    SHARED struct repair_space space;
-    GLOBAL u8 *memory = workspace + part.start;
-    GLOBAL struct scan_job *scan = AT(struct scan_job, memory, part.scans_at) + group_index();
+FUNCTION void link_scan(LOCAL struct walk_space *walk_space, LOCAL struct repair_space *space,
+                        GLOBAL u8 *memory, GLOBAL struct scan_job *scan) {
     GLOBAL struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
     u32 count = chunks_to_walk(scan), last_interval = scan->interval_count - 1;
     u32 last_opening = count ? first_chunk_of(memory, scan, last_interval) : 0;
     u32 settled = 0, blocks = 0, reach = greater(REPAIR_BITS / scan->chunk_bits, 1);
     bool done = count == 0;
     clear_dc_sums(memory, scan, count);
-    load_walk_tables(&walk_space.tables, memory, scan, scan->coder_period);
+    load_walk_tables(&walk_space->tables, memory, scan, scan->coder_period);
     group_barrier();
     for (u32 round = 0; round < scan->round_limit && !done; round++) {
         u32 end = lesser(settled + LINK_WINDOW, count);
-        u32 broken = repair_round(&walk_space, &space, memory, scan, settled, end, 0, reach);
-        blocks = sum_blocks(&space.scan, chunks, settled, broken, blocks);
+        u32 broken = repair_round(walk_space, space, memory, scan, settled, end, 0, reach);
+        blocks = sum_blocks(&space->scan, chunks, settled, broken, blocks);
         settled = broken;
         done = settled == count ||
                (settled > last_opening && blocks - chunks[last_opening].blocks_before >=
@@ -208,4 +205,12 @@ KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part p
         if (!done)
             atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, TROUBLE_NO_SYNC);
     }
+}
+
+KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part part) {
+    SHARED struct walk_space walk_space;
+    SHARED struct repair_space space;
+    GLOBAL u8 *memory = workspace + part.start;
+    link_scan(&walk_space, &space, memory,
+              AT(struct scan_job, memory, part.scans_at) + group_index());
 }

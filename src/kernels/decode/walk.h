@@ -62,14 +62,20 @@ FUNCTION u32 word_at(LOCAL const u32 *words, u32 byte_offset) {
     return *(LOCAL const u32 *)((LOCAL const u8 *)words + byte_offset);
 }
 
+FUNCTION void load_phases(LOCAL struct walk_tables *to, GLOBAL const struct scan_job *scan,
+                          u32 period) {
+    u32 phase = thread_index();
+    if (phase < period) to->phases[phase] = describe_phase(scan, phase, period);
+}
+
 /* The caller adds the barrier. */
 FUNCTION void load_walk_tables(LOCAL struct walk_tables *to, GLOBAL const u8 *memory,
                                GLOBAL const struct scan_job *scan, u32 period) {
     GLOBAL const struct scan_tables *tables = AT(const struct scan_tables, memory, scan->tables_at);
-    u32 count = 2 * scan->coder_count, phase = thread_index();
+    u32 count = 2 * scan->coder_count;
     copy_to_local(to->huffman.steps, tables->steps, count * 4 << scan->lookup_bits, GROUP_SIZE);
     copy_to_local(to->huffman.codes, tables->codes, count * sizeof(struct long_codes), GROUP_SIZE);
-    if (phase < period) to->phases[phase] = describe_phase(scan, phase, period);
+    load_phases(to, scan, period);
 }
 
 FUNCTION void fill_column(LOCAL u32 *column, uint4 first, uint4 second, uint4 third) {
