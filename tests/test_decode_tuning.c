@@ -20,6 +20,7 @@ static struct tuning *use_chunks(const device *dev, uint32_t bits, uint32_t warm
 static struct tuning *use_short_chunks(const device *dev, uint32_t bits, uint32_t lead_in_bits) {
     struct tuning *tuning = default_tuning(dev);
     tuning->short_chunk_bits = bits, tuning->lead_in_bits = lead_in_bits;
+    tuning->short_chunks = UINT32_MAX;
     tuning->small_batch_bytes = SIZE_MAX;
     return tuning;
 }

@@ -13,7 +13,9 @@ struct tuning {
     /* A batch of up to this many bytes leaves a GPU mostly idle, and is done sooner with short
      * chunks, which need a lead-in rather than a warm-up: see short_chunks.cl. */
     size_t small_batch_bytes;
-    uint32_t short_chunk_bits, lead_in_bits, share_chunks;
+    /* The least size of those; it grows, as far as it can, to keep a scan to `short_chunks`. */
+    uint32_t short_chunk_bits, short_chunks;
+    uint32_t lead_in_bits;
     /* A small batch's part of up to this many tiles is unstuffed in one launch. */
     uint32_t few_tiles;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
@@ -35,9 +37,9 @@ struct tuning {
                      .max_chunk_bits = 2048,                                                       \
                      .warm_up_bits = 340,                                                          \
                      .small_batch_bytes = 1 * MIB,                                                 \
-                     .short_chunk_bits = 256,                                                      \
-                     .lead_in_bits = 6144,                                                         \
-                     .share_chunks = 64,                                                           \
+                     .short_chunk_bits = 320,                                                      \
+                     .short_chunks = 1024,                                                         \
+                     .lead_in_bits = 7680,                                                         \
                      .few_tiles = 24,                                                              \
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \

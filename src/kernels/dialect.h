@@ -38,9 +38,6 @@
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #endif
 
-/* For a loop of loads whose count is not known, so that their latencies overlap. */
-#define UNROLL_BY_8 _Pragma("unroll 8")
-
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 
 /* The array of `type` that starts `offset` bytes into `memory`. */

@@ -112,7 +112,7 @@ struct tile {
     u32 marker;
 };
 
-struct __attribute__((aligned(16))) chunk {
+struct __attribute__((aligned(8))) chunk {
     u16 entry, exit; /* decoder states: see walk.h */
     u16 blocks;      /* that end in this chunk */
     u8 leader;       /* how far back a chunk with the same bits lies, or 0: see synchronize.cl */

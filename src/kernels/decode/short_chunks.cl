@@ -110,7 +110,7 @@ struct trial {
 /* The earliest of a chunk's first `count` visits that has this exit. */
 FUNCTION u32 first_with_exit(LOCAL const u16 *exits, u32 count, u32 exit) {
     u32 found = count;
-    UNROLL_BY_8 for (u32 i = 0; i < count; i++) found = lesser(found, exits[i] == exit ? i : count);
+    for (u32 i = 0; i < count; i++) found = lesser(found, exits[i] == exit ? i : count);
     return found;
 }
 

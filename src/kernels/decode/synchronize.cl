@@ -32,12 +32,19 @@ FUNCTION void follow_leaders(GLOBAL struct chunk *chunks, struct range strip) {
     }
 }
 
+/* Loads that follow each other overlap, unless a branch or a store lies between them. So a strip is
+ * read this many chunks at a time, with the last one repeated beyond its end. */
+enum { CHUNKS_AT_ONCE = 8 };
+
 FUNCTION u32 first_break(GLOBAL const struct chunk *chunks, struct range strip, u32 unchecked) {
     u32 found = strip.end, exit = chunks[greater(strip.begin, unchecked + 1) - 1].exit;
-    UNROLL_BY_8 for (u32 i = strip.begin; i < strip.end; i++) {
-        struct chunk chunk = chunks[i];
-        if (i != unchecked && !chunk.opens && chunk.entry != exit) found = lesser(found, i);
-        exit = chunk.exit;
+    for (u32 first = strip.begin; first < strip.end; first += CHUNKS_AT_ONCE) {
+        UNROLL for (u32 k = 0; k < CHUNKS_AT_ONCE; k++) {
+            u32 i = first + k;
+            struct chunk chunk = chunks[lesser(i, strip.end - 1)];
+            bool broken = (i != unchecked) & !chunk.opens & (chunk.entry != exit);
+            found = lesser(found, broken ? i : found), exit = chunk.exit;
+        }
     }
     return found;
 }
@@ -57,8 +64,8 @@ FUNCTION void repair_chunks(LOCAL struct walk_space *space, GLOBAL u8 *memory,
     } while (++i < range.end && !chunks[i].opens && chunks[i].entry != entry);
 }
 
-/* Repairs the first break in each thread's strip, packed into as few warps as will do. Returns the
- * first chunk that was broken, or `end`. */
+/* Repairs the first break in each thread's strip, over up to `reach` chunks, packed into as few
+ * warps as will do. Returns the first chunk that was broken, or `end`. */
 FUNCTION u32 repair_round(LOCAL struct walk_space *walk_space, LOCAL struct repair_space *space,
                           GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 begin, u32 end,
                           u32 unchecked, u32 reach) {
@@ -157,16 +164,31 @@ KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part 
     }
 }
 
+/* Gives zero beyond the strip's end. */
+FUNCTION void read_block_counts(u32 counts[CHUNKS_AT_ONCE], GLOBAL const struct chunk *chunks,
+                                u32 first, u32 end) {
+    UNROLL for (u32 k = 0; k < CHUNKS_AT_ONCE; k++) {
+        u32 count = chunks[lesser(first + k, end - 1)].blocks;
+        counts[k] = first + k < end ? count : 0;
+    }
+}
+
 /* Returns the blocks before `end`, given those before `begin`. */
 FUNCTION u32 sum_blocks(LOCAL struct scan_space *space, GLOBAL struct chunk *chunks, u32 begin,
                         u32 end, u32 before) {
     struct range strip = thread_strip(begin, end);
-    u32 sum = 0, total;
-    UNROLL_BY_8 for (u32 i = strip.begin; i < strip.end; i++) sum += chunks[i].blocks;
+    u32 sum = 0, total, counts[CHUNKS_AT_ONCE];
+    for (u32 first = strip.begin; first < strip.end; first += CHUNKS_AT_ONCE) {
+        read_block_counts(counts, chunks, first, strip.end);
+        UNROLL for (u32 k = 0; k < CHUNKS_AT_ONCE; k++) sum += counts[k];
+    }
     sum = before + group_sum_before(space, sum, &total);
-    for (u32 i = strip.begin; i < strip.end; i++) {
-        chunks[i].blocks_before = sum;
-        sum += chunks[i].blocks;
+    for (u32 first = strip.begin; first < strip.end; first += CHUNKS_AT_ONCE) {
+        read_block_counts(counts, chunks, first, strip.end);
+        UNROLL for (u32 k = 0; k < CHUNKS_AT_ONCE; k++) {
+            if (first + k < strip.end) chunks[first + k].blocks_before = sum;
+            sum += counts[k];
+        }
     }
     group_barrier();
     return before + total;
