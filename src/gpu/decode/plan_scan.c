@@ -136,13 +136,13 @@ static void plan_short_chunks(struct scan_job *job, const struct tuning *tuning,
     uint32_t wanted = greater(tuning->short_chunk_bits, job->input_size * 8 / tuning->short_chunks);
     job->chunk_bits =
         lesser((u32)round_up(wanted, flat_bits), MAX_SHORT_CHUNK_BITS / flat_bits * flat_bits);
-    job->trials = (u16)lesser(greater(job->coder_period, MIN_TRIALS), MAX_TRIALS);
+    job->trials = lesser(greater(job->coder_period, MIN_TRIALS), MAX_TRIALS);
     uint32_t stretch = lesser(DECODE_THREADS / job->trials, MAX_STRETCH_BITS / job->chunk_bits);
     uint32_t lead_in =
         lesser(tuning->lead_in_bits / job->chunk_bits, stretch - DECODE_THREADS / MAX_SHARES);
     uint32_t shares = divide_up(DECODE_THREADS, stretch - lead_in);
-    job->share_chunks = (u16)divide_up(DECODE_THREADS, shares);
-    job->lead_in_chunks = (u16)lead_in;
+    job->share_chunks = divide_up(DECODE_THREADS, shares);
+    job->lead_in_chunks = lead_in;
 }
 
 /* Chunks are whole flat MCUs: see synchronize.cl. */

@@ -95,8 +95,8 @@ struct scan_job {
     u32 starts_at; /* the first bit of each restart interval, then the end */
     u32 interval_count, interval_blocks;
     u32 chunk_bits, warm_up_bits, round_limit;
-    u16 trials, share_chunks, lead_in_chunks, unused_too; /* see short_chunks.cl */
-    u32 flat_pattern; /* the first 32 bits of a run of flat MCUs */
+    u32 trials, share_chunks, lead_in_chunks; /* see short_chunks.cl */
+    u32 flat_pattern;                         /* the first 32 bits of a run of flat MCUs */
     u32 first_chunk_group, chunks_at, dc_sums_at;
     u32 chunk_count;            /* set by the device; zero leaves the scan alone */
     u32 block_count, blocks_at; /* a block_start each; for a band, see band.h */

@@ -6,10 +6,10 @@
  * moves on to the next. One that leaves a chunk as another has left it before could only retrace
  * that one's steps, so it notes a link to it and stops.
  *
- *     chunk       0     1     2     3     4
- *     trials    a====>a====>a              the path a, b, c crosses five chunks
- *                     b---->b====>b        in two rounds
- *                           ...   c====>
+ *     chunk      0   1   2   3   4
+ *     trial a    1   2   3                The numbers are rounds. b falls into step in chunk 2 and
+ *     trial b            1   2   3        c in chunk 4, so a links to b, and b to c.
+ *     trial c                    1   ...
  *
  * The links make a path through all of a group's chunks, its stretch, as one long walk would, but
  * in the time that a right trial takes to appear. The path too starts from a guess, so it starts
@@ -54,7 +54,7 @@ FUNCTION u32 visit_place(const struct stretch *stretch, u32 chunk, u32 visit) {
     return chunk * (TRIAL_ROUNDS * stretch->trials + VISIT_PADDING) + visit;
 }
 
-/* Trials beyond the phases start a bit later. */
+/* Where there are more trials than phases, the spare ones start at a later bit. */
 FUNCTION u32 trial_state(LOCAL const struct trial_space *space, const struct stretch *stretch,
                          u32 chunk, u32 trial) {
     return trial ? trial % stretch->period << 11 | trial / stretch->period
@@ -190,7 +190,7 @@ FUNCTION void guess_share(LOCAL struct walk_tables *tables, LOCAL struct trial_s
 
 /* Each GROUP_SIZE chunks have a group that finds their leaders, and then MAX_SHARES more. Those
  * that are not needed come last, so that the others spread evenly over the device. */
-KERNEL(DECODE_THREADS, 5) guess_short_chunks(GLOBAL u8 *workspace, struct decode_part part) {
+KERNEL(DECODE_THREADS, 4) guess_short_chunks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_tables tables;
     SHARED struct trial_space space;
     SHARED u8 repeats[GROUP_SIZE];

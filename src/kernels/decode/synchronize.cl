@@ -3,6 +3,8 @@
  * A Huffman decoder that starts from a wrong state usually falls into step by itself. So each
  * chunk guesses, and a chunk whose entry is not its predecessor's exit is walked again, until none
  * is left. A guess is never trusted: the chain is right because it starts from a known state.
+ * guess_chunks guesses by a warm-up, a walk that starts early; short_chunks.cl has a quicker and
+ * more costly way for small batches.
  *
  * Flat areas never fall into step, since they repeat one MCU. The host makes the chunk size a
  * multiple of that MCU's length, so the chunks of a flat run have the same bits. Once the run's
