@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/cores.h"
 #include "base/sizes.h"
-
-/* Waking a thread takes about as long as a short loop, and a batch is a series of short loops. */
-static const double SPIN_SECONDS = 100e-6;
 
 /* This many fill the bus. More would only spin, on cores that the callers and the driver need. */
 enum { FEEDING_WORKERS = 9 };
@@ -28,7 +26,7 @@ static void unlist(struct threads *threads, struct loop *loop) {
 static struct loop *await_loop(struct threads *threads) {
     while (!threads->loops && !threads->stopping) {
         mutex_unlock(&threads->lock);
-        double until = monotonic_seconds() + SPIN_SECONDS;
+        double until = monotonic_seconds() + spin_seconds();
         while (!threads->loops && monotonic_seconds() < until) thread_yield();
         mutex_lock(&threads->lock);
         if (threads->loops || threads->stopping) break;
@@ -83,7 +81,7 @@ static size_t workers_wanted(const struct threads *threads, const struct loop *l
     return min_size(turns, max_size(FEEDING_WORKERS, busy) - busy);
 }
 
-void loop_start(struct threads *threads, struct loop *loop) {
+static void loop_start(struct threads *threads, struct loop *loop) {
     loop->next = 0;
     loop->workers = 0;
     loop->later = NULL;
@@ -100,10 +98,10 @@ void loop_start(struct threads *threads, struct loop *loop) {
     mutex_unlock(&threads->lock);
 }
 
-void loop_finish(struct threads *threads, struct loop *loop) {
+static void loop_finish(struct threads *threads, struct loop *loop) {
     take_turns(loop);
     if (!is_shared(threads, loop)) return;
-    double until = monotonic_seconds() + SPIN_SECONDS;
+    double until = monotonic_seconds() + spin_seconds();
     while (loop->workers && monotonic_seconds() < until) thread_yield();
     mutex_lock(&threads->lock);
     unlist(threads, loop);
