@@ -16,7 +16,7 @@ struct tuning {
     /* The least size of those; it grows, as far as it can, to keep a scan to `short_chunks`. */
     uint32_t short_chunk_bits, short_chunks;
     uint32_t lead_in_bits;
-    /* A small batch's part of up to this many tiles is unstuffed in one launch. */
+    /* A small batch is unstuffed in one launch if no file has more tiles than this. */
     uint32_t few_tiles;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
      * rounds goes to the CPU, which would be done by then. */

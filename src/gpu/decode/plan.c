@@ -86,6 +86,7 @@ jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route rout
     if (route == JP_ROUTE_HYBRID) plan_coefficients(plan);
     if (route == JP_ROUTE_HARDWARE && format_of(decoding->image->format)->model == MODEL_RGB)
         expect_rgb(&plan->picture);
+    plan->few_tiles = rules.small_batch && plan->needs.tiles <= rules.tuning->few_tiles;
     plan_output(plan);
     return JP_OK;
 }

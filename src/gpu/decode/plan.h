@@ -51,6 +51,7 @@ struct plan {
     enum method method;
     bool deep; /* painted by paint_deep_pixels */
     bool small_batch;
+    bool few_tiles; /* fit for unstuff_short_scans */
     struct picture picture;
     struct block_plan components[COMPONENT_SLOTS];
     unsigned paint_count;

@@ -14,6 +14,13 @@ static jp_status upload(const struct decoding_part *part, struct queue *queue) {
     return JP_OK;
 }
 
+static bool all_have_few_tiles(const struct decoding_part *part) {
+    for (size_t i = 0; i < part->count; i++) {
+        if (!part->plans[i]->few_tiles) return false;
+    }
+    return true;
+}
+
 /* Up to the component planes, all within the workspace. Steps without groups fall away. */
 static jp_status launch_decoding(const struct decoding_part *part, struct queue *queue,
                                  void *buffer) {
@@ -21,7 +28,7 @@ static jp_status launch_decoding(const struct decoding_part *part, struct queue 
     size_t blocks[METHOD_COUNT] = {0};
     blocks[part->plans[0]->method] = total->block_groups;
     bool small = part->plans[0]->small_batch;
-    bool few_tiles = small && total->tiles <= part->engine->tuning->few_tiles;
+    bool few_tiles = all_have_few_tiles(part);
     bool few_chunks =
         part->plans[0]->method == BY_SEQUENTIAL_SCANS && total->chunk_groups == total->scans;
     size_t table_groups = total->scans * TABLE_GROUPS;
