@@ -193,7 +193,7 @@ FUNCTION void guess_share(LOCAL struct walk_tables *tables, LOCAL struct trial_s
 KERNEL(DECODE_THREADS, 4) guess_short_chunks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_tables tables;
     SHARED struct trial_space space;
-    SHARED u8 repeats[GROUP_SIZE];
+    SHARED struct leader_space leader_space;
     GLOBAL u8 *memory = workspace + part.start;
     u32 group = group_index() % part.chunk_groups, turn = group_index() / part.chunk_groups;
     GLOBAL const struct scan_job *scan =
@@ -202,7 +202,7 @@ KERNEL(DECODE_THREADS, 4) guess_short_chunks(GLOBAL u8 *workspace, struct decode
     u32 end = lesser(begin + GROUP_SIZE, scan->chunk_count);
     if (turn == 0) {
         u32 i = begin + thread_index();
-        find_leaders(repeats, memory, scan, i, i < end ? interval_of(memory, scan, i) : 0);
+        find_leaders(&leader_space, memory, scan, i, i < end ? interval_of(memory, scan, i) : 0);
         return;
     }
     begin += (turn - 1) * scan->share_chunks;

@@ -38,13 +38,21 @@ FUNCTION void follow_leaders(GLOBAL struct chunk *chunks, struct range strip) {
  * read this many chunks at a time, with the last one repeated beyond its end. */
 enum { CHUNKS_AT_ONCE = 8 };
 
+FUNCTION bool is_broken(struct chunk chunk, u32 previous_exit) {
+    return !chunk.opens & (chunk.entry != previous_exit);
+}
+
 FUNCTION u32 first_break(GLOBAL const struct chunk *chunks, struct range strip, u32 unchecked) {
     u32 found = strip.end, exit = chunks[greater(strip.begin, unchecked + 1) - 1].exit;
+    if (strip.end - strip.begin == 1) {
+        return strip.begin != unchecked && is_broken(chunks[strip.begin], exit) ? strip.begin
+                                                                                : found;
+    }
     for (u32 first = strip.begin; first < strip.end; first += CHUNKS_AT_ONCE) {
         UNROLL for (u32 k = 0; k < CHUNKS_AT_ONCE; k++) {
             u32 i = first + k;
             struct chunk chunk = chunks[lesser(i, strip.end - 1)];
-            bool broken = (i != unchecked) & !chunk.opens & (chunk.entry != exit);
+            bool broken = (i != unchecked) & is_broken(chunk, exit);
             found = lesser(found, broken ? i : found), exit = chunk.exit;
         }
     }
@@ -63,7 +71,7 @@ FUNCTION void repair_chunks(LOCAL struct walk_space *space, GLOBAL u8 *memory,
         chunks[i].entry = (u16)entry, chunks[i].exit = (u16)walk.state;
         chunks[i].blocks = (u16)walk.blocks;
         entry = walk.state;
-    } while (++i < range.end && !chunks[i].opens && chunks[i].entry != entry);
+    } while (++i < range.end && is_broken(chunks[i], entry));
 }
 
 /* Repairs the first break in each thread's strip, over up to `reach` chunks, packed into as few
@@ -120,14 +128,29 @@ FUNCTION bool repeats_previous(GLOBAL const u8 *memory, GLOBAL const struct scan
     return true;
 }
 
+/* A bit for each of a group's chunks, set if it repeats the one before. */
+struct leader_space {
+    u32 repeats[GROUP_SIZE / 32];
+};
+
+/* The first of the unbroken run of repeating chunks that ends with `chunk`, which must repeat. */
+FUNCTION u32 start_of_run(LOCAL const struct leader_space *space, u32 chunk) {
+    u32 word = chunk / 32, others = ~space->repeats[word] & low_bits((i32)(chunk % 32));
+    while (!others && word > 0) others = ~space->repeats[--word];
+    return word * 32 + 32 - (u32)clz(others);
+}
+
 /* For a whole group, with chunk `i` in `interval` for each thread, unless the scan ends before. */
-FUNCTION void find_leaders(LOCAL u8 *repeats, GLOBAL u8 *memory, GLOBAL const struct scan_job *scan,
-                           u32 i, u32 interval) {
-    u32 thread = thread_index(), leader = thread;
-    bool exists = i < scan->chunk_count;
-    repeats[thread] = exists && repeats_previous(memory, scan, i, interval);
+FUNCTION void find_leaders(LOCAL struct leader_space *space, GLOBAL u8 *memory,
+                           GLOBAL const struct scan_job *scan, u32 i, u32 interval) {
+    u32 thread = thread_index();
+    bool exists = i < scan->chunk_count,
+         repeats = exists && repeats_previous(memory, scan, i, interval);
+    if (thread < GROUP_SIZE / 32) space->repeats[thread] = 0;
     group_barrier();
-    while (leader > 0 && repeats[leader] && repeats[leader - 1]) leader--;
+    if (repeats) atomic_or(&space->repeats[thread / 32], 1u << thread % 32);
+    group_barrier();
+    u32 leader = repeats ? start_of_run(space, thread) : thread;
     if (exists) AT(struct chunk, memory, scan->chunks_at)[i].leader = (u8)(thread - leader);
 }
 
@@ -147,7 +170,7 @@ FUNCTION void guess_chunk(LOCAL struct walk_space *space, GLOBAL u8 *memory,
 KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_space walk_space;
     SHARED struct repair_space space;
-    SHARED u8 repeats[GROUP_SIZE];
+    SHARED struct leader_space leader_space;
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan =
         AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
@@ -157,7 +180,7 @@ KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part 
     load_walk_tables(&walk_space.tables, memory, scan, scan->coder_period);
     group_barrier();
     if (i < end) guess_chunk(&walk_space, memory, scan, i, interval);
-    find_leaders(repeats, memory, scan, i, interval);
+    find_leaders(&leader_space, memory, scan, i, interval);
     group_barrier();
     /* The group's first chunk follows another group's last, so it is left to link_chunks. */
     u32 broken = begin;
