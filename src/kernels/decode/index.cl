@@ -44,7 +44,6 @@ FUNCTION void sum_dc(LOCAL struct scan_space *space, LOCAL const dc_sum *dc, GLO
 }
 
 struct index_space {
-    struct scan_space scan;
     dc_sum dc[4][GROUP_SIZE];
 };
 
@@ -55,7 +54,11 @@ FUNCTION void index_group(LOCAL struct walk_space *walk_space, LOCAL struct inde
     UNROLL for (u32 c = 0; c < 4; c++) space->dc[c][thread] = 0;
     group_barrier();
     if (i < scan->chunk_count) index_chunk(walk_space, &space->dc[0][thread], memory, scan, i);
-    sum_dc(&space->scan, &space->dc[0][thread], memory, scan, group);
+    /* The sums reuse the columns. With a space of their own, four groups would need a larger share
+     * of an H100's cache as local memory than guess_chunks does. */
+    group_barrier();
+    sum_dc((LOCAL struct scan_space *)walk_space->columns, &space->dc[0][thread], memory, scan,
+           group);
 }
 
 KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part part) {
