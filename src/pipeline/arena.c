@@ -71,6 +71,8 @@ static void grow(struct arena *arena, struct store *store, size_t least, size_t 
     size = max_size(size, store->heap.held * store->leases_in_a_slab / 8 / MIB * MIB);
     /* A small remainder of the budget would be of no use. */
     if (size + size / 2 > room) size = room;
+    /* A part's first task may need nothing of this store. */
+    least = max_size(least, ROOM_ALIGNMENT);
     struct slab *slab;
     store->growing = true, store->excess += size;
     mutex_unlock(store->heap.lock);
