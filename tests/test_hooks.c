@@ -151,6 +151,19 @@ static void without_any_workspace_auto_decodes_on_the_host_and_the_gpu_route_fai
     specimens_free(photo, 1);
 }
 
+/* The bad file leads its part and needs no workspace, so the retries have no floor of their own. */
+static void a_hook_that_refuses_everything_is_never_asked_for_zero_bytes(device *dev) {
+    specimen files[] = {specimen_not_jpeg(), specimen_of(make_photo(50, 40), JP_OK)};
+    hooks *hooked = hooks_open(dev, (jp_context_options){0});
+    call *work = call_of(&hooked->device, CALL_LOAD, files, COUNT(files), 2);
+    hooks_limit(hooked, 0);
+    assert_status(call_run(work), JP_ERROR_NOT_JPEG);
+    assert_int_equal(work->results[1].status, JP_ERROR_MEMORY);
+    call_free(work);
+    hooks_close(hooked);
+    for (size_t i = 0; i < COUNT(files); i++) specimen_free(&files[i]);
+}
+
 enum { MAX_LOANS = 64 };
 
 /* Pinned memory whose last user is still at work on the queue that the hook was given. */
@@ -225,6 +238,7 @@ int main(void) {
         TEST(an_allocator_that_grants_little_makes_smaller_parts, ON_EVERY_DEVICE),
         TEST(without_any_workspace_auto_decodes_on_the_host_and_the_gpu_route_fails,
              ON_KERNEL_DEVICES),
+        TEST(a_hook_that_refuses_everything_is_never_asked_for_zero_bytes, ON_EVERY_DEVICE),
         TEST(pinned_memory_from_a_hook_is_not_touched_before_its_queue_is_done, ON_KERNEL_DEVICES),
     };
     return run_suite(tests, COUNT(tests));

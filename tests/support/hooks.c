@@ -28,6 +28,7 @@ static bool is_native(const hooks *hooked, jp_memory kind) {
 }
 
 static void *take(hooks *hooked, jp_memory kind, size_t size, void *stream) {
+    assert_true(size > 0);
     stop_if_held(hooked);
     if (!grants(hooked, kind, size)) return NULL;
     void *memory = NULL;
