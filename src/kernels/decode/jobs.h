@@ -23,10 +23,20 @@ enum {
     MAX_LOOKUP_BITS = 10
 };
 
+/* The limits of guess_short_chunks: see short_chunks.cl. */
+enum {
+    MIN_TRIALS = 3, /* for each chunk */
+    MAX_TRIALS = 6,
+    MAX_SHORT_CHUNK_BITS = 511,
+    MAX_STRETCH_BITS = 30720,
+    MAX_SHARES = 16 /* groups that guess one index_blocks group's chunks */
+};
+
 /* Each `owners` array gives a group the offset of the job that it works on. */
 struct decode_part {
     u64 start; /* in the workspace buffer */
     u32 scans_at, tiles_at;
+    u32 tile_count, chunk_groups;
     u32 tile_owners_at, chunk_owners_at, block_owners_at, paint_owners_at;
     u32 band_owners_at;
     u32 first_paint_group; /* of this launch */
@@ -79,12 +89,14 @@ struct scan_job {
     u8 shift, refines;        /* the point transform, and whether an earlier scan sent upper bits */
     u16 unused;
     u32 verdict_at;
-    u32 input_at, input_size; /* stuffed; the device cuts the size at the closing marker */
+    u32 input_at, input_size; /* stuffed; prepare_scans cuts the size at the closing marker */
     u32 first_tile, tile_count;
-    u32 stream_at, stream_size; /* unstuffed, as big-endian words; the device sets the size */
-    u32 starts_at;              /* the first bit of each restart interval, then the end */
+    u32 stream_at; /* unstuffed, as big-endian words */
+    u32 starts_at; /* the first bit of each restart interval, then the end */
     u32 interval_count, interval_blocks;
     u32 chunk_bits, warm_up_bits, round_limit;
+    u32 trials, share_chunks, lead_in_chunks; /* see short_chunks.cl */
+    u32 flat_pattern;                         /* the first 32 bits of a run of flat MCUs */
     u32 first_chunk_group, chunks_at, dc_sums_at;
     u32 chunk_count;            /* set by the device; zero leaves the scan alone */
     u32 block_count, blocks_at; /* a block_start each; for a band, see band.h */
@@ -100,7 +112,7 @@ struct tile {
     u32 marker;
 };
 
-struct chunk {
+struct __attribute__((aligned(8))) chunk {
     u16 entry, exit; /* decoder states: see walk.h */
     u16 blocks;      /* that end in this chunk */
     u8 leader;       /* how far back a chunk with the same bits lies, or 0: see synchronize.cl */
@@ -109,9 +121,10 @@ struct chunk {
     u32 blocks_before;
 };
 
-/* Sums of DC differences modulo 2^16: a chunk's own at first, then those of the chunks before. */
+/* Each component's sum of DC differences modulo 2^16, for the chunks of one group. */
 struct dc_sums {
-    u16 component[4];
+    u32 before_group[4];
+    u16 before_chunk[DECODE_THREADS][4]; /* within the group */
 };
 
 struct block_start {
