@@ -89,11 +89,11 @@ static PyObject *create(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
     int descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (descriptor < 0) return PyErr_SetFromErrno(PyExc_OSError);
     struct box *box = malloc(sizeof *box);
-    mailbox *self = (mailbox *)(box ? PyType_GenericAlloc(type, 0) : PyErr_NoMemory());
+    mailbox *self = box ? (mailbox *)PyType_GenericAlloc(type, 0) : NULL;
     if (!self) {
         close(descriptor);
         free(box);
-        return NULL;
+        return PyErr_NoMemory();
     }
     *box = (struct box){.users = 1, .descriptor = descriptor};
     self->box = box;

@@ -157,16 +157,16 @@ extern PyType_Spec REQUEST_SPEC;
 void free_early_slices(request *self);
 
 /* The methods of a request that are in sources.c and codec.c. */
-PyObject *select_pixels(PyObject *self, PyObject *arguments);
-PyObject *probe_shapes(PyObject *self, PyObject *orient);
-PyObject *get_sizes(PyObject *self, PyObject *unused);
-PyObject *probe_headers(PyObject *self, PyObject *unused);
-PyObject *read_jpeg_files(PyObject *self, PyObject *unused);
-PyObject *plan_decode(PyObject *self, PyObject *arguments);
-PyObject *count_missing_samples(PyObject *self, PyObject *unused);
-PyObject *make_outputs(PyObject *self, PyObject *arguments);
-PyObject *plan_load(PyObject *self, PyObject *arguments);
-PyObject *plan_encode(PyObject *self, PyObject *arguments);
+PyObject *select_pixels(PyObject *object, PyObject *arguments);
+PyObject *probe_shapes(PyObject *object, PyObject *orient);
+PyObject *get_sizes(PyObject *object, PyObject *Py_UNUSED(unused));
+PyObject *probe_headers(PyObject *object, PyObject *Py_UNUSED(unused));
+PyObject *read_jpeg_files(PyObject *object, PyObject *Py_UNUSED(unused));
+PyObject *plan_decode(PyObject *object, PyObject *arguments);
+PyObject *count_missing_samples(PyObject *object, PyObject *Py_UNUSED(unused));
+PyObject *make_outputs(PyObject *object, PyObject *arguments);
+PyObject *plan_load(PyObject *object, PyObject *arguments);
+PyObject *plan_encode(PyObject *object, PyObject *arguments);
 
 /* Each file's functions. */
 extern PyMethodDef DLPACK_FUNCTIONS[], LOG_FUNCTIONS[], OPERATION_FUNCTIONS[];
