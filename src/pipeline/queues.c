@@ -103,10 +103,12 @@ struct task *take_task(struct group *group) {
     return task;
 }
 
-/* Files that wait for a stream must not keep other requests from reading theirs. */
-static void stop_counting_files(jp_request *request) {
+/* Files that wait for a stream must not keep requests on idle streams from reading theirs. */
+static void count_files_as_held(jp_request *request) {
     if (!request->files) return;
     scheduler_of(request)->file_share -= request->files->counted;
+    scheduler_of(request)->held_file_share += request->files->counted;
+    request->held_file_share += request->files->counted;
     request->files->counted = 0;
     unblock_lines(scheduler_of(request));
 }
@@ -114,15 +116,19 @@ static void stop_counting_files(jp_request *request) {
 void keep_files(jp_request *request, struct lease *lease) {
     request->files = lease;
     for (size_t i = 0; i < request->group_count; i++) {
-        if (request->groups[i].tasks.count && request->groups[i].held) stop_counting_files(request);
+        if (request->groups[i].tasks.count && request->groups[i].held) count_files_as_held(request);
     }
 }
 
 static void end_round(jp_request *request) {
     struct task *next = request->next_round;
-    stop_counting_files(request);
-    if (request->files) give_lease_back(scheduler_of(request), request->files);
-    request->files = NULL, request->next_round = NULL;
+    struct scheduler *scheduler = scheduler_of(request);
+    if (request->files) {
+        scheduler->file_share -= request->files->counted;
+        scheduler->held_file_share -= request->held_file_share;
+        give_lease_back(scheduler, request->files);
+    }
+    request->files = NULL, request->held_file_share = 0, request->next_round = NULL;
     if (next) queue_task(next);
 }
 
@@ -159,6 +165,7 @@ bool must_hold(const struct group *group) {
     if (group->pace == PACE_DIRECT) {
         return first && parked > budget / 4 * 3 && !list_is_empty(&request->stream->parked);
     }
+    if (group->pace == PACE_READ) parked += scheduler_of(request)->held_file_share;
     return (group->needs_clear || parked > budget / 2) && !is_clear(request);
 }
 
@@ -171,7 +178,7 @@ static void hold(struct group *group) {
     list_move_to_end(&group->request->stream->held, &group->link);
     group->held = true;
     watch(group->request->stream);
-    stop_counting_files(group->request);
+    count_files_as_held(group->request);
     /* It has to start looking at the stream. */
     struct driver *driver = group->request->driver;
     if (driver && driver->idle) call_driver(driver);

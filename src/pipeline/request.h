@@ -91,6 +91,7 @@ struct jp_request {
     uint64_t ticket;
     void *event;
     struct lease *files;     /* that its present round of tasks reads */
+    size_t held_file_share;  /* theirs, once a task has had to wait for the stream */
     struct task *next_round; /* to start when no other task is left */
     size_t group_count;
     struct group groups[MAX_GROUPS];

@@ -36,7 +36,8 @@ struct scheduler {
     /* Shares of the budget that will not come back soon: in slow and host parts, in parts that end
      * on a caller's stream, and in files. */
     size_t slow_share, parked_share, file_share;
-    unsigned exceeding; /* running parts whose leases have blocks of their own */
+    size_t held_file_share; /* in files whose tasks have had to wait for a stream */
+    unsigned exceeding;     /* running parts whose leases have blocks of their own */
     struct link watched_streams, spare_parts;
     struct link finished; /* submitted requests without tasks, for a driver to end */
 
