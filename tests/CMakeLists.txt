@@ -3,10 +3,10 @@ find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 add_library(test_support STATIC
   support/batch.c support/bytes.c support/call.c support/encoded.c support/expected.c
-  support/guarded.c support/hooks.c support/kinds.c support/native.c support/native_cuda.c
-  support/native_opencl.c support/operands.c support/pixels.c support/random.c support/recipe.c
-  support/reference.c support/script.c support/specimen.c support/suite.c support/tally.c
-  support/warp_reference.c support/workload.c)
+  support/folder.c support/guarded.c support/hooks.c support/kinds.c support/native.c
+  support/native_cuda.c support/native_opencl.c support/operands.c support/pixels.c
+  support/random.c support/recipe.c support/reference.c support/script.c support/specimen.c
+  support/suite.c support/tally.c support/warp_reference.c support/workload.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 target_link_libraries(test_support

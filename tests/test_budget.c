@@ -170,8 +170,10 @@ static void releasing_memory_spares_what_a_backlog_has_yet_to_use(device *dev) {
         backlog *pending = backlog_start(app.api, app.native, 10L * BRIEF_MS);
         call_run(behind);
         jp_context_release_memory(hooked->device.context);
+        /* OpenCL would keep a buffer that was freed too early, so its pixels do not tell. */
+        uint64_t kept_bytes = jp_context_stats(hooked->device.context).workspace_bytes;
         assert_call_runs_right(other);
-        backlog_end(pending);
+        if (backlog_end(pending)) assert_true(kept_bytes > 0);
         assert_call_ends_right(behind);
     }
     caller_close(&app);

@@ -106,18 +106,21 @@ static void *work_beside_capture(void *argument) {
 
 static void a_capture_survives_another_threads_cold_and_warm_work(device *dev) {
     specimen *photos = specimens_create(SPECIMENS, SIDE);
-    caller app = caller_open(dev);
-    void *scratch = app.api->alloc(app.native, SCRATCH_BYTES);
     bystander other = {device_open(&dev->info, (jp_context_options){0}), photos, ""};
+    /* The context knows the capturing stream, and has workspace and an image to get back from it.
+     */
+    caller app = caller_open(&other.device);
+    void *scratch = app.api->alloc(app.native, SCRATCH_BYTES);
+    assert_call_runs_right(call_of(&app.device, CALL_RESIZE, photos, SPECIMENS, 2));
     pthread_t thread;
     begin_capture(&app, scratch);
     if (pthread_create(&thread, NULL, work_beside_capture, &other) == 0) pthread_join(thread, NULL);
     assert_capture_ends_with_only_its_own_work(&app);
     assert_string_equal(other.fault, "");
     assert_true(jp_context_stats(other.device.context).gpu_images > 0);
-    device_close(&other.device);
     app.api->free(app.native, scratch);
     caller_close(&app);
+    device_close(&other.device);
     specimens_free(photos, SPECIMENS);
 }
 

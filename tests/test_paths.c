@@ -1,54 +1,14 @@
 /* Sources that name a file, and probing many sources at once. */
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "support/call.h"
+#include "support/folder.h"
+#include "support/native.h"
 #include "support/operands.h"
 
 enum { MEGABYTE = 1 << 20 };
-
-/* A temporary folder, and the names that have been given out in it. */
-typedef struct folder {
-    char path[32];
-    size_t count;
-    char *entries[MAX_CALL_IMAGES];
-} folder;
-
-static folder folder_create(void) {
-    folder place = {.path = "/tmp/jetpeg-XXXXXX"};
-    assert_non_null(mkdtemp(place.path));
-    return place;
-}
-
-static const char *folder_name(folder *place, const char *name) {
-    size_t size = sizeof place->path + strlen(name) + 1;
-    char *path = place->entries[place->count++] = allocate(size);
-    snprintf(path, size, "%s/%s", place->path, name);
-    return path;
-}
-
-/* What `size` has beyond `start` is a hole, which takes no room on the disk. */
-static const char *folder_write(folder *place, const char *name, bytes start, size_t size) {
-    const char *path = folder_name(place, name);
-    int file = open(path, O_WRONLY | O_CREAT, 0600);
-    assert_int_equal(write(file, start.data, start.size), start.size);
-    assert_int_equal(ftruncate(file, (off_t)size), 0);
-    close(file);
-    return path;
-}
-
-static void folder_remove(folder *place) {
-    for (size_t i = 0; i < place->count; i++) {
-        unlink(place->entries[i]);
-        free(place->entries[i]);
-    }
-    assert_int_equal(rmdir(place->path), 0);
-}
 
 static void add_path(call *work, const specimen *expected, const char *path) {
     call_add(work, expected);
@@ -156,6 +116,37 @@ static void many_files_are_read_a_few_at_a_time_under_a_small_budget(device *sha
     device_close(&dev);
 }
 
+/* Host outputs cannot be written before the stream gets there, so files that were read early would
+ * pile up. */
+static void files_are_not_read_far_ahead_of_a_stream_with_a_backlog(device *shared) {
+    enum { BUDGET = 8 * MEGABYTE, CALLS = 24 };
+    device dev = device_open(&shared->info, (jp_context_options){.memory_budget = BUDGET});
+    caller app = caller_open(&dev);
+    specimen *photo = specimens_create(1, 60);
+    insert_comments(&photo->file, 13);
+    folder place = folder_create();
+    const char *path = folder_write(&place, "photo.jpg", photo->file, photo->file.size);
+    call *calls[CALLS];
+    for (size_t i = 0; i < CALLS; i++) {
+        calls[i] = call_create(&app.device, CALL_DECODE);
+        calls[i]->memory = JP_MEMORY_HOST;
+        add_path(calls[i], photo, path);
+        call_prepare(calls[i]);
+    }
+    backlog *pending = backlog_start(app.api, app.native, RESCUE_MS);
+    for (size_t i = 0; i < CALLS; i++) assert_ok(call_submit(calls[i], NULL));
+    jp_status status = jp_request_wait(calls[CALLS - 1]->request, 5 * BRIEF_MS / 1e3);
+    uint64_t staging_bytes = jp_context_stats(dev.context).staging_bytes;
+    backlog_end(pending);
+    for (size_t i = 0; i < CALLS; i++) assert_call_ends_right(calls[i]);
+    assert_int_equal(status, JP_PENDING);
+    assert_in_range(staging_bytes, 0, BUDGET);
+    folder_remove(&place);
+    specimens_free(photo, 1);
+    caller_close(&app);
+    device_close(&dev);
+}
+
 static void assert_probed_like_memory(const jp_source *source, const jp_info *info,
                                       const jp_image *shape) {
     jp_info expected_info = {0};
@@ -244,6 +235,7 @@ int main(void) {
         TEST(each_path_gives_its_picture_or_its_own_reason, ON_EVERY_DEVICE),
         TEST(a_large_file_that_is_no_jpeg_takes_no_memory, ON_EVERY_DEVICE),
         TEST(many_files_are_read_a_few_at_a_time_under_a_small_budget, ON_EVERY_DEVICE),
+        TEST(files_are_not_read_far_ahead_of_a_stream_with_a_backlog, ON_KERNEL_DEVICES),
         TEST(probing_paths_gives_what_probing_memory_does_however_long_the_header, ON_CPU),
         TEST(probing_gives_each_bad_source_its_own_reason, ON_CPU),
     };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/call.h"
+#include "support/folder.h"
 #include "support/guarded.h"
 #include "support/hooks.h"
 #include "support/random.h"
@@ -22,6 +23,7 @@ typedef struct score {
 typedef struct trial {
     device device; /* its stream is used by all threads */
     specimen files[FILES];
+    folder copies; /* of the files, in their order */
     unsigned rounds;
     bool lacks_memory;
     score score;
@@ -85,12 +87,16 @@ static void flight_prepare(flight *trip, const trial *run, const device *dev) {
     size_t choice = kind >= CALL_ENCODE            ? PICTURE_FILES
                     : work->route == JP_ROUTE_AUTO ? FILES
                                                    : SOUND_FILES;
+    bool has_paths = random_one_in(3);
     size_t count = random_between(1, random_one_in(8) ? 24 : 3);
     for (size_t i = 0; i < count; i++) {
-        const specimen *item = &run->files[random_below(choice)];
+        size_t index = random_below(choice);
+        const specimen *item = &run->files[index];
         call_add(work, item);
         trip->sources[i] = bytes_copy(item->file.data, item->file.size);
         work->sources[i].data = trip->sources[i].data;
+        if (has_paths && !random_one_in(4))
+            work->sources[i] = (jp_source){.path = run->copies.entries[index]};
     }
     call_prepare(work);
 }
@@ -225,7 +231,13 @@ static jp_stats run_trial(const device *dev, bool lacks_memory) {
     trial run = {.device = *dev, .lacks_memory = lacks_memory};
     run.rounds = rounds ? (unsigned)strtoul(rounds, NULL, 10) : USUAL_ROUNDS;
     create_files(run.files);
+    run.copies = folder_create();
+    for (size_t i = 0; i < FILES; i++) {
+        bytes file = run.files[i].file;
+        folder_write(&run.copies, (char[]){(char)('a' + i), 0}, file, file.size);
+    }
     run_workers(&run);
+    folder_remove(&run.copies);
     for (size_t i = 0; i < FILES; i++) specimen_free(&run.files[i]);
 
     jp_stats stats = jp_context_stats(dev->context);
