@@ -33,10 +33,12 @@
     X(decode, count_stuffing)                                                                      \
     X(decode, prepare_scans)                                                                       \
     X(decode, unstuff)                                                                             \
+    X(decode, unstuff_short_scans)                                                                 \
     X(decode, guess_chunks)                                                                        \
+    X(decode, guess_short_chunks)                                                                  \
     X(decode, link_chunks)                                                                         \
     X(decode, index_blocks)                                                                        \
-    X(decode, sum_dc)                                                                              \
+    X(decode, link_and_index)                                                                      \
     X(decode, index_bands)                                                                         \
     X(decode, transform_sequential)                                                                \
     X(decode, transform_progressive)                                                               \

@@ -11,9 +11,13 @@ struct tuning {
      * into step. */
     uint32_t warm_up_bits;
     /* Files of up to this many bytes in all leave a GPU mostly idle, and are done sooner with
-     * short chunks, and twice the warm-up and the rounds. */
+     * short chunks, which need a lead-in rather than a warm-up: see short_chunks.cl. */
     size_t small_batch_bytes;
-    uint32_t short_chunk_bits;
+    /* The least size of those; it grows, as far as it can, to keep a scan to `short_chunks`. */
+    uint32_t short_chunk_bits, short_chunks;
+    uint32_t lead_in_bits;
+    /* A small batch is unstuffed in one launch if no file has more tiles than this. */
+    uint32_t few_tiles;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
      * rounds goes to the CPU, which would be done by then. */
     uint32_t round_limit, blocks_per_round;
@@ -34,7 +38,10 @@ struct tuning {
                      .max_chunk_bits = 2048,                                                       \
                      .warm_up_bits = 340,                                                          \
                      .small_batch_bytes = 1 * MIB,                                                 \
-                     .short_chunk_bits = 768,                                                      \
+                     .short_chunk_bits = 320,                                                      \
+                     .short_chunks = 1024,                                                         \
+                     .lead_in_bits = 7680,                                                         \
+                     .few_tiles = 24,                                                              \
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \

@@ -14,24 +14,39 @@ static jp_status upload(const struct decoding_part *part, struct queue *queue) {
     return JP_OK;
 }
 
+static bool all_have_few_tiles(const struct decoding_part *part) {
+    for (size_t i = 0; i < part->count; i++) {
+        if (!part->plans[i]->few_tiles) return false;
+    }
+    return true;
+}
+
 /* Up to the component planes, all within the workspace. Steps without groups fall away. */
 static jp_status launch_decoding(const struct decoding_part *part, struct queue *queue,
                                  void *buffer) {
     const struct needs *total = &part->total;
     size_t blocks[METHOD_COUNT] = {0};
     blocks[part->plans[0]->method] = total->block_groups;
+    bool small = part->plans[0]->small_batch;
+    bool few_tiles = all_have_few_tiles(part);
+    bool few_chunks =
+        part->plans[0]->method == BY_SEQUENTIAL_SCANS && total->chunk_groups == total->scans;
+    size_t table_groups = total->scans * TABLE_GROUPS;
     const struct {
         enum kernel kernel;
         u32 threads;
         size_t groups;
     } steps[] = {
-        {KERNEL_count_stuffing, DECODE_THREADS, total->tiles},
-        {KERNEL_prepare_scans, DECODE_THREADS, total->scans * TABLE_GROUPS},
-        {KERNEL_unstuff, DECODE_THREADS, total->tiles},
-        {KERNEL_guess_chunks, DECODE_THREADS, total->chunk_groups},
-        {KERNEL_link_chunks, DECODE_THREADS, total->scans},
-        {KERNEL_index_blocks, DECODE_THREADS, total->chunk_groups},
-        {KERNEL_sum_dc, DECODE_THREADS, total->scans * 4},
+        {KERNEL_unstuff_short_scans, DECODE_THREADS, few_tiles ? total->tiles + table_groups : 0},
+        {KERNEL_count_stuffing, DECODE_THREADS, few_tiles ? 0 : total->tiles},
+        {KERNEL_prepare_scans, DECODE_THREADS, few_tiles ? 0 : table_groups},
+        {KERNEL_unstuff, DECODE_THREADS, few_tiles ? 0 : total->tiles},
+        {KERNEL_guess_chunks, DECODE_THREADS, small ? 0 : total->chunk_groups},
+        {KERNEL_guess_short_chunks, DECODE_THREADS,
+         small ? total->chunk_groups * (MAX_SHARES + 1) : 0},
+        {KERNEL_link_chunks, DECODE_THREADS, few_chunks ? 0 : total->scans},
+        {KERNEL_index_blocks, DECODE_THREADS, few_chunks ? 0 : total->chunk_groups},
+        {KERNEL_link_and_index, DECODE_THREADS, few_chunks ? total->scans : 0},
         {KERNEL_index_bands, TRANSFORM_THREADS, total->band_groups},
         {KERNEL_transform_sequential, TRANSFORM_THREADS, blocks[BY_SEQUENTIAL_SCANS]},
         {KERNEL_transform_progressive, TRANSFORM_THREADS, blocks[BY_PROGRESSIVE_SCANS]},
