@@ -40,9 +40,9 @@ static uint64_t launches_for_batch(device *dev, uint32_t count) {
 static void the_launch_count_does_not_grow_with_the_batch(device *dev) {
     uint64_t launches = launches_for_batch(dev, 400);
     assert_in_range(launches, 1, 20);
-    assert_int_equal(launches_for_batch(dev, 40), launches);
-    /* The smallest batches have some steps joined. */
-    assert_in_range(launches_for_batch(dev, 4), 1, launches);
+    /* Small batches have some steps joined, and may have a kernel for their upload. */
+    assert_in_range(launches, launches_for_batch(dev, 40) - 1, launches_for_batch(dev, 40));
+    assert_in_range(launches_for_batch(dev, 4), 1, launches + 1);
 }
 
 /* Images that the library allocated go back to the pool, as in a training loop. */

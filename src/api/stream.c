@@ -40,8 +40,15 @@ void *jp_stream_native(const jp_stream *stream) {
     return stream->queue.native;
 }
 
+/* As it is after a call that ran on a lane alone. */
+static bool is_known_idle(const jp_stream *stream) {
+    return !stream->submitted && !stream->has_parked && !stream->queue.exposed &&
+           queue_has_passed(&stream->queue, stream->queue.last_ticket);
+}
+
 jp_status jp_stream_wait(jp_stream *stream) {
     if (!stream) return FAIL(JP_ERROR_ARGUMENT, "the stream is null");
+    if (is_known_idle(stream)) return JP_OK;
     call_begin(stream->context, "jetpeg: jp_stream_wait");
     return call_end(stream->context, stream_wait(stream));
 }

@@ -11,11 +11,12 @@
 #include <unistd.h>
 
 void mutex_lock_eagerly(mutex *lock) {
-    enum { TRIES = 200 };
-    for (int i = 0; i < TRIES; i++) {
+    /* Each try takes the lock's cache line from its holder, so the tries thin out. */
+    enum { TRIES = 48, MOST_PAUSES = 16 };
+    for (int tried = 1; tried <= TRIES; tried++) {
         if (pthread_mutex_trylock(lock) == 0) return;
 #ifdef __x86_64__
-        __builtin_ia32_pause();
+        for (int i = 0; i < tried && i < MOST_PAUSES; i++) __builtin_ia32_pause();
 #endif
     }
     pthread_mutex_lock(lock);

@@ -28,7 +28,7 @@ static struct loop *await_loop(struct threads *threads) {
         mutex_unlock(&threads->lock);
         double until = monotonic_seconds() + spin_seconds();
         while (!threads->loops && monotonic_seconds() < until) thread_yield();
-        mutex_lock(&threads->lock);
+        mutex_lock_eagerly(&threads->lock);
         if (threads->loops || threads->stopping) break;
         threads->asleep++;
         condition_wait(&threads->wanted, &threads->lock);
@@ -39,13 +39,13 @@ static struct loop *await_loop(struct threads *threads) {
 
 static void *work(void *argument) {
     struct threads *threads = argument;
-    mutex_lock(&threads->lock);
+    mutex_lock_eagerly(&threads->lock);
     for (struct loop *loop; (loop = await_loop(threads));) {
         threads->idle--;
         loop->workers++;
         mutex_unlock(&threads->lock);
         take_turns(loop);
-        mutex_lock(&threads->lock);
+        mutex_lock_eagerly(&threads->lock);
         unlist(threads, loop);
         threads->idle++;
         if (--loop->workers == 0) condition_wake_all(&threads->left);
@@ -81,12 +81,12 @@ static size_t workers_wanted(const struct threads *threads, const struct loop *l
     return min_size(turns, max_size(FEEDING_WORKERS, busy) - busy);
 }
 
-static void loop_start(struct threads *threads, struct loop *loop) {
+bool loop_start(struct threads *threads, struct loop *loop) {
     loop->next = 0;
     loop->workers = 0;
     loop->later = NULL;
-    if (!is_shared(threads, loop)) return;
-    mutex_lock(&threads->lock);
+    if (!is_shared(threads, loop)) return false;
+    mutex_lock_eagerly(&threads->lock);
     struct loop *last = threads->loops;
     while (last && last->later) last = last->later;
     if (last) {
@@ -96,14 +96,15 @@ static void loop_start(struct threads *threads, struct loop *loop) {
     }
     rouse(threads, workers_wanted(threads, loop));
     mutex_unlock(&threads->lock);
+    return true;
 }
 
-static void loop_finish(struct threads *threads, struct loop *loop) {
+void loop_finish(struct threads *threads, struct loop *loop) {
     take_turns(loop);
     if (!is_shared(threads, loop)) return;
     double until = monotonic_seconds() + spin_seconds();
     while (loop->workers && monotonic_seconds() < until) thread_yield();
-    mutex_lock(&threads->lock);
+    mutex_lock_eagerly(&threads->lock);
     unlist(threads, loop);
     while (loop->workers) condition_wait(&threads->left, &threads->lock);
     mutex_unlock(&threads->lock);
@@ -125,7 +126,7 @@ void run_feeding_loop(struct threads *threads, void (*run)(void *, size_t), void
 }
 
 void threads_stop(struct threads *threads) {
-    mutex_lock(&threads->lock);
+    mutex_lock_eagerly(&threads->lock);
     threads->stopping = true;
     condition_wake_all(&threads->wanted);
     mutex_unlock(&threads->lock);

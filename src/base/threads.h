@@ -29,7 +29,13 @@ struct loop {
     struct loop *later;
 };
 
-/* The caller joins in, and it returns once every call has returned. */
+/* Returns whether other threads may be at it. The caller is free until it calls loop_finish, which
+ * it must. */
+bool loop_start(struct threads *threads, struct loop *loop);
+
+/* Joins in, and returns once every call has returned. */
+void loop_finish(struct threads *threads, struct loop *loop);
+
 void run_loop(struct threads *threads, void (*run)(void *, size_t), void *argument, size_t count,
               size_t grain);
 

@@ -137,6 +137,7 @@ static jp_status open_ordinal(unsigned index, struct device **device) {
     if (!cuda) return FAIL(JP_ERROR_MEMORY, "no host memory for a device");
     cuda->device.backend = &CUDA_BACKEND;
     cuda->device.largest_allocation = SIZE_MAX;
+    cuda->device.maps_pinned_memory = true;
     cuda->ordinal = (int)index;
     jp_status status = start_device(cuda);
     if (status < 0) {
@@ -199,15 +200,46 @@ static jp_status open_queue(struct queue *queue) {
     if (driver.cuStreamGetCtx(queue->native, &context) || context != queue->device->native) {
         return FAIL(JP_ERROR_ARGUMENT, "the stream is not of this device's primary context");
     }
+    /* Work on a blocking stream waits for the default stream's, but only once it is queued. A query
+     * of the default stream covers the blocking ones. */
+    unsigned flags;
+    TRY(CALL(cuStreamGetFlags, queue->native, &flags));
+    queue->follows_others =
+        (uintptr_t)queue->native > CUDA_LEGACY_STREAM && !(flags & CUDA_NON_BLOCKING_STREAM);
     return JP_OK;
 }
 
+/* A series of kernels as one launch, whose sizes and arguments are set anew each time. */
+struct graph {
+    struct graph *next;
+    size_t count;
+    enum kernel kernels[SERIES_LAUNCHES];
+    void *definition, *instance, *nodes[SERIES_LAUNCHES];
+};
+
+static void free_graph(struct graph *graph) {
+    if (graph->instance) driver.cuGraphExecDestroy(graph->instance);
+    if (graph->definition) driver.cuGraphDestroy(graph->definition);
+    free(graph);
+}
+
 static void close_queue(struct queue *queue) {
+    for (struct graph *graph; (graph = queue->graphs); free_graph(graph))
+        queue->graphs = graph->next;
     if (!queue->borrowed) driver.cuStreamDestroy(queue->native);
 }
 
+static jp_status record(struct queue *queue, void **event) {
+    if (!*event) TRY(CALL(cuEventCreate, event, CUDA_UNTIMED_EVENT));
+    return CALL(cuEventRecord, *event, queue->native);
+}
+
 static jp_status wait_for_queue(struct queue *queue) {
-    return CALL(cuStreamSynchronize, queue->native);
+    void *event = NULL;
+    jp_status status = queue->follows_others ? record(queue, &event) : JP_OK;
+    if (status == JP_OK) status = CALL(cuStreamSynchronize, queue->native);
+    if (event) driver.cuEventDestroy(event);
+    return status;
 }
 
 static bool is_capturing(struct queue *queue) {
@@ -237,17 +269,67 @@ static jp_status transfer(struct queue *queue, const struct transfer *t) {
     return CALL(cuMemcpy2DAsync, &copy, queue->native);
 }
 
-static jp_status launch(struct queue *queue, const struct launch *l) {
-    void *arguments[MAX_KERNEL_BUFFERS + 1];
+/* `arguments` has room for the buffers and one more. */
+static struct cuda_kernel_node describe_launch(const struct queue *queue, const struct launch *l,
+                                               void **arguments) {
     for (unsigned i = 0; i < l->buffer_count; i++) arguments[i] = (void *)&l->buffers[i];
     arguments[l->buffer_count] = (void *)l->parameters;
-    return CALL(cuLaunchKernel, ((struct cuda_device *)queue->device)->functions[l->kernel],
-                l->groups, 1, 1, l->threads, 1, 1, 0, queue->native, arguments, NULL);
+    return (struct cuda_kernel_node){
+        .function = ((struct cuda_device *)queue->device)->functions[l->kernel],
+        .grid = {l->groups, 1, 1},
+        .block = {l->threads, 1, 1},
+        .arguments = arguments};
 }
 
-static jp_status record(struct queue *queue, void **event) {
-    if (!*event) TRY(CALL(cuEventCreate, event, CUDA_UNTIMED_EVENT));
-    return CALL(cuEventRecord, *event, queue->native);
+static jp_status launch(struct queue *queue, const struct launch *l) {
+    void *arguments[MAX_KERNEL_BUFFERS + 1];
+    void *function = describe_launch(queue, l, arguments).function;
+    return CALL(cuLaunchKernel, function, l->groups, 1, 1, l->threads, 1, 1, 0, queue->native,
+                arguments, NULL);
+}
+
+static struct graph *make_graph(const struct queue *queue, const struct series *series) {
+    struct graph *graph = calloc(1, sizeof *graph);
+    if (!graph) return NULL;
+    int code = driver.cuGraphCreate(&graph->definition, 0);
+    for (size_t i = 0; i < series->count && !code; i++) {
+        void *arguments[MAX_KERNEL_BUFFERS + 1];
+        struct cuda_kernel_node node = describe_launch(queue, &series->launches[i], arguments);
+        graph->kernels[graph->count++] = series->launches[i].kernel;
+        code = driver.cuGraphAddKernelNode(&graph->nodes[i], graph->definition,
+                                           i ? &graph->nodes[i - 1] : NULL, i > 0, &node);
+    }
+    if (!code && !driver.cuGraphInstantiateWithFlags(&graph->instance, graph->definition, 0)) {
+        return graph;
+    }
+    free_graph(graph);
+    return NULL;
+}
+
+static bool has_same_kernels(const struct graph *graph, const struct series *series) {
+    bool same = graph->count == series->count;
+    for (size_t i = 0; same && i < graph->count; i++) {
+        same = graph->kernels[i] == series->launches[i].kernel;
+    }
+    return same;
+}
+
+/* The driver launches for one thread at a time, so small parts from many threads wait for each
+ * other's launches. There are only a few dozen kinds of series. */
+static bool launch_series(struct queue *queue, const struct series *series) {
+    enum { FEWEST_LAUNCHES = 3 };
+    if (series->count < FEWEST_LAUNCHES) return false;
+    struct graph **link = &queue->graphs;
+    while (*link && !has_same_kernels(*link, series)) link = &(*link)->next;
+    if (!*link && !(*link = make_graph(queue, series))) return false;
+    const struct graph *graph = *link;
+    for (size_t i = 0; i < series->count; i++) {
+        void *arguments[MAX_KERNEL_BUFFERS + 1];
+        struct cuda_kernel_node node = describe_launch(queue, &series->launches[i], arguments);
+        if (driver.cuGraphExecKernelNodeSetParams(graph->instance, graph->nodes[i], &node))
+            return false;
+    }
+    return !driver.cuGraphLaunch(graph->instance, queue->native);
 }
 
 static jp_status order_after(struct queue *queue, void *event) {
@@ -281,6 +363,7 @@ const struct backend CUDA_BACKEND = {
     .is_capturing = is_capturing,
     .transfer = transfer,
     .launch = launch,
+    .launch_series = launch_series,
     .record = record,
     .order_after = order_after,
     .has_passed = has_passed,

@@ -11,6 +11,7 @@ enum {
     CUDA_NOT_READY = 600,
     CUDA_CAPTURE_IMPLICIT = 906,
     CUDA_RELAXED_CAPTURE = 2,
+    CUDA_LEGACY_STREAM = 1,
     CUDA_PER_THREAD_STREAM = 2,
     CUDA_NON_BLOCKING_STREAM = 1,
     CUDA_UNTIMED_EVENT = 2,
@@ -39,6 +40,14 @@ struct cuda_copy {
     size_t row_bytes, rows;
 };
 
+/* CUDA_KERNEL_NODE_PARAMS_v2. */
+struct cuda_kernel_node {
+    void *function;
+    unsigned grid[3], block[3], shared_bytes;
+    void **arguments, **extra;
+    void *kernel, *context;
+};
+
 /* Name, the suffix of the exported symbol, parameters. */
 #define EACH_CUDA_CALL(X)                                                                          \
     X(cuInit, "", unsigned)                                                                        \
@@ -64,6 +73,7 @@ struct cuda_copy {
     X(cuStreamCreate, "", void **, unsigned)                                                       \
     X(cuStreamDestroy, "_v2", void *)                                                              \
     X(cuStreamGetCtx, "", void *, void **)                                                         \
+    X(cuStreamGetFlags, "", void *, unsigned *)                                                    \
     X(cuStreamSynchronize, "", void *)                                                             \
     X(cuStreamQuery, "", void *)                                                                   \
     X(cuStreamIsCapturing, "", void *, int *)                                                      \
@@ -76,6 +86,14 @@ struct cuda_copy {
     X(cuMemcpyHtoDAsync, "_v2", uint64_t, const void *, size_t, void *)                            \
     X(cuMemcpyDtoHAsync, "_v2", void *, uint64_t, size_t, void *)                                  \
     X(cuMemcpy2DAsync, "_v2", const struct cuda_copy *, void *)                                    \
+    X(cuGraphCreate, "", void **, unsigned)                                                        \
+    X(cuGraphDestroy, "", void *)                                                                  \
+    X(cuGraphAddKernelNode, "_v2", void **, void *, void **, size_t,                               \
+      const struct cuda_kernel_node *)                                                             \
+    X(cuGraphInstantiateWithFlags, "", void **, void *, unsigned long long)                        \
+    X(cuGraphExecDestroy, "", void *)                                                              \
+    X(cuGraphExecKernelNodeSetParams, "_v2", void *, void *, const struct cuda_kernel_node *)      \
+    X(cuGraphLaunch, "", void *, void *)                                                           \
     X(cuLaunchKernel, "", void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
       unsigned, void *, void **, void **)
 

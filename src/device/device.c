@@ -137,7 +137,9 @@ bool queue_is_idle(struct queue *queue) {
     const struct backend *backend = queue->device->backend;
     uint64_t ticket = queue_ticket(queue);
     if (queue_has_passed(queue, ticket)) return true;
-    if (!backend->is_idle || queue->thread_bound || !backend->is_idle(queue)) return false;
+    if (!backend->is_idle || queue->thread_bound || queue->follows_others ||
+        !backend->is_idle(queue))
+        return false;
     queue_pass_ticket(queue, ticket);
     return true;
 }
@@ -152,19 +154,54 @@ jp_status queue_refuse_capture(struct queue *queue) {
                 "be captured: make this one outside, or on another stream");
 }
 
+static jp_status launch_gathered(struct queue *queue) {
+    struct series *series = queue->series;
+    if (!series || !series->count) return JP_OK;
+    const struct backend *backend = queue->device->backend;
+    jp_status status = JP_OK;
+    if (!backend->launch_series(queue, series)) {
+        for (size_t i = 0; i < series->count && status == JP_OK; i++) {
+            status = backend->launch(queue, &series->launches[i]);
+        }
+    }
+    series->count = 0;
+    return count_work(queue, status);
+}
+
+void queue_begin_series(struct queue *queue, struct series *series) {
+    series->count = 0;
+    if (queue->device->backend->launch_series) queue->series = series;
+}
+
+jp_status queue_end_series(struct queue *queue, jp_status status) {
+    if (status >= 0) status = launch_gathered(queue);
+    queue->series = NULL;
+    return status;
+}
+
 jp_status queue_follow(struct queue *queue, struct queue *earlier, void **event) {
     if (queue == earlier) return JP_OK;
+    TRY(launch_gathered(earlier));
     TRY(queue->device->backend->record(earlier, event));
     return count_work(queue, queue->device->backend->order_after(queue, *event));
 }
 
 jp_status queue_launch(struct queue *queue, const struct launch *launch) {
+    struct series *series = queue->series;
     if (!launch->groups) return JP_OK;
     queue->device->launches++;
-    return count_work(queue, queue->device->backend->launch(queue, launch));
+    bool joins = series && launch->parameter_size <= SERIES_PARAMETER_BYTES;
+    if (!joins || series->count == SERIES_LAUNCHES) TRY(launch_gathered(queue));
+    if (!joins) return count_work(queue, queue->device->backend->launch(queue, launch));
+    struct launch *copy = &series->launches[series->count];
+    *copy = *launch;
+    copy->parameters =
+        memcpy(series->parameters[series->count++], launch->parameters, launch->parameter_size);
+    return JP_OK;
 }
 
 jp_status queue_transfer(struct queue *queue, const struct transfer *transfer) {
+    TRY(launch_gathered(queue));
     return count_work(queue, queue->device->backend->transfer(queue, transfer));
 }
 

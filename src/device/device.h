@@ -16,6 +16,7 @@ struct device {
     jp_device_info info;
     void *native;
     size_t largest_allocation;
+    bool maps_pinned_memory; /* at the host's own addresses */
     atomic_uint_least64_t launches;
 };
 
@@ -25,11 +26,14 @@ struct queue {
     struct device *device;
     void *native;
     bool open, borrowed;
+    bool follows_others; /* its work waits for other queues', which a query of it does not show */
     bool thread_bound;   /* `native` means another queue on each thread */
     atomic_bool exposed; /* others than the library may give it work */
     atomic_uint_least64_t last_ticket, passed_ticket;
-    mutex launch_lock;           /* of the back end, as is the next */
+    mutex launch_lock;           /* of the back end, as are the next two */
     void *kernels[KERNEL_COUNT]; /* found on first use */
+    struct graph *graphs;
+    struct series *series; /* that is being gathered */
 };
 
 /* Device memory as kernels take it: one argument, and an offset among their parameters. */
@@ -55,6 +59,15 @@ struct launch {
     unsigned buffer_count;
     const void *parameters;
     size_t parameter_size;
+};
+
+enum { SERIES_LAUNCHES = 16, SERIES_PARAMETER_BYTES = 64 };
+
+/* Launches that are handed to the driver together. */
+struct series {
+    struct launch launches[SERIES_LAUNCHES];
+    uint64_t parameters[SERIES_LAUNCHES][SERIES_PARAMETER_BYTES / sizeof(uint64_t)];
+    size_t count;
 };
 
 /* The allocation around some memory. For device memory, `begin` and `end` compare with an
@@ -94,6 +107,8 @@ struct backend {
     jp_status (*transfer)(struct queue *queue, const struct transfer *transfer);
     /* JP_ERROR_UNSUPPORTED if the device cannot build or run this kernel, and is otherwise well. */
     jp_status (*launch)(struct queue *queue, const struct launch *launch);
+    /* May be null. Returns false, having launched nothing, to have them launched one by one. */
+    bool (*launch_series)(struct queue *queue, const struct series *series);
 
     /* Marks the queue's present end, and makes sure that the device is working towards it.
      * `*event` starts null and can be recorded again. */
@@ -141,6 +156,13 @@ static inline bool queue_has_passed(const struct queue *queue, uint64_t ticket) 
 
 /* Makes `queue` wait for what `earlier` has been given so far. `*event` is as for `record`. */
 jp_status queue_follow(struct queue *queue, struct queue *earlier, void **event);
+
+/* For a queue that one thread has to itself. Until queue_end_series, which must follow, launches
+ * are gathered, and go out together ahead of the next transfer or queue_follow. */
+void queue_begin_series(struct queue *queue, struct series *series);
+
+/* Returns `status` if that is a failure. */
+jp_status queue_end_series(struct queue *queue, jp_status status);
 
 /* Does nothing for no groups. */
 jp_status queue_launch(struct queue *queue, const struct launch *launch);

@@ -26,6 +26,11 @@ jp_status memory_open(struct memory *memory, struct device *device,
                       const jp_context_options *options);
 void memory_close(struct memory *memory);
 
+/* Whether kernels can use the pointers of pinned blocks. A hook's may only be registered. */
+static inline bool maps_pinned_memory(const struct memory *memory) {
+    return memory->device && memory->device->maps_pinned_memory && !memory->pinned_hooks.alloc;
+}
+
 /* Fills in the data and size of a block whose other fields are set. */
 jp_status block_alloc(struct memory *memory, struct block *block, size_t size);
 

@@ -33,6 +33,11 @@ static jp_status copy_within_device(struct queue *queue, const jp_plane *from, c
     return JP_OK;
 }
 
+jp_status fetch_mapped(struct queue *queue, struct address to, const void *from, size_t size) {
+    jp_plane source = {.data = (void *)from}, target = {.data = to.buffer, .offset = to.offset};
+    return copy_within_device(queue, &source, &target, (jp_extent){size, 1});
+}
+
 static jp_status cross_bus(struct queue *queue, const jp_image *on_device, const jp_image *on_host,
                            unsigned plane, bool to_device) {
     jp_extent extent = jp_image_extent(on_host, plane);

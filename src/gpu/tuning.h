@@ -23,9 +23,9 @@ struct tuning {
     uint32_t round_limit, blocks_per_round;
     /* Compressed bytes in one part of a batch. */
     size_t part_bytes;
-    /* Parts of small requests that run side by side. Twice as many large ones may, which hides
-     * each one's slow tail. */
-    uint32_t quick_lanes;
+    /* Parts of ordinary files that run side by side, which hides each one's slow tail. A small
+     * submitted request starts one only while fewer than the second number run. */
+    uint32_t quick_lanes, submitted_lanes;
     /* Such a part takes no more than the memory budget divided by this. */
     uint32_t parts_in_budget;
     /* The CPU back end keeps to portable C, even where it could use AVX2. */
@@ -37,7 +37,7 @@ struct tuning {
     ((struct tuning){.min_chunk_bits = 1024,                                                       \
                      .max_chunk_bits = 2048,                                                       \
                      .warm_up_bits = 340,                                                          \
-                     .small_batch_bytes = 1 * MIB,                                                 \
+                     .small_batch_bytes = 2 * MIB,                                                 \
                      .short_chunk_bits = 320,                                                      \
                      .short_chunks = 1024,                                                         \
                      .lead_in_bits = 7680,                                                         \
@@ -45,7 +45,8 @@ struct tuning {
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .part_bytes = 8 * MIB,                                                        \
-                     .quick_lanes = 8,                                                             \
+                     .quick_lanes = 16,                                                            \
+                     .submitted_lanes = 4,                                                         \
                      .parts_in_budget = 6})
 
 #endif

@@ -34,6 +34,7 @@ struct workspace {
     void *data; /* device memory, as in a jp_plane */
     size_t offset;
     uint8_t *staging;
+    bool is_mapped; /* kernels reach the staging by its pointer */
     struct room size;
 };
 

@@ -8,6 +8,11 @@ copy_rows(GLOBAL const u8 *source, GLOBAL u8 *target, struct copy_job job) {
     if (row >= job.rows) return;
     u64 from = job.from + row * job.from_pitch, to = job.to + row * job.to_pitch;
     i32 at = (i32)((unit - row * job.row_units) * COPY_UNIT) - (i32)(to % COPY_UNIT);
+    /* One load, which matters where the source is across the bus. */
+    if (at >= 0 && at + COPY_UNIT <= (i32)job.row_bytes && (from + (u32)at) % COPY_UNIT == 0) {
+        *AT(uint4, target, to + (u32)at) = *AT(const uint4, source, from + (u32)at);
+        return;
+    }
     /* Whole source words reach up to three bytes before the unit and four after it. */
     if (at < 3 || at + COPY_UNIT + 4 > (i32)job.row_bytes) {
         for (i32 i = at < 0 ? 0 : at; i < at + COPY_UNIT && i < (i32)job.row_bytes; i++) {

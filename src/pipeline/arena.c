@@ -1,25 +1,28 @@
 #include "pipeline/arena.h"
 
+/* A slab has room for several leases like the one that it is made for. */
+enum { LEASES_IN_A_SLAB = 8 };
+
 static const double SECONDS_AFTER_REFUSAL = 1;
 
-/* Parts of many sizes pack best into one large slab, so the device's store grows in few steps. The
- * pinned one holds far less, and rarely reaches its budget. On the CPU both are ordinary memory. */
+/* Parts of many sizes pack best into one large slab, so a store grows in few steps. The pinned one
+ * holds far less than the device's. On the CPU both are ordinary memory. */
 void arena_init(struct arena *arena, struct memory *memory, mutex *lock, size_t budget,
                 size_t cap) {
+    jp_memory pinned = memory->device ? JP_MEMORY_PINNED : JP_MEMORY_HOST;
     *arena = (struct arena){
         .memory = memory,
         .cap = cap,
-        .stores = {{.kind = {JP_MEMORY_DEVICE, FOR_WORKSPACE},
-                    .smallest_slab = 16 * MIB,
-                    .leases_in_a_slab = 8},
-                   {.kind = {memory->device ? JP_MEMORY_PINNED : JP_MEMORY_HOST, FOR_STAGING},
-                    .smallest_slab = 4 * MIB,
-                    .leases_in_a_slab = 2}}};
+        .stores = {{.kind = {.kind = JP_MEMORY_DEVICE, .purpose = FOR_WORKSPACE},
+                    .smallest_slab = 16 * MIB},
+                   {.kind = {.kind = pinned, .purpose = FOR_STAGING}, .smallest_slab = 4 * MIB}}};
     for (struct store *store = arena->stores; store < arena->stores + STORE_COUNT; store++) {
         heap_init(&store->heap, lock, memory, store->kind.kind);
         store->heap.fits_best = true;
         store->budget = budget - budget % ROOM_ALIGNMENT;
+        store->usual_limit = store->budget;
     }
+    arena->stores[PINNED_STORE].usual_limit = budget * 3 / 10 / ROOM_ALIGNMENT * ROOM_ALIGNMENT;
     list_init(&arena->spare);
     list_init(&arena->spent);
 }
@@ -58,17 +61,17 @@ static bool trim_store(struct arena *arena, struct store *store) {
 }
 
 /* The largest slab that it may add. */
-static size_t headroom(const struct arena *arena, const struct store *store) {
-    size_t room = min_size(store->budget - store->heap.held, below_cap(arena, store));
+static size_t headroom(const struct arena *arena, const struct store *store, size_t limit) {
+    size_t room = min_size(limit - min_size(limit, store->heap.held), below_cap(arena, store));
     const struct device *device = arena->memory->device;
     if (device) room = min_size(room, device->largest_allocation / MIB * MIB);
     return room;
 }
 
-static void grow(struct arena *arena, struct store *store, size_t least, size_t wanted) {
-    size_t room = headroom(arena, store);
-    size_t size = max_size(round_up(store->leases_in_a_slab * wanted, MIB), store->smallest_slab);
-    size = max_size(size, store->heap.held * store->leases_in_a_slab / 8 / MIB * MIB);
+static void grow(struct arena *arena, struct store *store, size_t least, size_t wanted,
+                 size_t room) {
+    size_t size = max_size(round_up(LEASES_IN_A_SLAB * wanted, MIB), store->smallest_slab);
+    size = max_size(size, store->heap.held);
     /* A small remainder of the budget would be of no use. */
     if (size + size / 2 > room) size = room;
     /* A part's first task may need nothing of this store. */
@@ -107,9 +110,13 @@ static enum answer ask_store(struct arena *arena, struct store *store, size_t le
     size_t gap = *room = wanted ? heap_largest_gap(&store->heap) : 0;
     if (gap >= wanted) return GRANTED;
     if (store->growing) return gap >= least ? GRANTED : WAIT;
-    size_t more = headroom(arena, store);
+    size_t more = headroom(arena, store, store->usual_limit);
+    bool can_go_on = gap >= least || traffic.soon || traffic.slowly;
+    if (!traffic.is_thrifty) more = headroom(arena, store, store->budget);
+    if (more < least && !can_go_on)
+        more = min_size(headroom(arena, store, store->budget), max_size(least, MIB));
     if (more >= least && more > gap && !was_refused(store)) {
-        grow(arena, store, least, wanted);
+        grow(arena, store, least, wanted, more);
         return ASK_AGAIN;
     }
     /* A runt of a part costs as many launches as a full one. */
@@ -146,7 +153,7 @@ static jp_status lease_store(struct arena *arena, struct lease *lease, size_t ki
 }
 
 jp_status arena_lease(struct arena *arena, struct need need, const struct offer *offer,
-                      struct lease **made) {
+                      struct lease **taken) {
     struct link *spare = list_pop(&arena->spare);
     struct lease *lease = spare ? HOLDER_OF(spare, struct lease, link) : calloc(1, sizeof *lease);
     if (!lease) return FAIL(JP_ERROR_MEMORY, "no host memory for a lease");
@@ -158,7 +165,7 @@ jp_status arena_lease(struct arena *arena, struct need need, const struct offer 
         arena_give_back(arena, lease);
         return status;
     }
-    *made = lease;
+    *taken = lease;
     return JP_OK;
 }
 

@@ -16,8 +16,9 @@ struct need {
 
 struct store {
     struct heap heap;
-    struct block kind; /* and purpose, of its slabs */
-    size_t budget, smallest_slab, leases_in_a_slab;
+    struct block kind;          /* and purpose, of its slabs */
+    size_t budget, usual_limit; /* the latter is for the thrifty */
+    size_t smallest_slab;
     size_t excess; /* bytes in the blocks of leases, and on their way in or out */
     bool growing;
     unsigned freeing;     /* threads */
@@ -47,7 +48,8 @@ struct traffic {
     bool soon;   /* some will shortly */
     bool slowly; /* some will in the end, and the asker has no hurry */
     bool ever;
-    bool exceeding; /* one that is at work has blocks of its own */
+    bool is_thrifty; /* the asker would rather wait than have much pinned memory added */
+    bool exceeding;  /* one that is at work has blocks of its own */
 };
 
 enum answer {
@@ -72,7 +74,7 @@ enum answer arena_ask(struct arena *arena, struct need least, struct need wanted
 
 /* For a need within the offer, before the lock is dropped. */
 jp_status arena_lease(struct arena *arena, struct need need, const struct offer *offer,
-                      struct lease **lease);
+                      struct lease **taken);
 
 /* Without the lock: allocates the lease's own blocks, if it has any, and finds its places. */
 jp_status lease_open(struct arena *arena, struct lease *lease, jp_plane work[STORE_COUNT],

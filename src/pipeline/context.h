@@ -51,6 +51,9 @@ struct jp_stream {
     struct link parked;   /* leases that the queue has yet to finish with, oldest first */
     struct link held;     /* groups that wait for the queue */
     struct link watched;  /* in the scheduler's list, while it has either */
+    /* What the first two lists hold, for reading without the lock. */
+    atomic_size_t submitted;
+    atomic_bool has_parked;
 };
 
 /* The most workspace that one image may take. */

@@ -25,7 +25,6 @@ static size_t slow_allowance(const jp_context *context) {
     return all - min_size(all, scheduler->slow_share + scheduler->parked_share);
 }
 
-/* Two such rounds may be in work. */
 size_t round_bytes(const jp_context *context) {
     return context->memory_budget / 10;
 }
@@ -42,7 +41,7 @@ bool has_lane(jp_context *context, enum pace pace) {
     for (enum pace other = 0; other < PACE_COUNT; other++) {
         if (scheduler->lines[other].draining && first_claim(context, other, NULL)) return false;
     }
-    return running < 2 * context->tuning.quick_lanes;
+    return running < context->tuning.quick_lanes;
 }
 
 /* The most that a part may take, but for its first task. */
@@ -170,6 +169,7 @@ static struct traffic traffic_for(const struct scheduler *scheduler, enum pace p
     return (struct traffic){.soon = soon,
                             .slowly = (slow && is_slow(pace)) || files,
                             .ever = soon || slow || files || scheduler->parked_share,
+                            .is_thrifty = !is_slow(pace),
                             .exceeding = scheduler->exceeding > 0};
 }
 
@@ -180,12 +180,12 @@ static bool is_over_allowance(const struct group *lead) {
     size_t first = share_of(lead->tasks.first->need);
     if (lead->pace == PACE_READ) {
         return first && scheduler->file_share &&
-               scheduler->file_share + first > 2 * round_bytes(context);
+               scheduler->file_share + first > context->memory_budget / 4;
     }
-    /* Small requests do better by waiting for company than by taking every lane. */
+    /* A blocked caller's time is its request's, but submitted ones do better in larger parts. */
     if (lead->pace == PACE_QUICK) {
-        return scheduler->lines[PACE_QUICK].running >= context->tuning.quick_lanes &&
-               is_small(lead);
+        return scheduler->lines[PACE_QUICK].running >= context->tuning.submitted_lanes &&
+               lead->request->submitted && is_small(lead);
     }
     if (lead->pace == PACE_HOST && lead->request->submitted &&
         scheduler->lines[PACE_HOST].running >= max_size(context->threads.size, 2)) {
@@ -313,6 +313,19 @@ struct part *cut_part(struct group *lead, bool *again) {
         refuse_tasks(context, first, JP_ERROR_MEMORY);
     }
     return NULL;
+}
+
+void settle_target(struct part *part) {
+    if (!part->stream) return;
+    struct scheduler *scheduler = &part->context->scheduler;
+    const struct task *task = part->tasks.first;
+    mutex_lock_eagerly(&scheduler->lock);
+    while (task && is_clear(task->request)) task = task->next;
+    if (!task) {
+        scheduler->parked_share -= part->lease->counted;
+        part->stream = NULL, part->workspace.target = part->workspace.lane;
+    }
+    mutex_unlock(&scheduler->lock);
 }
 
 /* Returns whether the stream has yet to finish with the lease. */

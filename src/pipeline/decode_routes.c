@@ -1,6 +1,5 @@
 /* The routes of decoding. An image that its route cannot take, at any step, fails if the route was
  * asked for by name, and otherwise goes to the cpu route with the reason. */
-#include "base/trace.h"
 #include "cpu/coefficients.h"
 #include "cpu/decode.h"
 #include "gpu/copy.h"
@@ -206,34 +205,41 @@ static void stage_coefficients(void *argument, size_t index) {
 
 static jp_status stage(struct part *part) {
     struct decoding_part *decoding = &part->decoding;
-    enum method method = decoding->plans[0]->method;
-    if (method == BY_HOST_COEFFICIENTS) {
-        run_loop(part->workspace.threads, stage_coefficients, decoding, decoding->count, 1);
+    struct plan **plans;
+    size_t count = part->tasks.count;
+    TRY(list_members(part, offsetof(struct decode_task, plan), &plans));
+    bool is_hybrid = plans[0]->method == BY_HOST_COEFFICIENTS;
+    if (is_hybrid) qsort(plans, count, sizeof(struct plan *), compare_plans);
+    part->canvas_bytes = place_canvases(part);
+    lay_out_part(decoding, &part->workspace, plans, count);
+    if (is_hybrid) {
+        run_loop(part->workspace.threads, stage_coefficients, decoding, count, 1);
         return JP_OK;
     }
-    trace_begin("jetpeg: stage");
-    stage_part(decoding);
-    trace_end();
     size_t copied = 0;
-    for (size_t i = 0; i < decoding->count; i++) copied += decoding->plans[i]->staged_bytes;
+    for (size_t i = 0; i < count; i++) copied += plans[i]->staged_bytes;
     part->context->counters.copied_input_bytes += copied;
-    if (method != BY_HARDWARE) return JP_OK;
-    if (!part->lane.hardware) TRY(hardware_open(part->context->device, &part->lane.hardware));
-    return decode_on_hardware(decoding, part->lane.hardware);
+    describe_staging(decoding, &part->loop);
+    start_loop(part);
+    return JP_OK;
+}
+
+static jp_status submit(struct part *part) {
+    TRY(submit_planes(&part->decoding));
+    settle_target(part);
+    return submit_painting(&part->decoding, painter_of(part));
 }
 
 /* Delivering does not wait for the verdicts. What it writes for a bad file is replaced later. */
 static jp_status launch(struct part *part) {
-    struct plan **plans;
-    TRY(list_members(part, offsetof(struct decode_task, plan), &plans));
-    if (plans[0]->method == BY_HOST_COEFFICIENTS) {
-        qsort(plans, part->tasks.count, sizeof(struct plan *), compare_plans);
+    if (part->decoding.plans[0]->method == BY_HARDWARE) {
+        if (!part->lane.hardware) TRY(hardware_open(part->context->device, &part->lane.hardware));
+        TRY(decode_on_hardware(&part->decoding, part->lane.hardware));
     }
-    size_t canvas_bytes = place_canvases(part);
-    lay_out_part(&part->decoding, &part->workspace, plans, part->tasks.count);
-    TRY(stage(part));
-    TRY(submit_part(&part->decoding, painter_of(part)));
-    return destination_of(part->tasks.first)->deliver(part, canvas_bytes);
+    struct series series;
+    queue_begin_series(&part->lane.queue, &series);
+    TRY(queue_end_series(&part->lane.queue, submit(part)));
+    return destination_of(part->tasks.first)->deliver(part, part->canvas_bytes);
 }
 
 static jp_status judge(struct part *part) {
@@ -264,7 +270,7 @@ static void fail_on_device(struct task *task, jp_status status) {
 #define ON_DEVICE(title, its_pace)                                                                 \
     {                                                                                              \
         .name = "jetpeg: " title, .pace = (its_pace), .merges = (its_pace) != PACE_HOST,           \
-        .steps = {launch, judge}, .fail = fail_on_device                                           \
+        .steps = {stage, launch, judge}, .fail = fail_on_device                                    \
     }
 
 static const struct recipe BY_METHOD[METHOD_COUNT] = {
@@ -298,6 +304,7 @@ static jp_status decode_on_host(struct part *part) {
     }
     qsort(tasks, count, sizeof(struct decode_task *), compare_tasks);
     run_loop(part->workspace.threads, decode_one, tasks, count, 1);
+    settle_target(part);
     for (size_t i = 0; i < count; i++) {
         if (!is_uploaded(tasks[i])) continue;
         jp_image image = host_image(tasks[i]);

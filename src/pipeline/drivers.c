@@ -89,10 +89,21 @@ static struct part *first_part(const struct driver *driver, bool quick) {
     return NULL;
 }
 
+/* Gives the oldest of the parts that the host's threads are staging, if there are that many. */
+static struct part *looping_part(const struct driver *driver, unsigned least) {
+    struct part *oldest = NULL;
+    unsigned count = 0;
+    FOR_EACH_LINK(at, &driver->parts) {
+        struct part *part = HOLDER_OF(at, struct part, link);
+        if (part->is_looping && !count++) oldest = part;
+    }
+    return count >= least ? oldest : NULL;
+}
+
 /* A quick part may have guests, who must not wait for the host's work. */
 static struct part *start_part(jp_context *context, const struct driver *driver, bool *again) {
-    if (!driver->request && first_part(driver, false)) return NULL;
-    enum pace end = first_part(driver, true) ? PACE_HOST : PACE_COUNT;
+    if (looping_part(driver, 2)) return NULL;
+    enum pace end = first_part(driver, true) || looping_part(driver, 1) ? PACE_HOST : PACE_COUNT;
     for (enum pace pace = 0; pace < end && !*again; pace++) {
         struct group *group = choose_group(context, driver, pace);
         struct part *part = group ? cut_part(group, again) : NULL;
@@ -112,7 +123,8 @@ static bool has_waiting_tasks(const jp_request *request, bool quick) {
 
 /* A slow part can wait while others' quick ones are about to free a lane. */
 static struct part *part_to_advance(const jp_context *context, const struct driver *driver) {
-    struct part *part = first_part(driver, true);
+    struct part *part = looping_part(driver, 1);
+    if (!part) part = first_part(driver, true);
     if (part || (driver->request && has_waiting_tasks(driver->request, true) &&
                  context->scheduler.lines[PACE_QUICK].running)) {
         return part;
@@ -120,9 +132,15 @@ static struct part *part_to_advance(const jp_context *context, const struct driv
     return first_part(driver, false);
 }
 
+/* A driver with nothing else to see to spares the lock, which small requests from many threads
+ * would otherwise queue for. */
 static void run_part(struct driver *driver, struct part *part) {
+    bool has_more =
+        driver->request && (first_part(driver, false) || has_waiting_tasks(driver->request, false));
     leave_scheduler(part->context);
-    if (advance_part(part)) {
+    bool done = advance_part(part);
+    while (!done && !has_more) done = advance_part(part);
+    if (done) {
         retire_part(part);
         return;
     }
@@ -160,6 +178,7 @@ static void end_finished_requests(jp_context *context) {
     FOR_EACH_LINK(at, &ended) {
         jp_request *request = HOLDER_OF(at, jp_request, in_finished);
         list_remove(&request->in_stream);
+        request->stream->submitted--;
         request_release(request);
     }
     if (scheduler->stream_waiters) condition_wake_all(&scheduler->notified);
@@ -208,13 +227,12 @@ static bool do_something(jp_context *context, struct driver *driver) {
         unblock_lines(scheduler);
         return true;
     }
-    if (!driver->request && !first_part(driver, false) && !list_is_empty(&scheduler->finished)) {
+    if (!driver->request && !list_is_empty(&scheduler->finished)) {
         end_finished_requests(context);
         return true;
     }
-    if (driver->request ? has_waiting_tasks(driver->request, false) : !first_part(driver, false)) {
+    if (!driver->request || has_waiting_tasks(driver->request, false))
         poll_watched_streams(context);
-    }
     bool again = false;
     struct part *part = start_part(context, driver, &again);
     if (!part && again) return true;
@@ -279,6 +297,7 @@ void submit_request(jp_request *request, struct task_list tasks) {
     enter_with_tasks(request, tasks, false);
     request->serial = ++context->scheduler.last_serial;
     list_insert_before(&request->stream->requests, &request->in_stream);
+    request->stream->submitted++;
     count_done(request, 0);
     leave_scheduler(context);
 }
@@ -324,6 +343,7 @@ void await_request(jp_request *request, double seconds) {
 
 void await_stream_requests(jp_stream *stream) {
     struct scheduler *scheduler = &stream->context->scheduler;
+    if (!stream->submitted) return;
     mutex_lock_eagerly(&scheduler->lock);
     uint64_t last = scheduler->last_serial;
     scheduler->stream_waiters++;
@@ -344,6 +364,7 @@ void release_device_memory(struct part *part) {
 
 void collect_leases(jp_stream *stream, bool all) {
     struct scheduler *scheduler = &stream->context->scheduler;
+    if (!all && !stream->has_parked) return;
     mutex_lock_eagerly(&scheduler->lock);
     unpark_leases(stream, all);
     if (arena_sweep(&scheduler->arena)) unblock_lines(scheduler);

@@ -185,17 +185,24 @@ static jp_status launch(struct part *part) {
     TRY(list_members(part, offsetof(struct encode_task, order), &orders));
     lay_out_encoding(&part->encoding, &part->workspace, orders, part->tasks.count,
                      orders[0]->result->route);
-    return submit_encoding(&part->encoding);
+    struct series series;
+    queue_begin_series(&part->lane.queue, &series);
+    return queue_end_series(&part->lane.queue, submit_encoding(&part->encoding));
 }
 
 static jp_status fetch(struct part *part) {
     return fetch_encoding(&part->encoding, claim_file);
 }
 
-/* A scan that overflowed its usual room has been measured, and goes again. */
 static jp_status deliver(struct part *part) {
     release_device_memory(part);
-    deliver_encoding(&part->encoding);
+    describe_delivery(&part->encoding, &part->loop);
+    start_loop(part);
+    return JP_OK;
+}
+
+/* A scan that overflowed its usual room has been measured, and goes again. */
+static jp_status retry_overflows(struct part *part) {
     for (size_t i = 0; i < part->encoding.count; i++) {
         if (!part->encoding.orders[i]->done) send_to_device(task_of(part->encoding.orders[i]));
     }
@@ -255,7 +262,7 @@ static const struct recipe ON_GPU = {.name = "jetpeg: encode",
                                      .pace = PACE_QUICK,
                                      .merges = true,
                                      .most_tasks = MAX_PART_ORDERS,
-                                     .steps = {launch, fetch, deliver},
+                                     .steps = {launch, fetch, deliver, retry_overflows},
                                      .fail = fail};
 static const struct recipe HYBRID = {.name = "jetpeg: encode hybrid",
                                      .pace = PACE_HOST,

@@ -26,6 +26,7 @@ static jp_status begin(struct part *part) {
                            .data = work[DEVICE_STORE].data,
                            .offset = work[DEVICE_STORE].offset,
                            .staging = host_pointer(work[PINNED_STORE]),
+                           .is_mapped = maps_pinned_memory(&context->memory),
                            .size = part->lease->need.work};
     return JP_OK;
 }
@@ -47,11 +48,27 @@ static jp_status wait_for_lane(struct part *part) {
     return status;
 }
 
+static void finish_loop(struct part *part) {
+    trace_begin("jetpeg: copy on the host");
+    loop_finish(&part->context->threads, &part->loop);
+    part->is_looping = false;
+    trace_end();
+}
+
+void start_loop(struct part *part) {
+    part->is_looping = loop_start(&part->context->threads, &part->loop);
+    if (!part->is_looping) finish_loop(part);
+}
+
 static jp_status run_steps(struct part *part) {
-    TRY(part->step ? wait_for_lane(part) : begin(part));
+    if (part->is_looping) {
+        finish_loop(part);
+    } else {
+        TRY(part->step ? wait_for_lane(part) : begin(part));
+    }
     while (has_step(part)) {
         TRY(part->recipe->steps[part->step++](part));
-        if (waits_for_lane(part)) break;
+        if (part->is_looping || waits_for_lane(part)) break;
     }
     return JP_OK;
 }
@@ -79,7 +96,7 @@ bool advance_part(struct part *part) {
     jp_status status = run_steps(part);
     if (status < 0) abandon_part(part, status);
     trace_end();
-    return status < 0 || !waits_for_lane(part);
+    return status < 0 || (!part->is_looping && !waits_for_lane(part));
 }
 
 jp_status list_members(struct part *part, size_t offset, void *members) {

@@ -29,10 +29,16 @@ struct part {
     jp_stream *stream; /* whose queue is the target; null if the lane is */
     unsigned step;     /* the next */
 
+    /* A step may leave the host's threads at a loop, which then finishes before the next. Its
+     * driver launches an earlier part meanwhile. */
+    struct loop loop;
+    bool is_looping;
+
     struct workspace workspace;
-    jp_plane pictures; /* the lease's data on the device */
-    uint8_t *files;    /* and on the host */
-    struct room used;  /* a step may lower it, to give the rest of the workspace back early */
+    jp_plane pictures;   /* the lease's data on the device */
+    uint8_t *files;      /* and on the host */
+    struct room used;    /* a step may lower it, to give the rest of the workspace back early */
+    size_t canvas_bytes; /* of the pictures, when decoding */
     union {
         struct decoding_part decoding;
         struct encoding_part encoding;
@@ -41,8 +47,12 @@ struct part {
 };
 
 /* Without the scheduler's lock: waits for the lane if the part has begun, and runs steps until one
- * gives the lane work. Returns whether the part is done. Its tasks then have their next recipes. */
+ * gives the lane or the host's threads work. Returns whether the part is done. Its tasks then have
+ * their next recipes. */
 bool advance_part(struct part *part);
+
+/* For a step that has described the part's loop, and has another after it. */
+void start_loop(struct part *part);
 
 /* Has the recipe deal with each task, for this status and the last error. */
 void fail_tasks(struct task_list tasks, const struct recipe *recipe, jp_status status);

@@ -202,6 +202,7 @@ void park_lease(jp_stream *stream, struct lease *lease) {
     lease->counted = max_size(share_of(lease->need), LEAST_PARKED_SHARE);
     scheduler->parked_share += lease->counted;
     list_insert_before(&stream->parked, &lease->link);
+    stream->has_parked = true;
     watch(stream);
 }
 
@@ -213,6 +214,7 @@ void unpark_leases(jp_stream *stream, bool all) {
         scheduler->parked_share -= lease->counted;
         give_lease_back(scheduler, lease);
     }
+    stream->has_parked = !list_is_empty(&stream->parked);
     /* Groups come in the stream's order, so the first that must stay speaks for the rest. */
     FOR_EACH_LINK(at, &stream->held) {
         struct group *group = HOLDER_OF(at, struct group, link);

@@ -17,7 +17,7 @@ enum pace {
     PACE_COUNT
 };
 
-enum { MAX_STEPS = 3, MAX_GROUPS = 16 };
+enum { MAX_STEPS = 4, MAX_GROUPS = 16 };
 
 struct part;
 struct task;

@@ -150,6 +150,10 @@ bool can_join(const struct group *guest, const struct group *lead);
  * has changed, and the lock may have been dropped. */
 struct part *cut_part(struct group *lead, bool *again);
 
+/* For a step that has not used the part's target yet, and called without the lock. If the stream
+ * has caught up since the part was cut, the lane becomes its target. */
+void settle_target(struct part *part);
+
 /* For a part that is done, and called without the lock, which it takes. */
 void retire_part(struct part *part);
 

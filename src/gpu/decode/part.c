@@ -7,7 +7,8 @@ enum {
      * that one more transfer takes to set up. */
     PINNED_GAP = 64 << 10,
     /* Asking the driver about a smaller input takes longer than copying it. */
-    WORTH_ASKING = 16 << 10
+    WORTH_ASKING = 16 << 10,
+    FEW_FILES = 4
 };
 
 static size_t claim(size_t *end, size_t size) {
@@ -90,7 +91,7 @@ static size_t place_in_run(const struct pinned_run *run, const struct plan *plan
 }
 
 static bool is_pinned(struct device *device, struct pinned_run *run, const struct plan *plan,
-                      bool is_first) {
+                      bool asks) {
     uintptr_t input = (uintptr_t)plan->input;
     size_t size = plan->needs.input_bytes;
     struct allocation found;
@@ -99,7 +100,7 @@ static bool is_pinned(struct device *device, struct pinned_run *run, const struc
         run->allocation = plan->pinned;
         return true;
     }
-    if (!is_first && !run->first && size < WORTH_ASKING) return false;
+    if (!asks && !run->first && size < WORTH_ASKING) return false;
     if (!device->backend->find_pinned_memory(device, plan->input, &found) ||
         !allocation_holds(&found, NULL, input, size)) {
         return false;
@@ -108,15 +109,15 @@ static bool is_pinned(struct device *device, struct pinned_run *run, const struc
     return true;
 }
 
-static void add_input(struct decoding_part *part, struct pinned_run *run, struct plan *plan) {
+static void add_input(struct decoding_part *part, struct pinned_run *run, struct plan *plan,
+                      bool asks) {
     size_t size = plan->needs.input_bytes, offset = plan->input ? place_in_run(run, plan) : 0;
     plan->staged_at = part->staged_bytes;
     plan->staged_bytes = plan->upload_bytes = 0;
     if (offset) {
         plan->at.input_bytes = run->first->at.input_bytes + offset;
         run->first->upload_bytes = offset + size;
-    } else if (plan->input &&
-               is_pinned(part->workspace->lane->device, run, plan, part->count == 0)) {
+    } else if (plan->input && is_pinned(part->workspace->lane->device, run, plan, asks)) {
         plan->at.input_bytes = round_up(part->total.input_bytes, INPUT_ALIGNMENT);
         plan->upload_bytes = size;
         run->first = plan;
@@ -134,7 +135,8 @@ void lay_out_part(struct decoding_part *part, const struct workspace *workspace,
     *part = (struct decoding_part){.workspace = workspace, .plans = plans};
     for (size_t i = 0; i < count; i++) {
         plans[i]->at = part->total;
-        add_input(part, &run, plans[i]);
+        /* Small files are asked about only if there are many, and the first is pinned. */
+        add_input(part, &run, plans[i], i == 0 && count > FEW_FILES);
         add_plan(part, plans[i]);
     }
     lay_out(part, plans[0]->method);

@@ -32,8 +32,8 @@ struct room room_for_plan(const struct plan *plan);
 void lay_out_part(struct decoding_part *part, const struct workspace *workspace,
                   struct plan **plans, size_t count);
 
-/* Writes the jobs and copies the input, on the host's threads. The plans have their canvases. */
-void stage_part(const struct decoding_part *part);
+/* The loop that writes the jobs and copies the input. The plans have their canvases. */
+void describe_staging(const struct decoding_part *part, struct loop *loop);
 
 /* Instead of that, on the hybrid route: writes one plan's jobs, and returns those of its blocks,
  * which say where the coefficients and the quantisers go. */
@@ -42,9 +42,11 @@ struct block_job *stage_jobs(const struct decoding_part *part, size_t index);
 /* For a part of the hardware route that is staged and not submitted: decodes its planes. */
 jp_status decode_on_hardware(const struct decoding_part *part, struct hardware *hardware);
 
-/* Queues all of the device's work, on the lane but for the painting. Once the lane has finished,
- * the staging holds the verdicts. */
-jp_status submit_part(const struct decoding_part *part, struct queue *painter);
+/* Queues the device's work on the lane, up to the component planes. */
+jp_status submit_planes(const struct decoding_part *part);
+
+/* Queues the rest. Once the lane has finished, the staging holds the verdicts. */
+jp_status submit_painting(const struct decoding_part *part, struct queue *painter);
 
 static inline struct verdict *staged_verdicts(const struct decoding_part *part) {
     return (struct verdict *)part->workspace->staging;

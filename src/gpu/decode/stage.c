@@ -178,11 +178,14 @@ static void run_task(void *argument, size_t task) {
     }
 }
 
-void stage_part(const struct decoding_part *part) {
+void describe_staging(const struct decoding_part *part, struct loop *loop) {
     enum { TASKS_WORTH_SHARING = 5 };
     size_t count = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
-    run_feeding_loop(part->workspace->threads, run_task, (void *)part, count,
-                     count < TASKS_WORTH_SHARING ? count : 1);
+    *loop = (struct loop){.run = run_task,
+                          .argument = (void *)part,
+                          .count = count,
+                          .grain = count < TASKS_WORTH_SHARING ? count : 1,
+                          .feeds_device = true};
 }
 
 struct block_job *stage_jobs(const struct decoding_part *part, size_t index) {

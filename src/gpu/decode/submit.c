@@ -1,10 +1,17 @@
 /* Queues the device's work for a part. */
+#include "gpu/copy.h"
 #include "gpu/decode/part.h"
+
+/* A kernel fetches this much sooner than the copy engine can hand over to the next kernel. */
+static const size_t FETCHED_BYTES = 2 * MIB;
 
 static jp_status upload(const struct decoding_part *part, struct queue *queue) {
     const struct workspace *workspace = part->workspace;
-    TRY(queue_upload(queue, workspace_address(workspace, 0), workspace->staging,
-                     part->room.pinned));
+    struct address start = workspace_address(workspace, 0);
+    size_t size = part->room.pinned;
+    TRY(workspace->is_mapped && size <= FETCHED_BYTES
+            ? fetch_mapped(queue, start, workspace->staging, size)
+            : queue_upload(queue, start, workspace->staging, size));
     for (size_t i = 0; i < part->count; i++) {
         const struct plan *plan = part->plans[i];
         if (!plan->upload_bytes) continue;
@@ -67,8 +74,9 @@ static void *target_buffer(const struct decoding_part *part, size_t index) {
 
 /* One launch for each run of images in the same buffer. */
 static jp_status launch_painting(const struct decoding_part *part, struct queue *queue,
-                                 void *buffer) {
+                                 void *buffer, bool copies_verdicts) {
     struct decode_part layout = part->layout;
+    if (copies_verdicts) layout.verdict_copies = (uintptr_t)staged_verdicts(part);
     enum kernel kernel = part->plans[0]->deep ? KERNEL_paint_deep_pixels : KERNEL_paint_pixels;
     for (size_t i = 0; i < part->count;) {
         struct launch launch = {kernel, 0,       DECODE_THREADS, {buffer, target_buffer(part, i)},
@@ -82,12 +90,19 @@ static jp_status launch_painting(const struct decoding_part *part, struct queue 
     return JP_OK;
 }
 
-jp_status submit_part(const struct decoding_part *part, struct queue *painter) {
+jp_status submit_planes(const struct decoding_part *part) {
+    struct queue *lane = part->workspace->lane;
+    TRY(upload(part, lane));
+    return launch_decoding(part, lane, workspace_address(part->workspace, 0).buffer);
+}
+
+jp_status submit_painting(const struct decoding_part *part, struct queue *painter) {
     struct queue *lane = part->workspace->lane;
     struct address start = workspace_address(part->workspace, 0);
-    TRY(upload(part, lane));
-    TRY(launch_decoding(part, lane, start.buffer));
     TRY(queue_follow(painter, lane, part->workspace->event));
-    TRY(launch_painting(part, painter, start.buffer));
+    /* That spares a lone image a transfer, but nothing may wait for the caller's stream. */
+    bool copies_verdicts = part->workspace->is_mapped && painter == lane;
+    TRY(launch_painting(part, painter, start.buffer, copies_verdicts));
+    if (copies_verdicts) return JP_OK;
     return queue_download(lane, staged_verdicts(part), start, part->count * sizeof(struct verdict));
 }

@@ -99,6 +99,9 @@ static void copy_piece(void *argument, size_t task) {
            part->workspace->staging + part->layout.output_at + scan->place + begin, end - begin);
 }
 
-void deliver_encoding(const struct encoding_part *part) {
-    run_loop(part->workspace->threads, copy_piece, (void *)part, part->count * part->pieces, 1);
+void describe_delivery(const struct encoding_part *part, struct loop *loop) {
+    *loop = (struct loop){.run = copy_piece,
+                          .argument = (void *)part,
+                          .count = part->count * part->pieces,
+                          .grain = 1};
 }

@@ -54,8 +54,8 @@ jp_status submit_encoding(struct encoding_part *part);
  * undone, with the `scan_room` that it needs. */
 jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file);
 
-/* Writes the files that are in host memory. */
-void deliver_encoding(const struct encoding_part *part);
+/* The loop that writes the files that are in host memory. */
+void describe_delivery(const struct encoding_part *part, struct loop *loop);
 
 static inline struct address part_address(const struct encoding_part *part, size_t offset) {
     return workspace_address(part->workspace, offset);

@@ -34,7 +34,8 @@ enum {
 
 /* Each `owners` array gives a group the offset of the job that it works on. */
 struct decode_part {
-    u64 start; /* in the workspace buffer */
+    u64 start;          /* in the workspace buffer */
+    u64 verdict_copies; /* the address of host memory for painting to copy them to, or 0 */
     u32 scans_at, tiles_at;
     u32 tile_count, chunk_groups;
     u32 tile_owners_at, chunk_owners_at, block_owners_at, paint_owners_at;

@@ -124,7 +124,7 @@ paint_pixels(GLOBAL const u8 *__restrict workspace, GLOBAL u8 *__restrict target
              struct decode_part part) {
     SHARED u32 words[CANVAS_WORDS];
     GLOBAL const u8 *memory = workspace + part.start;
-    struct paint_tile tile = find_paint_tile(memory, part);
+    struct paint_tile tile = find_paint_tile(memory, target, part);
     GLOBAL const struct paint_job *job = tile.job;
 
     bool transposed = job->turn & TRANSPOSE;

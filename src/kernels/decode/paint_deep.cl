@@ -63,7 +63,7 @@ FUNCTION void put_deep_pixel(GLOBAL u8 *target, GLOBAL const struct paint_job *j
 KERNEL(DECODE_THREADS, 3)
 paint_deep_pixels(GLOBAL const u8 *workspace, GLOBAL u8 *target, struct decode_part part) {
     GLOBAL const u8 *memory = workspace + part.start;
-    struct paint_tile tile = find_paint_tile(memory, part);
+    struct paint_tile tile = find_paint_tile(memory, target, part);
     GLOBAL const struct paint_job *job = tile.job;
     struct depth in = {job->picture.plane_count, job->picture_peak};
     struct depth out = {(u32)job->pixel_bytes / job->sample_bytes * job->plane_count,

@@ -11,12 +11,17 @@ struct paint_tile {
     bool sound; /* if not, the planes hold leftovers of other images */
 };
 
-FUNCTION struct paint_tile find_paint_tile(GLOBAL const u8 *memory, struct decode_part part) {
+/* Only back ends whose buffers are null, with whole addresses as offsets, ask for copies. */
+FUNCTION struct paint_tile find_paint_tile(GLOBAL const u8 *memory, GLOBAL u8 *target,
+                                           struct decode_part part) {
     u32 group = part.first_paint_group + group_index();
     GLOBAL const struct paint_job *job =
         AT(const struct paint_job, memory, AT(const u32, memory, part.paint_owners_at)[group]);
     GLOBAL const struct verdict *verdict = AT(const struct verdict, memory, job->verdict_at);
     u32 index = group - job->first_group, row = index / job->groups_across;
+    if (part.verdict_copies && index == 0 && thread_index() == 0) {
+        *AT(uint4, target, part.verdict_copies + job->verdict_at) = *(GLOBAL const uint4 *)verdict;
+    }
     struct paint_tile tile = {
         job, (job->left & ~7u) + (index - row * job->groups_across) * PAINT_WIDTH,
         (job->top & ~1u) + row * PAINT_HEIGHT, !(verdict->trouble | verdict->overflow)};
