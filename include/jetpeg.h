@@ -398,8 +398,9 @@ JP_API jp_status jp_probe_sources(jp_context *context, const jp_source *sources,
  * names, and the caller frees it with jp_image_free; if it fails it stays without memory.
  *
  * On return every result is final and the sources may be freed. Pixels are written in stream
- * order: after the stream's earlier work, before its later work. A bad file affects only its own
- * image, whose pixels are then unspecified.
+ * order: after the stream's earlier work, before its later work. The call does not wait for that
+ * earlier work, until what is queued behind backlogs holds half of the memory budget. A bad file
+ * affects only its own image, whose pixels are then unspecified. Outputs must not overlap.
  *
  * Returns JP_OK if every image has pixels, else the status of the first that has none. */
 JP_API jp_status jp_decode(jp_stream *stream, const jp_source *sources, jp_image *images,
@@ -720,7 +721,8 @@ typedef struct jp_load_options {
  * steps in Pillow and NumPy.
  *
  * Results, stream order and the return value are as for jp_decode. An image that fails leaves its
- * slot zeroed. If the tensor or the options are bad, nothing is written. */
+ * slot zeroed, unless the device or its memory is to blame. If the tensor or the options are bad,
+ * nothing is written. */
 JP_API jp_status jp_load(jp_stream *stream, const jp_source *sources, const bool *flips,
                          const jp_tensor *tensor, jp_result *results, size_t count,
                          const jp_load_options *options);
@@ -735,9 +737,9 @@ JP_API jp_status jp_load(jp_stream *stream, const jp_source *sources, const bool
  * was given before the submission, and work that is queued after it has ended follows it. */
 typedef struct jp_request jp_request;
 
-/* `notify` is called once, when the request has ended, on any thread that works for the context,
- * and perhaps before the submission has returned. It may submit, poll, cancel and free, but must
- * not wait or make a blocking call, since other requests wait for it. */
+/* `notify` is called once, when the request has ended, on a thread of the context's, and perhaps
+ * before the submission has returned. It may submit, poll, cancel, and free a request that has
+ * ended. It must not wait or make a blocking call, since other requests wait for it. */
 typedef struct jp_completion {
     void (*notify)(void *user, jp_request *request);
     void *user;

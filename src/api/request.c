@@ -13,9 +13,10 @@ jp_status jp_request_wait(jp_request *request, double seconds) {
 
 void jp_request_cancel(jp_request *request) {
     if (!request || request->state != IN_WORK) return;
-    call_begin(request->context, "jetpeg: jp_request_cancel");
+    jp_context *context = request->context; /* the request's callback may free it */
+    call_begin(context, "jetpeg: jp_request_cancel");
     cancel_request(request);
-    call_end(request->context, JP_OK);
+    call_end(context, JP_OK);
 }
 
 void jp_request_free(jp_request *request) {

@@ -8,13 +8,14 @@
 static const uint64_t USUAL_GROUPS = 1U << 23;
 
 struct table table_at_end(const struct workspace *workspace, size_t size) {
-    return (struct table){
-        .workspace = workspace,
-        .uploads = workspace->lane,
-        .target = workspace->target,
-        .memory = {workspace->data, workspace->offset + workspace->size.device - size},
-        .staging = size ? workspace->staging + workspace->size.pinned - size : NULL,
-        .size = size};
+    return (struct table){.workspace = workspace,
+                          .uploads = workspace->lane,
+                          .target = workspace->target,
+                          .memory = {.data = workspace->data,
+                                     .offset = workspace->offset + workspace->size.device - size},
+                          .staging =
+                              size ? workspace->staging + workspace->size.pinned - size : NULL,
+                          .size = size};
 }
 
 static jp_status claim(struct table *table, size_t size, uint32_t *offset) {

@@ -342,6 +342,7 @@ void retire_part(struct part *part) {
     struct scheduler *scheduler = &part->context->scheduler;
     struct task_list tasks = part->tasks;
     struct lease *lease = part->lease;
+    jp_request *lead = tasks.first->request;
     bool parks = mark_lease(part), on_stream = part->stream != NULL;
     for (struct task *task = tasks.first; task; task = task->next) {
         task->started = part->pace != PACE_READ;
@@ -353,7 +354,7 @@ void retire_part(struct part *part) {
         lease_shrink(lease, part->used);
         park_lease(part->stream, lease);
     } else if (part->pace == PACE_READ && lease->counted) {
-        keep_files(tasks.first->request, lease);
+        keep_files(lead, lease);
     } else {
         give_lease_back(scheduler, lease);
     }

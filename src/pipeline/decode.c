@@ -96,7 +96,7 @@ static void provide_memory(struct decode_task *task, struct allocation *known) {
 static size_t count_bytes(struct decode_request *request, size_t bytes) {
     size_t change = bytes - request->counted_bytes;
     request->counted_bytes = bytes;
-    return request->request.context->bytes_in_decoding += change;
+    return atomic_fetch_add(&request->request.context->bytes_in_decoding, change) + change;
 }
 
 struct task_list prepare_round(struct decode_request *request) {

@@ -313,9 +313,9 @@ static jp_status decode_on_host(struct part *part) {
     return destination_of(part->tasks.first)->deliver(part, canvas_bytes);
 }
 
-/* A file's own fault stays its result. */
+/* A file's own fault stays its result, unless that would promise a zeroed slot. */
 static void fail_on_host(struct task *task, jp_status status) {
-    if (task->result.status >= 0) task_fail(task, status);
+    if (task->result.status >= 0 || destination_of(task)->is_indirect) task_fail(task, status);
 }
 
 static const struct recipe ON_HOST = {.name = "jetpeg: decode on the host",

@@ -1,15 +1,10 @@
-/* The loop of a thread that runs parts, and the end of a submitted request. */
+/* The loop of a thread that runs parts, and the workers that do so for submitted requests. */
 #include "pipeline/context.h"
 #include "pipeline/part.h"
 
 /* Nothing tells the library when a caller's stream moves on, so a driver whose tasks may be waiting
  * for that looks again, at intervals that grow between these. */
 static const double SHORTEST_POLL = 20e-6, LONGEST_POLL = 2e-3;
-
-/* A driver spins for about as long as a quick part takes. */
-enum { SPINS = 4 };
-
-static _Thread_local bool is_notifying;
 
 static void *work(void *argument);
 
@@ -57,7 +52,7 @@ static void offer_work(jp_context *context) {
     if (for_worker) call_worker(context);
 }
 
-static void leave_scheduler(jp_context *context) {
+void leave_scheduler(jp_context *context) {
     offer_work(context);
     mutex_unlock(&context->scheduler.lock);
 }
@@ -148,42 +143,6 @@ static void run_part(struct driver *driver, struct part *part) {
     mutex_lock_eagerly(&part->context->scheduler.lock);
 }
 
-static void notify(jp_request *request) {
-    struct scheduler *scheduler = &request->context->scheduler;
-    is_notifying = true;
-    if (request->completion.notify) request->completion.notify(request->completion.user, request);
-    is_notifying = false;
-    request->state = NOTIFIED;
-    if (!request->awaited) return;
-    mutex_lock_eagerly(&scheduler->lock);
-    condition_wake_all(&scheduler->notified);
-    mutex_unlock(&scheduler->lock);
-}
-
-/* All end before the first callback, which may then free any of them. */
-static void end_finished_requests(jp_context *context) {
-    struct scheduler *scheduler = &context->scheduler;
-    struct link ended;
-    list_init(&ended);
-    FOR_EACH_LINK(at, &scheduler->finished) list_move_to_end(&ended, at);
-    leave_scheduler(context);
-    FOR_EACH_LINK(at, &ended) {
-        jp_request *request = HOLDER_OF(at, jp_request, in_finished);
-        request_conclude(request);
-        scheduler->submitted--;
-        request->state = ENDED;
-    }
-    FOR_EACH_LINK(at, &ended) notify(HOLDER_OF(at, jp_request, in_finished));
-    mutex_lock_eagerly(&scheduler->lock);
-    FOR_EACH_LINK(at, &ended) {
-        jp_request *request = HOLDER_OF(at, jp_request, in_finished);
-        list_remove(&request->in_stream);
-        request->stream->submitted--;
-        request_release(request);
-    }
-    if (scheduler->stream_waiters) condition_wake_all(&scheduler->notified);
-}
-
 /* One that has put a slow part off must come back to it, even if others do its quick tasks. */
 static bool should_poll(const jp_context *context, const struct driver *driver) {
     const struct scheduler *scheduler = &context->scheduler;
@@ -241,7 +200,7 @@ static bool do_something(jp_context *context, struct driver *driver) {
     return part != NULL;
 }
 
-static void drive(jp_context *context, struct driver *driver) {
+void drive(jp_context *context, struct driver *driver) {
     const jp_request *own = driver->request;
     double waited = 0;
     list_init(&driver->parts);
@@ -274,139 +233,4 @@ jp_status have_worker(jp_context *context) {
     bool has_one = scheduler->worker_count || start_worker(context);
     mutex_unlock(&scheduler->lock);
     return has_one ? JP_OK : FAIL(JP_ERROR_MEMORY, "no thread could be started for the request");
-}
-
-/* Takes the lock. A blocking caller whose tasks need a clear stream may as well wait for it here.
- */
-static void enter_with_tasks(jp_request *request, struct task_list tasks, bool may_wait) {
-    jp_context *context = request->context;
-    bool touches_memory = false, needs_clear = false;
-    for (const struct task *task = tasks.first; task; task = task->next) {
-        touches_memory |= task->recipe->pace != PACE_DIRECT;
-        needs_clear |= task->needs_clear;
-    }
-    struct mark mark = {0};
-    if (touches_memory) mark = mark_stream(request->stream, may_wait && needs_clear);
-    mutex_lock_eagerly(&context->scheduler.lock);
-    queue_tasks(request, tasks, &mark);
-    if (mark.event) context->device->backend->free_event(mark.event);
-}
-
-void submit_request(jp_request *request, struct task_list tasks) {
-    jp_context *context = request->context;
-    enter_with_tasks(request, tasks, false);
-    request->serial = ++context->scheduler.last_serial;
-    list_insert_before(&request->stream->requests, &request->in_stream);
-    request->stream->submitted++;
-    count_done(request, 0);
-    leave_scheduler(context);
-}
-
-void drive_request(jp_request *request, struct task_list tasks) {
-    struct driver driver = {.request = request};
-    request->driver = &driver;
-    enter_with_tasks(request, tasks, true);
-    drive(request->context, &driver);
-    request->driver = NULL;
-    leave_scheduler(request->context);
-}
-
-void add_tasks(jp_request *request, struct task_list tasks) {
-    enter_with_tasks(request, tasks, false);
-    leave_scheduler(request->context);
-}
-
-void cancel_request(jp_request *request) {
-    mutex_lock(&request->context->scheduler.lock);
-    request->cancelled = true;
-    drop_tasks(request);
-    leave_scheduler(request->context);
-}
-
-/* A callback would wait for itself. */
-void await_request(jp_request *request, double seconds) {
-    struct scheduler *scheduler = &request->context->scheduler;
-    if (is_notifying && request->state != IN_WORK) return;
-    double start = monotonic_seconds(), spin = SPINS * spin_seconds();
-    double until = start + (seconds >= 0 && seconds < spin ? seconds : spin);
-    while (request->state != NOTIFIED && monotonic_seconds() < until) thread_yield();
-    if (request->state == NOTIFIED) return;
-    mutex_lock(&scheduler->lock);
-    request->awaited = true;
-    while (request->state != NOTIFIED) {
-        double left = seconds < 0 ? 1 : start + seconds - monotonic_seconds();
-        if (!(left > 0)) break;
-        condition_wait_for(&scheduler->notified, &scheduler->lock, left < 1 ? left : 1);
-    }
-    mutex_unlock(&scheduler->lock);
-}
-
-void await_stream_requests(jp_stream *stream) {
-    struct scheduler *scheduler = &stream->context->scheduler;
-    if (!stream->submitted) return;
-    mutex_lock_eagerly(&scheduler->lock);
-    uint64_t last = scheduler->last_serial;
-    scheduler->stream_waiters++;
-    while (!list_is_empty(&stream->requests) &&
-           HOLDER_OF(stream->requests.next, jp_request, in_stream)->serial <= last) {
-        condition_wait(&scheduler->notified, &scheduler->lock);
-    }
-    scheduler->stream_waiters--;
-    mutex_unlock(&scheduler->lock);
-}
-
-void release_device_memory(struct part *part) {
-    mutex_lock_eagerly(&part->context->scheduler.lock);
-    lease_drop_device(part->lease);
-    unblock_lines(&part->context->scheduler);
-    leave_scheduler(part->context);
-}
-
-void collect_leases(jp_stream *stream, bool all) {
-    struct scheduler *scheduler = &stream->context->scheduler;
-    if (!all && !stream->has_parked) return;
-    mutex_lock_eagerly(&scheduler->lock);
-    unpark_leases(stream, all);
-    if (arena_sweep(&scheduler->arena)) unblock_lines(scheduler);
-    leave_scheduler(stream->context);
-}
-
-void scheduler_init(jp_context *context) {
-    struct scheduler *scheduler = &context->scheduler;
-    arena_init(&scheduler->arena, &context->memory, &scheduler->lock, context->memory_budget,
-               context->memory_cap);
-    for (size_t pace = 0; pace < PACE_COUNT; pace++) list_init(&scheduler->lines[pace].groups);
-    list_init(&scheduler->watched_streams);
-    list_init(&scheduler->spare_parts);
-    list_init(&scheduler->finished);
-    list_init(&scheduler->idle_workers);
-}
-
-void scheduler_release_memory(jp_context *context) {
-    struct scheduler *scheduler = &context->scheduler;
-    struct link spare;
-    list_init(&spare);
-    mutex_lock(&scheduler->lock);
-    poll_watched_streams(context);
-    arena_sweep(&scheduler->arena);
-    arena_trim(&scheduler->arena);
-    FOR_EACH_LINK(at, &scheduler->spare_parts) list_move_to_end(&spare, at);
-    unblock_lines(scheduler);
-    leave_scheduler(context);
-    for (struct link *link; (link = list_pop(&spare));)
-        part_free(HOLDER_OF(link, struct part, link));
-}
-
-void scheduler_close(jp_context *context) {
-    struct scheduler *scheduler = &context->scheduler;
-    mutex_lock(&scheduler->lock);
-    scheduler->stopping = true;
-    FOR_EACH_LINK(at, &scheduler->idle_workers) call_driver(HOLDER_OF(at, struct driver, link));
-    mutex_unlock(&scheduler->lock);
-    for (unsigned i = 0; i < scheduler->worker_count; i++) {
-        thread_join(((thread *)scheduler->workers.items)[i]);
-    }
-    free(scheduler->workers.items);
-    scheduler_release_memory(context);
-    arena_close(&scheduler->arena);
 }

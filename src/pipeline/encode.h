@@ -1,8 +1,9 @@
-/* Requests to encode, and their routes. An image that the device cannot take fails if the route was
- * asked for by name, and otherwise goes to the cpu route with the reason. */
+/* Requests to encode. encode.c checks the images and starts the tasks; encode_routes.c has the
+ * rest. */
 #ifndef JP_PIPELINE_ENCODE_H
 #define JP_PIPELINE_ENCODE_H
 
+#include "jpeg/order.h"
 #include "pipeline/request.h"
 
 /* A call of jp_encode, whose arrays are there and whose route is one for encoding. */
@@ -14,7 +15,28 @@ struct encode_call {
     jp_route route;
 };
 
+struct encode_request {
+    jp_request request;
+    struct encode_call call;
+};
+
+struct encode_task {
+    struct task task;
+    struct order order;
+    uint8_t *host_pixels; /* where the cpu route downloads an image from the device */
+};
+
 jp_status start_encode(jp_stream *stream, const struct encode_call *call, jp_result *results,
                        struct ending ending);
+
+/* For a task whose order is prepared. */
+jp_status choose_encoding_route(struct encode_task *task);
+
+/* Frees what has been made for an order's file, so that it can fail or start afresh. */
+void discard_file(struct order *order);
+
+static inline const struct encode_call *call_of(const struct encode_task *task) {
+    return &((const struct encode_request *)task->task.request)->call;
+}
 
 #endif

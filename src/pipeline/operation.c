@@ -8,7 +8,7 @@ struct operation_request {
     const struct items *items;
 };
 
-static jp_status run_part(struct part *part) {
+static jp_status queue_kernels(struct part *part) {
     const struct task *first = part->tasks.first;
     const struct items *items = ((const struct operation_request *)first->request)->items;
     struct table table = table_at_end(&part->workspace, part->workspace.size.device);
@@ -20,9 +20,9 @@ static jp_status run_part(struct part *part) {
     return status;
 }
 
-/* The size of the items does not matter to it, so a request's tasks stay in one group, in order. */
+/* At this pace a request's tasks stay in one group, so a part is a range of them. */
 static const struct recipe OPERATING = {
-    .name = "jetpeg: operate", .pace = PACE_DIRECT, .steps = {run_part}, .fail = task_fail};
+    .name = "jetpeg: operate", .pace = PACE_DIRECT, .steps = {queue_kernels}, .fail = task_fail};
 
 static jp_status find_need(const jp_context *context, const struct items *items, size_t index,
                            struct need *need) {

@@ -106,7 +106,7 @@ struct ending {
 /* Makes a request of `size` bytes, zeroed after the jp_request, with `count` tasks that are not
  * initialised. The device must have been entered, as for the next. */
 jp_status request_create(jp_stream *stream, size_t size, size_t count, size_t task_size,
-                         struct ending ending, jp_request **request);
+                         struct ending ending, jp_request **made);
 
 /* Sets the request's first tasks going. For a blocking call it also works on them until they are
  * done, frees the request, and returns its status. */

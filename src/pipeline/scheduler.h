@@ -1,9 +1,11 @@
 /* Who works on what, and when. A driver is a thread that runs parts: a blocking caller, for its own
  * request, or one of the context's workers, for submitted ones.
  *
+ *     scheduler.c the ways in
  *     queues.c    the tasks that wait, and the streams that hold some up
  *     cutting.c   makes a part of waiting tasks, and takes it apart again
- *     drivers.c   the loop of a driver, and the end of a submitted request
+ *     drivers.c   the loop of a driver, and the workers
+ *     endings.c   the end of a submitted request
  *
  * One lock guards all of it, and the arena. It is never held across a wait, a launch, an allocation
  * on the device or a call of the user's code. */
@@ -11,6 +13,10 @@
 #define JP_PIPELINE_SCHEDULER_H
 
 #include "pipeline/request.h"
+
+/* Waiting for a part, a thread spins this many times spin_seconds: about as long as a quick one
+ * takes. */
+enum { SPINS = 4 };
 
 struct driver {
     struct link link;    /* among the idle workers */
@@ -54,16 +60,13 @@ struct scheduler {
     bool stopping;
 };
 
-/* ---- drivers.c: these take the lock ---- */
+/* ---- scheduler.c: these take the lock ---- */
 
 void scheduler_init(jp_context *context);
 void scheduler_close(jp_context *context);
 
 /* Frees the arena's empty slabs and the spare lanes. */
 void scheduler_release_memory(jp_context *context);
-
-/* Starts the first worker, unless there is one. */
-jp_status have_worker(jp_context *context);
 
 void submit_request(jp_request *request, struct task_list tasks);
 
@@ -75,15 +78,32 @@ void add_tasks(jp_request *request, struct task_list tasks);
 
 void cancel_request(jp_request *request);
 
-/* Until its caller has been notified, or the time is over. A negative time has no limit. */
-void await_request(jp_request *request, double seconds);
-void await_stream_requests(jp_stream *stream);
-
 /* For a step whose part has no more use for device memory, and takes a while yet. */
 void release_device_memory(struct part *part);
 
 /* Takes back a stream's parked leases: those that it has finished with, or all of them. */
 void collect_leases(jp_stream *stream, bool all);
+
+/* ---- drivers.c ---- */
+
+/* Starts the first worker, unless there is one. It takes the lock. */
+jp_status have_worker(jp_context *context);
+
+/* With the lock: runs parts until the driver's request is done or, for a worker, the context ends.
+ */
+void drive(jp_context *context, struct driver *driver);
+
+/* Drops the lock, once it has found drivers for the work that could start. */
+void leave_scheduler(jp_context *context);
+
+/* ---- endings.c ---- */
+
+/* With the lock, which it drops meanwhile. */
+void end_finished_requests(jp_context *context);
+
+/* Until its caller has been notified, or the time is over. A negative time has no limit. */
+void await_request(jp_request *request, double seconds);
+void await_stream_requests(jp_stream *stream);
 
 /* ---- queues.c: with the lock, unless it says otherwise ---- */
 

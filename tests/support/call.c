@@ -257,7 +257,7 @@ static void expect_output(call *work, size_t index, const jp_image *region) {
         const jp_image *pixels = expected_output(work, index);
         for (size_t y = 0; y < pixels->height; y++)
             memcpy(pixels_row(region, 0, y), pixels_row(pixels, 0, y), 3 * pixels->width);
-    } else if (work->kind != CALL_LOAD || (work->may_lack_memory && status != JP_ERROR_CANCELLED)) {
+    } else if (work->kind != CALL_LOAD || status == JP_ERROR_MEMORY) {
         /* Even zeroing a slot takes some workspace. */
         copy(work, work->stream, &work->outputs[index], region);
     } else if (status != JP_ERROR_CANCELLED) {

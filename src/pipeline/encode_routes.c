@@ -1,0 +1,259 @@
+/* The routes of encoding. An image that the device cannot take fails if the route was asked for by
+ * name, and otherwise goes to the cpu route with the reason. */
+#include "cpu/encode.h"
+#include "gpu/copy.h"
+#include "image/format.h"
+#include "pipeline/context.h"
+#include "pipeline/encode.h"
+#include "pipeline/part.h"
+
+enum { SOI_BYTES = 2 };
+
+static const struct recipe ON_GPU, HYBRID, ON_HOST;
+
+static struct encode_task *task_of(const struct order *order) {
+    return HOLDER_OF(order, struct encode_task, order);
+}
+
+static bool is_on_device(const struct encode_task *task, jp_memory memory) {
+    return task->task.request->context->device && memory == JP_MEMORY_DEVICE;
+}
+
+/* ---- Choosing a route ---- */
+
+static void send_to_host(struct encode_task *task) {
+    const jp_image *image = task->order.image;
+    size_t size = is_on_device(task, image->memory) ? packed_size(image) : 0;
+    task->task.result.route = JP_ROUTE_CPU, task->task.recipe = &ON_HOST;
+    task->task.need = (struct need){.data.pinned = round_up(size, ROOM_ALIGNMENT)};
+}
+
+void discard_file(struct order *order) {
+    if (order->allocated) pool_free_file(order->file);
+    free(order->coded);
+    order->coded = NULL, order->allocated = order->done = false;
+}
+
+static void log_route(const struct encode_task *task, const char *reason) {
+    write_log(&task->task.request->context->memory.logger, JP_LOG_INFO,
+              "encoding image %zu passed over the gpu route for the %s route: %s",
+              index_of(&task->task), jp_route_name(task->task.result.route), reason);
+}
+
+/* A file that has been begun starts afresh. */
+static void decline(struct encode_task *task, jp_status status) {
+    bool device_is_well =
+        status == JP_ERROR_UNSUPPORTED || status == JP_ERROR_MEMORY || status == JP_ERROR_LIMIT;
+    discard_file(&task->order);
+    task->order.file->size = 0;
+    if (call_of(task)->route != JP_ROUTE_AUTO || !device_is_well ||
+        task->task.result.route == JP_ROUTE_CPU) {
+        task_fail(&task->task, status);
+        return;
+    }
+    set_result(&task->task.result, JP_OK, jp_last_error());
+    send_to_host(task);
+    log_route(task, task->task.result.message);
+}
+
+static void send_to_device(struct encode_task *task) {
+    jp_route route = task->task.result.route;
+    const char *name = jp_route_name(route);
+    struct room room = room_for_order(&task->order, route);
+    size_t limit = largest_workspace(task->task.request->context);
+    if (room.device > LARGEST_PART) {
+        decline(task,
+                FAIL(JP_ERROR_LIMIT, "the image or its file is too large for the %s route", name));
+    } else if (room.device > limit) {
+        decline(task, FAIL(JP_ERROR_LIMIT,
+                           "the %s route needs %zu bytes for this image; the memory cap allows %zu",
+                           name, room.device, limit));
+    } else {
+        task->task.recipe = route == JP_ROUTE_GPU ? &ON_GPU : &HYBRID;
+        task->task.need = (struct need){.work = room};
+    }
+}
+
+jp_status choose_encoding_route(struct encode_task *task) {
+    static const char NOT_ON_GPU[] = "progressive files take the hybrid or the cpu route";
+    bool has_device = task->task.request->context->device;
+    bool progressive = task->order.encoding->progressive;
+    jp_route asked = call_of(task)->route, *route = &task->task.result.route;
+    *route = asked != JP_ROUTE_AUTO ? asked
+             : !has_device          ? JP_ROUTE_CPU
+             : progressive          ? JP_ROUTE_HYBRID
+                                    : JP_ROUTE_GPU;
+    if (*route == JP_ROUTE_CPU) {
+        send_to_host(task);
+        return JP_OK;
+    }
+    if (!has_device) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "the %s route needs a CUDA or OpenCL device",
+                    jp_route_name(*route));
+    }
+    if (*route == JP_ROUTE_GPU && progressive) return FAIL(JP_ERROR_UNSUPPORTED, NOT_ON_GPU);
+    if (asked == JP_ROUTE_AUTO && progressive) log_route(task, NOT_ON_GPU);
+    send_to_device(task);
+    return JP_OK;
+}
+
+/* ---- Giving files their memory and their bytes ---- */
+
+static jp_status provide_room(jp_stream *stream, jp_file *file, size_t size) {
+    if (!file->data) return pool_alloc_file(stream, file, size);
+    if (size <= file->capacity) return JP_OK;
+    file->size = size;
+    return FAIL(JP_ERROR_LIMIT, "the file needs %zu bytes, but its capacity is %zu", size,
+                file->capacity);
+}
+
+static bool claim_file(struct order *order, size_t size) {
+    struct task *task = &task_of(order)->task;
+    bool wanted = !order->file->data;
+    jp_status status = provide_room(task->request->stream, order->file, size);
+    order->done = true;
+    if (status < 0) {
+        task_fail(task, status);
+        return false;
+    }
+    order->allocated = wanted, order->file->size = size;
+    return true;
+}
+
+static void assemble(uint8_t *file, const struct order *order) {
+    struct sink sink = {.size = 0};
+    sink.data = file;
+    write_file_start(&sink, order);
+    put_bytes(&sink, order->coded + SOI_BYTES, order->coded_size - SOI_BYTES);
+}
+
+static void deliver_to_host(void *argument, size_t index) {
+    struct order *order = ((struct order **)argument)[index];
+    if (order->result->status >= 0 && !is_on_device(task_of(order), order->file->memory)) {
+        assemble((uint8_t *)order->file->data + order->file->offset, order);
+    }
+    free(order->coded);
+    order->coded = NULL;
+}
+
+static jp_status deliver_to_device(struct queue *lane, const struct order *order) {
+    const jp_file *file = order->file;
+    uint8_t *bytes = malloc(file->size);
+    if (!bytes) return FAIL(JP_ERROR_MEMORY, "no host memory for a file");
+    assemble(bytes, order);
+    struct address target = lane->device->backend->address(file->data, file->offset);
+    jp_status status = queue_upload(lane, target, bytes, file->size), waited = queue_wait(lane);
+    free(bytes);
+    return status < 0 ? status : waited;
+}
+
+/* Makes files of what libjpeg-turbo has coded. */
+static jp_status deliver_coded(const struct part *part, struct order **orders) {
+    for (size_t i = 0; i < part->tasks.count; i++) {
+        struct order *order = orders[i];
+        if (order->result->status < 0) continue;
+        if (claim_file(order, order->metadata_size + order->coded_size - SOI_BYTES) &&
+            is_on_device(task_of(order), order->file->memory)) {
+            TRY(deliver_to_device(part->workspace.lane, order));
+        }
+    }
+    run_loop(part->workspace.threads, deliver_to_host, orders, part->tasks.count, 1);
+    return JP_OK;
+}
+
+/* ---- The recipes ---- */
+
+static jp_status launch(struct part *part) {
+    struct order **orders;
+    TRY(list_members(part, offsetof(struct encode_task, order), &orders));
+    lay_out_encoding(&part->encoding, &part->workspace, orders, part->tasks.count,
+                     orders[0]->result->route);
+    struct series series;
+    queue_begin_series(&part->lane.queue, &series);
+    return queue_end_series(&part->lane.queue, submit_encoding(&part->encoding));
+}
+
+static jp_status fetch(struct part *part) {
+    return fetch_encoding(&part->encoding, claim_file);
+}
+
+static jp_status deliver(struct part *part) {
+    release_device_memory(part);
+    describe_delivery(&part->encoding, &part->loop);
+    start_loop(part);
+    return JP_OK;
+}
+
+/* A scan that overflowed its usual room has been measured, and goes again. */
+static jp_status retry_overflows(struct part *part) {
+    for (size_t i = 0; i < part->encoding.count; i++) {
+        if (!part->encoding.orders[i]->done) send_to_device(task_of(part->encoding.orders[i]));
+    }
+    return JP_OK;
+}
+
+static void code_coefficients(void *argument, size_t index) {
+    const struct encoding_part *part = argument;
+    const uint8_t *coefficients =
+        part->workspace->staging + staged_jobs(part)[index].coefficients_at;
+    cpu_encode_coefficients(part->orders[index], (const int16_t *)coefficients);
+}
+
+static jp_status code_on_host(struct part *part) {
+    run_loop(part->workspace.threads, code_coefficients, &part->encoding, part->tasks.count, 1);
+    return deliver_coded(part, part->encoding.orders);
+}
+
+static jp_image host_image(const struct encode_task *task) {
+    const jp_image *image = task->order.image;
+    return task->host_pixels ? packed_image(image, JP_MEMORY_HOST, task->host_pixels, 0) : *image;
+}
+
+static jp_status download(struct part *part) {
+    size_t at = 0;
+    for (struct task *task = part->tasks.first; task; task = task->next) {
+        struct encode_task *own = (struct encode_task *)task;
+        own->host_pixels = task->need.data.pinned ? part->files + at : NULL;
+        at += task->need.data.pinned;
+        jp_image pixels = host_image(own);
+        if (own->host_pixels) TRY(copy_image(part->workspace.lane, own->order.image, &pixels));
+    }
+    return JP_OK;
+}
+
+static void encode_one(void *argument, size_t index) {
+    struct encode_task *task = task_of(((struct order **)argument)[index]);
+    jp_image pixels = host_image(task);
+    if (!task_is_cancelled(&task->task)) cpu_encode(&task->order, &pixels);
+}
+
+static jp_status encode_on_host(struct part *part) {
+    struct order **orders;
+    TRY(list_members(part, offsetof(struct encode_task, order), &orders));
+    run_loop(part->workspace.threads, encode_one, orders, part->tasks.count, 1);
+    return deliver_coded(part, orders);
+}
+
+static void fail(struct task *task, jp_status status) {
+    if (task->result.status >= 0) decline((struct encode_task *)task, status);
+}
+
+/* libjpeg-turbo's output is held until its part ends. */
+enum { MOST_HOST_TASKS = 1024 };
+
+static const struct recipe ON_GPU = {.name = "jetpeg: encode",
+                                     .pace = PACE_QUICK,
+                                     .merges = true,
+                                     .most_tasks = MAX_PART_ORDERS,
+                                     .steps = {launch, fetch, deliver, retry_overflows},
+                                     .fail = fail};
+static const struct recipe HYBRID = {.name = "jetpeg: encode hybrid",
+                                     .pace = PACE_HOST,
+                                     .most_tasks = MOST_HOST_TASKS,
+                                     .steps = {launch, code_on_host},
+                                     .fail = fail};
+static const struct recipe ON_HOST = {.name = "jetpeg: encode on the host",
+                                      .pace = PACE_HOST,
+                                      .most_tasks = MOST_HOST_TASKS,
+                                      .steps = {download, encode_on_host},
+                                      .fail = fail};
