@@ -157,7 +157,8 @@ static void a_hook_that_refuses_everything_is_never_asked_for_zero_bytes(device 
     hooks *hooked = hooks_open(dev, (jp_context_options){0});
     call *work = call_of(&hooked->device, CALL_LOAD, files, COUNT(files), 2);
     hooks_limit(hooked, 0);
-    assert_status(call_run(work), JP_ERROR_NOT_JPEG);
+    /* A device needs a table even to zero the bad file's slot. */
+    assert_status(call_run(work), dev->route == JP_ROUTE_CPU ? JP_ERROR_NOT_JPEG : JP_ERROR_MEMORY);
     assert_int_equal(work->results[1].status, JP_ERROR_MEMORY);
     call_free(work);
     hooks_close(hooked);

@@ -5,7 +5,7 @@
 
 #include "support/call.h"
 #include "support/folder.h"
-#include "support/native.h"
+#include "support/hooks.h"
 #include "support/operands.h"
 
 enum { MEGABYTE = 1 << 20 };
@@ -147,6 +147,70 @@ static void files_are_not_read_far_ahead_of_a_stream_with_a_backlog(device *shar
     device_close(&dev);
 }
 
+/* A call that decodes one file `count` times, from its path, on the cpu route. */
+static call *call_of_path(const device *dev, const specimen *photo, const char *path,
+                          size_t count) {
+    call *work = call_create(dev, CALL_DECODE);
+    work->route = JP_ROUTE_CPU, work->allocates = true;
+    while (count--) add_path(work, photo, path);
+    call_prepare(work);
+    return work;
+}
+
+static void rounds_shrink_when_the_allocator_refuses_them(device *dev) {
+    hooks *hooked = hooks_open(dev, (jp_context_options){0});
+    specimen *photo = specimens_create(1, 60);
+    folder place = folder_create();
+    const char *path = folder_write(&place, "photo.jpg", photo->file, MEGABYTE / 4);
+    call *work = call_of_path(&hooked->device, photo, path, MAX_CALL_IMAGES);
+    hooked->byte_limits[JP_MEMORY_PINNED] =
+        hooked->bytes_out[JP_MEMORY_PINNED] + (size_t)5 * MEGABYTE;
+    assert_ok(call_run(work));
+    assert_true(hooked->refusals > 0);
+    hooked->byte_limits[JP_MEMORY_PINNED] = SIZE_MAX;
+    assert_call_ends_right(work);
+    folder_remove(&place);
+    specimens_free(photo, 1);
+    hooks_close(hooked);
+}
+
+/* The file lies in a slab that leaves no room under the cap for one that would hold the picture. */
+static void a_path_works_under_any_cap_that_its_bytes_work_under(device *shared) {
+    device dev =
+        device_open(&shared->info, (jp_context_options){.memory_cap = (size_t)7 * MEGABYTE});
+    specimen photo = specimen_of(make_photo(1400, 1300), JP_OK);
+    folder place = folder_create();
+    const char *path = folder_write(&place, "photo.jpg", photo.file, photo.file.size);
+    call *work = call_of_path(&dev, &photo, path, 1);
+    assert_ok(call_run(work));
+    assert_call_ends_right(work);
+    folder_remove(&place);
+    specimen_free(&photo);
+    device_close(&dev);
+}
+
+static void later_rounds_do_not_wait_for_work_that_was_queued_after_the_request(device *shared) {
+    device dev =
+        device_open(&shared->info, (jp_context_options){.memory_budget = (size_t)8 * MEGABYTE});
+    caller app = caller_open(&dev);
+    specimen *photo = specimens_create(1, 60);
+    folder place = folder_create();
+    const char *path = folder_write(&place, "photo.jpg", photo->file, MEGABYTE / 2);
+    call *work = call_create(&app.device, CALL_DECODE);
+    work->route = JP_ROUTE_CPU, work->memory = JP_MEMORY_HOST;
+    for (size_t i = 0; i < MAX_CALL_IMAGES; i++) add_path(work, photo, path);
+    call_prepare(work);
+    assert_ok(call_submit(work, NULL));
+    backlog *pending = backlog_start(app.api, app.native, RESCUE_MS);
+    assert_ok(jp_request_wait(work->request, -1));
+    assert_true(backlog_end(pending));
+    assert_call_ends_right(work);
+    folder_remove(&place);
+    specimens_free(photo, 1);
+    caller_close(&app);
+    device_close(&dev);
+}
+
 static void assert_probed_like_memory(const jp_source *source, const jp_info *info,
                                       const jp_image *shape) {
     jp_info expected_info = {0};
@@ -236,6 +300,10 @@ int main(void) {
         TEST(a_large_file_that_is_no_jpeg_takes_no_memory, ON_EVERY_DEVICE),
         TEST(many_files_are_read_a_few_at_a_time_under_a_small_budget, ON_EVERY_DEVICE),
         TEST(files_are_not_read_far_ahead_of_a_stream_with_a_backlog, ON_KERNEL_DEVICES),
+        TEST(rounds_shrink_when_the_allocator_refuses_them, ON_KERNEL_DEVICES),
+        TEST(a_path_works_under_any_cap_that_its_bytes_work_under, ON_KERNEL_DEVICES),
+        TEST(later_rounds_do_not_wait_for_work_that_was_queued_after_the_request,
+             ON_KERNEL_DEVICES),
         TEST(probing_paths_gives_what_probing_memory_does_however_long_the_header, ON_CPU),
         TEST(probing_gives_each_bad_source_its_own_reason, ON_CPU),
     };

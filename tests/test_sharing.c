@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "support/call.h"
+#include "support/folder.h"
 #include "support/hooks.h"
 #include "support/slow_file.h"
 
@@ -116,6 +117,40 @@ static void a_slow_file_delays_only_its_own_request(device *dev) {
     specimens_free(photos, SPECIMENS);
 }
 
+/* The large file alone is more than slow work may take of the budget, and more than files may. */
+static void a_large_slow_file_lets_small_ones_of_its_kind_pass(device *shared) {
+    enum { BUDGET = 8 << 20, LARGE_CALLS = 2 };
+    device dev = device_open(&shared->info, (jp_context_options){.memory_budget = BUDGET});
+    specimen *photo = specimens_create(1, SIDE);
+    specimen large =
+        specimen_of(make_jpeg((recipe){.width = 1600, .height = 1400, .arithmetic = true}), JP_OK);
+    folder place = folder_create();
+    const char *large_path = folder_write(&place, "large", large.file, BUDGET / 2);
+    const char *small_path = folder_write(&place, "small", photo->file, photo->file.size);
+    for (int from_paths = 0; from_paths < 2; from_paths++) {
+        call *calls[LARGE_CALLS + 2];
+        for (size_t i = 0; i < COUNT(calls); i++) {
+            calls[i] = call_of(&dev, CALL_LOAD, i < LARGE_CALLS ? &large : photo, 1, 1);
+            calls[i]->route = JP_ROUTE_CPU;
+            if (from_paths)
+                calls[i]->sources[0] =
+                    (jp_source){.path = i < LARGE_CALLS ? large_path : small_path};
+        }
+        slow_files_hold();
+        for (size_t i = 0; i < LARGE_CALLS; i++) assert_ok(call_submit(calls[i], NULL));
+        slow_files_await_arrival();
+        assert_ok(call_submit(calls[LARGE_CALLS], NULL));
+        call_run(calls[LARGE_CALLS + 1]);
+        for (size_t i = LARGE_CALLS; i < COUNT(calls); i++) assert_call_ends_right(calls[i]);
+        assert_true(slow_files_let_go());
+        for (size_t i = 0; i < LARGE_CALLS; i++) assert_call_ends_right(calls[i]);
+    }
+    folder_remove(&place);
+    specimen_free(&large);
+    specimens_free(photo, 1);
+    device_close(&dev);
+}
+
 /* Returns whether the backlog outlasted the other stream's requests. */
 static bool work_beside_stuck_requests(device *dev, caller *app, const specimen *photos,
                                        long patience_ms) {
@@ -199,6 +234,7 @@ int main(void) {
         TEST(blocking_calls_on_idle_streams_share_launches, ON_KERNEL_DEVICES),
         TEST(blocking_and_submitted_requests_share_launches, ON_KERNEL_DEVICES),
         TEST(a_slow_file_delays_only_its_own_request, ON_EVERY_DEVICE),
+        TEST(a_large_slow_file_lets_small_ones_of_its_kind_pass, ON_EVERY_DEVICE),
         TEST(requests_that_wait_for_their_stream_delay_no_other_streams, ON_KERNEL_DEVICES),
         TEST(the_counters_count_requests_parts_and_the_images_of_each_route, ON_EVERY_DEVICE),
     };

@@ -34,7 +34,8 @@ static jp_status probe_in_memory(const jp_context *context, const jp_source *sou
     if (!shape) return JP_OK;
     shaped = *shape;
     TRY(prepare_decoding(&decoding, source, orient, &shaped));
-    if (context) TRY(check_pixel_limit(context, &decoding.header.info));
+    const jp_info *file = &decoding.header.info;
+    if (context) TRY(check_pixel_limit(context, file->width, file->height));
     *shape = shaped;
     return JP_OK;
 }

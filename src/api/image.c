@@ -9,7 +9,7 @@ jp_status jp_image_alloc(jp_stream *stream, jp_image *image) {
     if (!stream) return FAIL(JP_ERROR_ARGUMENT, "the stream is null");
     TRY(check_shape(image));
     call_begin(stream->context, "jetpeg: jp_image_alloc");
-    return call_end(stream->context, pool_alloc_image(stream, image));
+    return call_end(stream->context, pool_alloc_image(stream, image, true));
 }
 
 void jp_image_free(jp_image *image) {

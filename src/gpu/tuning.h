@@ -37,7 +37,7 @@ struct tuning {
     ((struct tuning){.min_chunk_bits = 1024,                                                       \
                      .max_chunk_bits = 2048,                                                       \
                      .warm_up_bits = 340,                                                          \
-                     .small_batch_bytes = 2 * MIB,                                                 \
+                     .small_batch_bytes = 1 * MIB,                                                 \
                      .short_chunk_bits = 320,                                                      \
                      .short_chunks = 1024,                                                         \
                      .lead_in_bits = 7680,                                                         \

@@ -31,13 +31,8 @@ static size_t in_store(struct room room, size_t kind) {
     return kind == DEVICE_STORE ? room.device : room.pinned;
 }
 
-static size_t data_apart(const struct arena *arena, struct need need, size_t kind) {
-    size_t data = in_store(need.data, kind);
-    return data + in_store(need.work, kind) > arena->stores[kind].budget ? data : 0;
-}
-
-static size_t bytes_together(const struct arena *arena, struct need need, size_t kind) {
-    return in_store(add_rooms(need.work, need.data), kind) - data_apart(arena, need, kind);
+static size_t bytes_together(struct need need, size_t kind) {
+    return in_store(add_rooms(need.work, need.data), kind);
 }
 
 static size_t below_cap(const struct arena *arena, const struct store *store) {
@@ -130,23 +125,36 @@ enum answer arena_ask(struct arena *arena, struct need least, struct need wanted
     *offer = (struct offer){0};
     size_t *rooms[] = {&offer->room.device, &offer->room.pinned};
     for (size_t kind = 0; kind < STORE_COUNT; kind++) {
-        if (data_apart(arena, least, kind) && traffic.exceeding) return WAIT;
-        enum answer answer = ask_store(
-            arena, &arena->stores[kind], bytes_together(arena, least, kind),
-            bytes_together(arena, wanted, kind), traffic, rooms[kind], &offer->exceeds[kind]);
+        struct store *store = &arena->stores[kind];
+        size_t all = bytes_together(least, kind), work = in_store(least.work, kind);
+        bool *exceeds = &offer->exceeds[kind];
+        enum answer answer = REFUSED;
+        if (all == work || all <= store->budget) {
+            answer = ask_store(arena, store, all, bytes_together(wanted, kind), traffic,
+                               rooms[kind], exceeds);
+        }
+        if (answer == REFUSED && all > work) {
+            if (traffic.exceeding) return WAIT;
+            offer->apart[kind] = true, *exceeds = false;
+            answer = ask_store(arena, store, work, work, traffic, rooms[kind], exceeds);
+        }
         if (answer != GRANTED) return answer;
     }
     return GRANTED;
 }
 
-static jp_status lease_store(struct arena *arena, struct lease *lease, size_t kind, bool exceeds) {
+static jp_status lease_store(struct arena *arena, struct lease *lease, size_t kind,
+                             const struct offer *offer) {
     struct store *store = &arena->stores[kind];
-    size_t size = bytes_together(arena, lease->need, kind);
+    size_t apart = offer->apart[kind] ? in_store(lease->need.data, kind) : 0;
+    size_t size = bytes_together(lease->need, kind) - apart;
     lease->apart[kind] =
         (struct block){.kind = kind == DEVICE_STORE ? JP_MEMORY_DEVICE : JP_MEMORY_HOST,
                        .purpose = FOR_IMAGES,
-                       .size = data_apart(arena, lease->need, kind)};
-    if (!exceeds) return size ? heap_take(&store->heap, size, NULL, &lease->pieces[kind]) : JP_OK;
+                       .size = apart};
+    if (!offer->exceeds[kind]) {
+        return size ? heap_take(&store->heap, size, NULL, &lease->pieces[kind]) : JP_OK;
+    }
     lease->excess[kind] = store->kind, lease->excess[kind].size = size;
     store->excess += size;
     return JP_OK;
@@ -160,7 +168,7 @@ jp_status arena_lease(struct arena *arena, struct need need, const struct offer 
     *lease = (struct lease){.need = need, .event = lease->event};
     list_init(&lease->link);
     for (size_t kind = 0; kind < STORE_COUNT; kind++) {
-        jp_status status = lease_store(arena, lease, kind, offer->exceeds[kind]);
+        jp_status status = lease_store(arena, lease, kind, offer);
         if (status == JP_OK) continue;
         arena_give_back(arena, lease);
         return status;
@@ -235,13 +243,11 @@ bool arena_sweep(struct arena *arena) {
     return swept;
 }
 
-bool arena_trim(struct arena *arena) {
-    bool trimmed = false;
+void arena_trim(struct arena *arena) {
     for (size_t kind = 0; kind < STORE_COUNT; kind++) {
-        trimmed |= trim_store(arena, &arena->stores[kind]);
+        trim_store(arena, &arena->stores[kind]);
         arena->stores[kind].refused_until = 0;
     }
-    return trimmed;
 }
 
 void arena_close(struct arena *arena) {

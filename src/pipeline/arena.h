@@ -9,7 +9,7 @@
 enum store_kind { DEVICE_STORE, PINNED_STORE, STORE_COUNT };
 
 /* What work needs of the arena. `data` is whole pictures and files, which the memory cap does not
- * count: where they do not fit the budget they get memory apart, as images do. */
+ * count: where they fit neither budget nor cap they get memory apart, as images do. */
 struct need {
     struct room work, data;
 };
@@ -59,11 +59,17 @@ enum answer {
     REFUSED /* the last error says why */
 };
 
-/* The most that a lease may take of each store now; more than its heap has if `exceeds`. */
+/* The most that a lease may take of each store now; more than its heap has if `exceeds`, and
+ * without its data if `apart`. */
 struct offer {
     struct room room;
-    bool exceeds[STORE_COUNT];
+    bool exceeds[STORE_COUNT], apart[STORE_COUNT];
 };
+
+static inline bool is_for_one_task(const struct offer *offer) {
+    return offer->exceeds[DEVICE_STORE] || offer->exceeds[PINNED_STORE] ||
+           offer->apart[DEVICE_STORE] || offer->apart[PINNED_STORE];
+}
 
 void arena_init(struct arena *arena, struct memory *memory, mutex *lock, size_t budget, size_t cap);
 void arena_close(struct arena *arena);
@@ -90,10 +96,10 @@ void lease_drop_device(struct lease *lease);
 
 void arena_give_back(struct arena *arena, struct lease *lease);
 
-/* These drop the lock while they free memory: that of spent leases, and the empty slabs. Each
- * returns whether there was any. */
+/* These drop the lock while they free memory: that of spent leases, and the empty slabs. The
+ * first returns whether there was any. */
 bool arena_sweep(struct arena *arena);
-bool arena_trim(struct arena *arena);
+void arena_trim(struct arena *arena);
 
 static inline struct room add_rooms(struct room a, struct room b) {
     return (struct room){a.device + b.device, a.pinned + b.pinned};

@@ -77,3 +77,9 @@ void stream_close(jp_stream *stream) {
     pool_forget_stream(stream);
     queue_close(&stream->queue);
 }
+
+jp_status check_pixel_limit(const jp_context *context, uint32_t width, uint32_t height) {
+    if ((uint64_t)width * height <= context->max_pixels) return JP_OK;
+    return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, over the limit of %llu pixels", width, height,
+                (unsigned long long)context->max_pixels);
+}

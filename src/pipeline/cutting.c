@@ -18,11 +18,33 @@ size_t quick_share(const jp_context *context) {
     return min_size(context->memory_budget / context->tuning.parts_in_budget, LARGEST_PART);
 }
 
-/* Slow work always leaves a quarter of the budget to the rest. */
-static size_t slow_allowance(const jp_context *context) {
+static size_t slight_share(const jp_context *context) {
+    return context->memory_budget / 32;
+}
+
+bool is_slight(const struct group *group) {
+    return share_of(group->need) <= slight_share(group->request->context);
+}
+
+void count_lease(const jp_context *context, struct holding *holding, const struct lease *lease,
+                 int sign) {
+    holding->share += (size_t)sign * lease->counted;
+    if (lease->counted > slight_share(context)) holding->large += (unsigned)sign;
+}
+
+/* The most that files may take, and that slow work may. Both leave room for the rest. */
+static size_t allowance(const jp_context *context, enum pace pace) {
+    return context->memory_budget / 4 * (pace == PACE_READ ? 1 : 3);
+}
+
+/* No lease counts for more than its allowance, so the slight always find their reserve. */
+static size_t allowance_left(const struct group *lead) {
+    const jp_context *context = lead->request->context;
     const struct scheduler *scheduler = &context->scheduler;
-    size_t all = context->memory_budget / 4 * 3;
-    return all - min_size(all, scheduler->slow_share + scheduler->parked_share);
+    size_t all = allowance(context, lead->pace) + (is_slight(lead) ? 2 * slight_share(context) : 0);
+    size_t taken = lead->pace == PACE_READ ? scheduler->files.share
+                                           : scheduler->slow.share + scheduler->parked_share;
+    return all - min_size(all, taken);
 }
 
 size_t round_bytes(const jp_context *context) {
@@ -56,9 +78,11 @@ static struct limit limit_for(const struct group *lead, bool on_stream) {
     struct limit limit = {
         quick_share(context), SIZE_MAX, most_tasks ? most_tasks : SIZE_MAX, {SIZE_MAX, SIZE_MAX}};
     if (is_slow(lead->pace)) {
-        limit.share =
-            min_size(slow_allowance(context), lead->pace == PACE_HOST ? budget / 2 : budget);
-        limit.share = min_size(limit.share, LARGEST_PART);
+        /* The CPU has no other parts, and two at a time keep its threads busy. */
+        limit.share = min_size(allowance_left(lead), context->device ? LARGEST_PART : budget / 2);
+    }
+    if (context->scheduler.lines[lead->pace].passing) {
+        limit.share = min_size(limit.share, slight_share(context));
     }
     if (on_stream && lead->pace != PACE_DIRECT) {
         limit.share = min_size(limit.share,
@@ -162,10 +186,10 @@ static struct filling fill(struct group *lead, const jp_stream *stream, struct l
 
 static struct traffic traffic_for(const struct scheduler *scheduler, enum pace pace) {
     const struct line *lines = scheduler->lines;
-    bool slow = scheduler->slow_share > 0;
+    bool slow = scheduler->slow.share > 0;
     bool soon = lines[PACE_QUICK].running || lines[PACE_DIRECT].running;
     /* Files come back only after their parts have run, so no part may count on them. */
-    bool files = pace == PACE_READ && scheduler->file_share;
+    bool files = pace == PACE_READ && scheduler->files.share;
     return (struct traffic){.soon = soon,
                             .slowly = (slow && is_slow(pace)) || files,
                             .ever = soon || slow || files || scheduler->parked_share,
@@ -178,22 +202,21 @@ static bool is_over_allowance(const struct group *lead) {
     const jp_context *context = lead->request->context;
     const struct scheduler *scheduler = &context->scheduler;
     size_t first = share_of(lead->tasks.first->need);
-    if (lead->pace == PACE_READ) {
-        return first && scheduler->file_share &&
-               scheduler->file_share + first > context->memory_budget / 4;
-    }
+    if (lead->pace == PACE_READ) return scheduler->files.share && first > allowance_left(lead);
     /* A blocked caller's time is its request's, but submitted ones do better in larger parts. */
     if (lead->pace == PACE_QUICK) {
         return scheduler->lines[PACE_QUICK].running >= context->tuning.submitted_lanes &&
                lead->request->submitted && is_small(lead);
     }
+    /* One more for the slight, or they would wait for a large file to free a thread. */
     if (lead->pace == PACE_HOST && lead->request->submitted &&
-        scheduler->lines[PACE_HOST].running >= max_size(context->threads.size, 2)) {
+        scheduler->lines[PACE_HOST].running >=
+            max_size(context->threads.size, 2) + (is_slight(lead) && scheduler->slow.large)) {
         return true;
     }
     /* Rather than a runt, which would take as long as a full part. */
     size_t worthwhile = max_size(first, min_size(share_of(lead->need), quick_share(context)));
-    return is_slow(lead->pace) && scheduler->slow_share && worthwhile > slow_allowance(context);
+    return is_slow(lead->pace) && scheduler->slow.share && worthwhile > allowance_left(lead);
 }
 
 /* Takes the first tasks that are of one request, and queues those that have another recipe. If a
@@ -243,7 +266,6 @@ static jp_status equip_part(jp_context *context, struct need need, const struct 
         return status;
     }
     part->context = context, part->step = 0, part->used = need.work;
-    part->lease->counted = share_of(need);
     *made = part;
     return JP_OK;
 }
@@ -251,14 +273,13 @@ static jp_status equip_part(jp_context *context, struct need need, const struct 
 /* `sign` is 1 as it begins, and -1 as it ends. Files count until their round ends. */
 static void count_part(const struct part *part, int sign) {
     struct scheduler *scheduler = &part->context->scheduler;
-    size_t share = (size_t)sign * part->lease->counted;
     scheduler->lines[part->pace].running += (unsigned)sign;
     if (part->pace == PACE_READ) {
-        if (sign > 0) scheduler->file_share += share;
+        if (sign > 0) count_lease(part->context, &scheduler->files, part->lease, sign);
         return;
     }
-    if (is_slow(part->pace)) scheduler->slow_share += share;
-    if (part->stream) scheduler->parked_share += share;
+    if (is_slow(part->pace)) count_lease(part->context, &scheduler->slow, part->lease, sign);
+    if (part->stream) scheduler->parked_share += (size_t)sign * part->lease->counted;
     if (lease_has_blocks(part->lease)) scheduler->exceeding += (unsigned)sign;
 }
 
@@ -268,7 +289,7 @@ static struct part *make_part(struct group *lead, struct limit limit, const stru
     struct task_list tasks = {0};
     struct part *part;
     limit.room = offer->room;
-    if (offer->exceeds[DEVICE_STORE] || offer->exceeds[PINNED_STORE]) limit.tasks = 1;
+    if (is_for_one_task(offer)) limit.tasks = 1;
     struct filling filling = fill(lead, stream, limit, &tasks);
     /* What is left of a large request lets the others go first. */
     if (lead->tasks.count)
@@ -280,30 +301,45 @@ static struct part *make_part(struct group *lead, struct limit limit, const stru
     }
     part->recipe = lead->recipe, part->pace = lead->pace;
     part->tasks = tasks, part->stream = stream;
+    part->lease->counted = min_size(share_of(filling.need), allowance(context, lead->pace));
     count_part(part, 1);
     context->counters.parts += lead->pace != PACE_READ;
     context->counters.merged_parts += filling.requests > 1;
     return part;
 }
 
+/* Slight groups pass only one that waits for large leases or for a stream, so they cannot starve
+ * it. */
+static void block_line(const struct group *lead, bool is_brief) {
+    struct scheduler *scheduler = &lead->request->context->scheduler;
+    struct line *line = &scheduler->lines[lead->pace];
+    const struct holding *ahead = lead->pace == PACE_READ ? &scheduler->files : &scheduler->slow;
+    bool may_pass = !is_brief && !is_slight(lead) && (ahead->large || !ahead->share);
+    line->passing |= may_pass, line->blocked = !may_pass;
+}
+
 struct part *cut_part(struct group *lead, bool *again) {
     jp_context *context = lead->request->context;
     struct scheduler *scheduler = &context->scheduler;
     struct line *line = &scheduler->lines[lead->pace];
-    line->blocked = is_over_allowance(lead), line->draining = false;
-    if (line->blocked) return NULL;
+    line->blocked = line->draining = false;
+    if (is_over_allowance(lead)) {
+        block_line(lead, lead->pace == PACE_QUICK);
+        return NULL;
+    }
     jp_stream *stream = target_of(lead);
     struct limit limit = limit_for(lead, stream != NULL);
     struct traffic traffic = traffic_for(scheduler, lead->pace);
+    bool can_drain = traffic.soon && !traffic.slowly && !traffic.exceeding;
+    traffic.slowly &= !is_slight(lead);
     struct offer offer;
     enum answer answer = arena_ask(&scheduler->arena, lead->tasks.first->need,
                                    fill(lead, stream, limit, NULL).need, traffic, &offer);
     *again = answer != WAIT;
     if (answer == GRANTED) return make_part(lead, limit, &offer, stream);
     if (answer == WAIT) {
-        line->blocked = true;
-        line->draining =
-            lead->pace != PACE_QUICK && traffic.soon && !traffic.slowly && !traffic.exceeding;
+        block_line(lead, can_drain);
+        line->draining = can_drain && lead->pace != PACE_QUICK;
     } else {
         unblock_lines(scheduler);
     }

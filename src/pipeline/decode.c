@@ -11,7 +11,7 @@
 enum { HEADERS_PER_TURN = 32 };
 
 static jp_status check_limits(const jp_context *context, const struct header *header) {
-    TRY(check_pixel_limit(context, &header->info));
+    TRY(check_pixel_limit(context, header->info.width, header->info.height));
     uint32_t most = context->max_scans;
     if (has_one_scan(header) || count_scans(header, most) <= most) return JP_OK;
     return FAIL(JP_ERROR_LIMIT, TOO_MANY_SCANS, most);
@@ -87,7 +87,9 @@ static void provide_memory(struct decode_task *task, struct allocation *known) {
     jp_stream *stream = task->task.request->stream;
     jp_image *image = task->decoding.image;
     bool wanted = !image->planes[0].data;
-    jp_status status = wanted ? pool_alloc_image(stream, image)
+    /* Rounds begin after the request has taken its place in the stream's order. */
+    bool in_order = !decode_request_of(task)->has_paths;
+    jp_status status = wanted ? pool_alloc_image(stream, image, in_order)
                               : check_image_memory(stream->context->device, image, known);
     task->allocated = wanted && status == JP_OK;
     if (status < 0) fail_decoding(task, status);
@@ -99,11 +101,18 @@ static size_t count_bytes(struct decode_request *request, size_t bytes) {
     return atomic_fetch_add(&request->request.context->bytes_in_decoding, change) + change;
 }
 
+/* Blocked callers are few, so they gain from short chunks even on a busier device. */
+static bool count_as_small_batch(struct decode_request *request, size_t bytes) {
+    size_t most = request->request.context->tuning.small_batch_bytes;
+    size_t in_work = count_bytes(request, bytes);
+    return bytes <= most && in_work <= (request->request.submitted ? most : 4 * most);
+}
+
 struct task_list prepare_round(struct decode_request *request) {
     jp_context *context = request->request.context;
     size_t bytes = 0;
     for (size_t i = request->first; i < request->end; i++) bytes += source_at(request, i).size;
-    request->small_batch = count_bytes(request, bytes) <= context->tuning.small_batch_bytes;
+    request->small_batch = count_as_small_batch(request, bytes);
     trace_begin("jetpeg: read headers");
     run_feeding_loop(&context->threads, prepare_one, request, request->end - request->first,
                      HEADERS_PER_TURN);

@@ -46,7 +46,7 @@ struct decode_request {
     bool small_batch;
     bool has_paths;
     size_t first, end; /* the round: all the sources, unless some are paths */
-    size_t next_end, unread_bytes;
+    size_t next_end, unread_bytes, round_limit;
     struct allocation files; /* of the round, if they are in pinned memory */
     struct task readers[2];  /* of this round and of the next */
 };

@@ -23,7 +23,7 @@ static jp_status look_at_header(const jp_context *context, const jp_source *sour
     jp_status status = read_source_start(source, &start, &buffer);
     if (status == JP_OK) status = read_header(start.data, start.size, &header);
     free(buffer);
-    return status < 0 ? status : check_pixel_limit(context, &header.info);
+    return status < 0 ? status : check_pixel_limit(context, header.info.width, header.info.height);
 }
 
 static void measure_one(void *argument, size_t index) {
@@ -48,7 +48,7 @@ static size_t room_for_file(const struct decode_request *request, size_t index) 
 
 /* Rounds of equal size, so that the last is not a runt. */
 static size_t end_of_next_round(const struct decode_request *request, size_t *bytes) {
-    size_t most = max_size(round_bytes(request->request.context), 1), left = request->unread_bytes;
+    size_t most = max_size(request->round_limit, 1), left = request->unread_bytes;
     size_t even = left / (left / most + 1), end = request->end + 1;
     *bytes = room_for_file(request, request->end);
     for (; end < request->request.count; end++) {
@@ -121,8 +121,18 @@ static jp_status read_files(struct part *part) {
     return JP_OK;
 }
 
+/* Rounds shrink until they get memory, or have one file. */
 static void fail_files(struct task *reader, jp_status status) {
-    start_round(reader, NULL, status);
+    struct decode_request *request = (struct decode_request *)reader->request;
+    size_t files = 0;
+    for (size_t i = request->end; i < request->next_end; i++)
+        files += room_for_file(request, i) > 0;
+    if (files > 1) {
+        request->round_limit = reader->need.data.pinned / 2;
+        plan_next_round(request, reader);
+    } else {
+        start_round(reader, NULL, status);
+    }
 }
 
 static const struct recipe MEASURING = {.name = "jetpeg: measure files",
@@ -135,5 +145,6 @@ static const struct recipe READING = {
 struct task *start_reading(struct decode_request *request) {
     task_init(request->readers, &request->request);
     request->readers->recipe = &MEASURING;
+    request->round_limit = round_bytes(request->request.context);
     return request->readers;
 }

@@ -20,13 +20,9 @@ static jp_status check_file(const jp_file *file) {
 static jp_status check_order(struct encode_task *task, size_t index) {
     const struct encode_call *call = call_of(task);
     const jp_image *image = &call->images[index];
-    uint64_t limit = task->task.request->context->max_pixels;
     TRY(check_file(task->order.file));
     TRY(prepare_order(&task->order, image, call->encodings ? &call->encodings[index] : NULL));
-    if ((uint64_t)image->width * image->height > limit) {
-        return FAIL(JP_ERROR_LIMIT, "%ux%u is over the limit of %llu pixels", image->width,
-                    image->height, (unsigned long long)limit);
-    }
+    TRY(check_pixel_limit(task->task.request->context, image->width, image->height));
     TRY(check_image(image));
     return choose_encoding_route(task);
 }

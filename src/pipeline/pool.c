@@ -117,7 +117,7 @@ static jp_status take(struct wish wish, struct piece **piece) {
     return status;
 }
 
-jp_status pool_alloc_image(jp_stream *stream, jp_image *image) {
+jp_status pool_alloc_image(jp_stream *stream, jp_image *image, bool in_order) {
     if (image->planes[0].data || image->owner) {
         return FAIL(JP_ERROR_ARGUMENT, "the image already has memory");
     }
@@ -134,7 +134,7 @@ jp_status pool_alloc_image(jp_stream *stream, jp_image *image) {
         size += plane->pitch * extent.rows;
     }
     struct piece *piece;
-    TRY(take((struct wish){stream, image->memory, size, true}, &piece));
+    TRY(take((struct wish){stream, image->memory, size, in_order}, &piece));
     jp_plane start = piece_place(piece);
     bool is_handle = piece->heap->has_handles;
     for (unsigned i = 0; i < plane_count(image); i++) {

@@ -18,8 +18,9 @@ struct pool {
 void pool_init(struct pool *pool, const struct memory *memory);
 void pool_close(struct pool *pool, struct memory *memory);
 
-/* For an image whose shape has been checked. It will be used in the stream's order. */
-jp_status pool_alloc_image(jp_stream *stream, jp_image *image);
+/* For an image whose shape has been checked. `in_order` says that it will be used only after all
+ * that the stream has been given so far. */
+jp_status pool_alloc_image(jp_stream *stream, jp_image *image, bool in_order);
 
 /* In the kind of memory that the file names, and free to be written at once. */
 jp_status pool_alloc_file(jp_stream *stream, jp_file *file, size_t capacity);

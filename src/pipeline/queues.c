@@ -14,7 +14,9 @@ void call_driver(struct driver *driver) {
 }
 
 void unblock_lines(struct scheduler *scheduler) {
-    for (size_t pace = 0; pace < PACE_COUNT; pace++) scheduler->lines[pace].blocked = false;
+    for (size_t pace = 0; pace < PACE_COUNT; pace++) {
+        scheduler->lines[pace].blocked = scheduler->lines[pace].passing = false;
+    }
 }
 
 void give_lease_back(struct scheduler *scheduler, struct lease *lease) {
@@ -106,7 +108,7 @@ struct task *take_task(struct group *group) {
 /* Files that wait for a stream must not keep requests on idle streams from reading theirs. */
 static void count_files_as_held(jp_request *request) {
     if (!request->files) return;
-    scheduler_of(request)->file_share -= request->files->counted;
+    count_lease(request->context, &scheduler_of(request)->files, request->files, -1);
     scheduler_of(request)->held_file_share += request->files->counted;
     request->held_file_share += request->files->counted;
     request->files->counted = 0;
@@ -124,7 +126,7 @@ static void end_round(jp_request *request) {
     struct task *next = request->next_round;
     struct scheduler *scheduler = scheduler_of(request);
     if (request->files) {
-        scheduler->file_share -= request->files->counted;
+        count_lease(request->context, &scheduler->files, request->files, -1);
         scheduler->held_file_share -= request->held_file_share;
         give_lease_back(scheduler, request->files);
     }
@@ -174,8 +176,21 @@ static void watch(jp_stream *stream) {
     list_insert_before(&stream->context->scheduler.watched_streams, &stream->watched);
 }
 
+/* A submitted request's later rounds and routes may come after those of its successors. */
+static struct link *place_among_held(const struct group *group) {
+    struct link *held = &group->request->stream->held, *after = held;
+    while (after->previous != held &&
+           HOLDER_OF(after->previous, struct group, link)->request->ticket >
+               group->request->ticket) {
+        after = after->previous;
+    }
+    return after;
+}
+
 static void hold(struct group *group) {
-    list_move_to_end(&group->request->stream->held, &group->link);
+    list_remove(&group->link);
+    list_insert_before(place_among_held(group), &group->link);
+    unblock_lines(scheduler_of(group->request));
     group->held = true;
     watch(group->request->stream);
     count_files_as_held(group->request);
@@ -185,12 +200,13 @@ static void hold(struct group *group) {
 }
 
 struct group *first_claim(jp_context *context, enum pace pace, const struct driver *driver) {
-    FOR_EACH_LINK(at, &context->scheduler.lines[pace].groups) {
+    const struct line *line = &context->scheduler.lines[pace];
+    FOR_EACH_LINK(at, &line->groups) {
         struct group *group = HOLDER_OF(at, struct group, link);
         const struct driver *own = group->request->driver;
         if (must_hold(group)) {
             hold(group);
-        } else if (!own || own == driver || own->idle) {
+        } else if ((!own || own == driver || own->idle) && (!line->passing || is_slight(group))) {
             return group;
         }
     }
@@ -215,10 +231,12 @@ void unpark_leases(jp_stream *stream, bool all) {
         give_lease_back(scheduler, lease);
     }
     stream->has_parked = !list_is_empty(&stream->parked);
-    /* Groups come in the stream's order, so the first that must stay speaks for the rest. */
+    /* Groups come in the stream's order, so the first that waits for it speaks for the rest. */
     FOR_EACH_LINK(at, &stream->held) {
         struct group *group = HOLDER_OF(at, struct group, link);
-        if (must_hold(group)) break;
+        bool stays = must_hold(group);
+        if (stays && group->pace == PACE_DIRECT) continue;
+        if (stays) break;
         list_move_to_end(&scheduler->lines[group->pace].groups, at);
         group->held = false;
     }

@@ -54,7 +54,7 @@ static struct kept_table *claim_kept_table(jp_stream *stream, const struct resiz
     if (!kept->memory.owner) {
         kept->memory = (jp_image){.width = KEPT_BYTES, .height = 1, .format = JP_FORMAT_GRAY};
         kept->filled = false;
-        pool_alloc_image(stream, &kept->memory);
+        pool_alloc_image(stream, &kept->memory, true);
     }
     if (kept->memory.owner) return kept;
     kept->in_use = false;

@@ -38,7 +38,8 @@ void drive_request(jp_request *request, struct task_list tasks) {
 }
 
 void add_tasks(jp_request *request, struct task_list tasks) {
-    enter_with_tasks(request, tasks, false);
+    mutex_lock_eagerly(&request->context->scheduler.lock);
+    queue_tasks(request, tasks, NULL);
     leave_scheduler(request->context);
 }
 

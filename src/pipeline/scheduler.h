@@ -33,6 +33,13 @@ struct line {
     unsigned running;   /* parts */
     bool blocked;       /* the first group found no memory, and none has come back since */
     bool draining;      /* and quick parts must make way for it */
+    bool passing;       /* a large group has long to wait, so slight ones go ahead of it */
+};
+
+/* A share of the budget, and how many of the leases in it are not slight. */
+struct holding {
+    size_t share;
+    unsigned large;
 };
 
 struct scheduler {
@@ -41,7 +48,8 @@ struct scheduler {
     struct line lines[PACE_COUNT];
     /* Shares of the budget that will not come back soon: in slow and host parts, in parts that end
      * on a caller's stream, and in files. */
-    size_t slow_share, parked_share, file_share;
+    struct holding slow, files;
+    size_t parked_share;
     size_t held_file_share; /* in files whose tasks have had to wait for a stream */
     unsigned exceeding;     /* running parts whose leases have blocks of their own */
     struct link watched_streams, spare_parts;
@@ -73,7 +81,7 @@ void submit_request(jp_request *request, struct task_list tasks);
 /* Returns once all of the request's tasks are done. */
 void drive_request(jp_request *request, struct task_list tasks);
 
-/* For a step: adds tasks whose outputs have just been given memory. */
+/* For a step: adds tasks, at the request's own place in its stream's order. */
 void add_tasks(jp_request *request, struct task_list tasks);
 
 void cancel_request(jp_request *request);
@@ -116,8 +124,7 @@ struct mark {
 /* Without the lock. `may_wait` lets it wait for the stream instead. */
 struct mark mark_stream(jp_stream *stream, bool may_wait);
 
-/* Queues tasks of one request. `mark` comes back with an event to free without the lock, or none.
- */
+/* Queues tasks of one request. `mark` may be null, and comes back with an event to free or none. */
 void queue_tasks(jp_request *request, struct task_list tasks, struct mark *mark);
 
 /* Counts tasks as done, which may end the request's round, or the request. */
@@ -157,8 +164,15 @@ void call_driver(struct driver *driver);
 /* The most of the budget that a quick part takes. */
 size_t quick_share(const jp_context *context);
 
-/* The most that the files of one round should take. Needs no lock, nor does the last. */
+/* The most that the files of one round should take. Needs no lock. */
 size_t round_bytes(const jp_context *context);
+
+/* Whether a group needs so little that it should never wait for a large one to end. */
+bool is_slight(const struct group *group);
+
+/* `sign` is 1 as the lease joins the holding, and -1 as it leaves. */
+void count_lease(const jp_context *context, struct holding *holding, const struct lease *lease,
+                 int sign);
 
 /* Whether one more part of this pace may run. */
 bool has_lane(jp_context *context, enum pace pace);

@@ -45,9 +45,3 @@ jp_status read_source_start(const jp_source *source, jp_source *start, void **bu
         if (size < wanted || !may_be_cut_off(*buffer, size)) return JP_OK;
     }
 }
-
-jp_status check_pixel_limit(const jp_context *context, const jp_info *info) {
-    if ((uint64_t)info->width * info->height <= context->max_pixels) return JP_OK;
-    return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, over the limit of %llu pixels", info->width,
-                info->height, (unsigned long long)context->max_pixels);
-}

@@ -13,6 +13,4 @@ jp_status read_path(const char *path, void *data, size_t *size);
  * freed in any case. A source that is in memory already is only copied. */
 jp_status read_source_start(const jp_source *source, jp_source *start, void **buffer);
 
-jp_status check_pixel_limit(const jp_context *context, const jp_info *info);
-
 #endif
