@@ -17,9 +17,9 @@ add_custom_command(OUTPUT ${own_libjpeg} DEPENDS ${JPEG_LIBRARY} VERBATIM
   COMMAND ${PATCHELF} --set-soname libjpeg-jetpeg.so --output ${own_libjpeg} ${JPEG_LIBRARY})
 add_custom_target(jetpeg_python_libjpeg DEPENDS ${own_libjpeg})
 
-Python_add_library(jetpeg_python MODULE native/array.c native/codec.c native/dlpack.c
-  native/log.c native/mailbox.c native/module.c native/operations.c native/request.c
-  native/sources.c)
+Python_add_library(jetpeg_python MODULE native/array.c native/codec.c native/cuda.c
+  native/dlpack.c native/log.c native/mailbox.c native/module.c native/operations.c
+  native/request.c native/sources.c)
 target_compile_definitions(jetpeg_python PRIVATE Py_LIMITED_API=0x030b0000)
 target_include_directories(jetpeg_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # The archive's file, because its target would bring the original libjpeg along.

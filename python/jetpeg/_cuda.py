@@ -4,24 +4,19 @@ import ctypes
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes import byref, c_int, c_size_t, c_void_p
+from ctypes import byref, c_size_t, c_void_p
 
-from ._native import DeviceError
+from ._native import DeviceError, exchange_capture_mode, is_capturing
 
 # DLPack and __cuda_array_interface__ say 1 for the default stream, which CUDA also calls 0.
 DEFAULT_STREAM, LEGACY_STREAM, PER_THREAD_STREAM = 0, 1, 2
-_UNTIMED_EVENT, _NON_BLOCKING_STREAM, _RELAXED_CAPTURE = 2, 1, 2
+RELAXED_CAPTURE = 2
+_UNTIMED_EVENT, _NON_BLOCKING_STREAM = 2, 1
 
 
 @functools.cache
 def _driver() -> ctypes.CDLL:
     return ctypes.CDLL("libcuda.so.1")
-
-
-@functools.cache
-def _quick_driver() -> ctypes.PyDLL:
-    """Keeps the GIL, for calls that take less time than handing it over."""
-    return ctypes.PyDLL("libcuda.so.1")
 
 
 def _call(name: str, *arguments: object) -> None:
@@ -35,11 +30,10 @@ class Relaxed:
     __slots__ = ("_mode",)
 
     def __enter__(self) -> None:
-        self._mode = byref(c_int(_RELAXED_CAPTURE))
-        _quick_driver().cuThreadExchangeStreamCaptureMode(self._mode)
+        self._mode = exchange_capture_mode(RELAXED_CAPTURE)
 
     def __exit__(self, *_: object) -> None:
-        _quick_driver().cuThreadExchangeStreamCaptureMode(self._mode)
+        exchange_capture_mode(self._mode)
 
 
 @contextmanager
@@ -52,24 +46,13 @@ def _entered(context: int) -> Iterator[None]:
             _call("cuCtxPopCurrent_v2", byref(c_void_p()))
 
 
-def adopt_context(context: int) -> None:
-    """Makes the context current on a thread that has none, as the runtime's first launch would."""
-    current = c_void_p()
-    _call("cuCtxGetCurrent", byref(current))
-    if not current:
-        _call("cuCtxSetCurrent", c_void_p(context))
-
-
 def refuse_capture(stream: int) -> None:
     """Raises before anything of a call can become part of a graph. The default stream has none."""
-    if stream > PER_THREAD_STREAM:
-        status = c_int()
-        _quick_driver().cuStreamIsCapturing(c_void_p(stream), byref(status))
-        if status:
-            raise ValueError(
-                "the stream is capturing a CUDA graph, which cannot hold jetpeg's work: "
-                "make the call before the capture, or on another stream"
-            )
+    if stream > PER_THREAD_STREAM and is_capturing(stream):
+        raise ValueError(
+            "the stream is capturing a CUDA graph, which cannot hold jetpeg's work: "
+            "make the call before the capture, or on another stream"
+        )
 
 
 def create_stream(context: int) -> int:

@@ -61,7 +61,7 @@ def pack_regions(region: ArrayLike | None, count: int) -> bytes:
     return np.broadcast_to(rows, (count, 4)).astype(np.uint32).tobytes()
 
 
-class _Options(NamedTuple):
+class Options(NamedTuple):
     like: Fields
     axes: int
     scale: int
@@ -81,7 +81,7 @@ def _check_options(
     strict: bool,
     route: Route,
     errors: Errors,
-) -> _Options:
+) -> Options:
     """The library would blame a wrong choice on each file."""
     axes, sample = choose("layout", layout, LAYOUTS), choose_sample(dtype)
     choose("dtype", SAMPLES[sample], ("uint8", "uint16"))
@@ -101,7 +101,7 @@ def _check_options(
         orient,
         strict,
     )
-    return _Options(like, axes, 1 << choose("scale", scale, (1, 2, 4, 8)), orient, errors, native)
+    return Options(like, axes, 1 << choose("scale", scale, (1, 2, 4, 8)), orient, errors, native)
 
 
 class Decoding(Work[Source, Array]):
@@ -110,7 +110,7 @@ class Decoding(Work[Source, Array]):
     def __init__(
         self,
         sources: Any,  # noqa: ANN401
-        options: _Options,
+        options: Options,
         region: ArrayLike | None,
         out: object,
         device: object,
@@ -118,7 +118,7 @@ class Decoding(Work[Source, Array]):
     ) -> None:
         self._one = one = is_one(sources)
         self.sources = (sources,) if one else tuple(sources)
-        self._options = options
+        self.options = options
         self._regions = b"" if region is None else pack_regions(region, len(self.sources))
         self.out: Sequence[Any] | None = None if out is None else as_tuple(out)
         if self.out is not None:
@@ -129,16 +129,16 @@ class Decoding(Work[Source, Array]):
 
     def look_at_sources(self) -> None:
         self._select()
-        self.request.probe(self._options.orient)
+        self.request.probe(self.options.orient)
 
     def _select(self) -> None:
-        if self._regions or self._options.scale > 1:
-            self.request.select(self._options.scale, self._regions)
+        if self._regions or self.options.scale > 1:
+            self.request.select(self.options.scale, self._regions)
 
     def _target(self, given: object, width: int, height: int) -> Array | None:
         if given is None or not width:
             return None
-        like, axes = self._options.like._replace(width=width, height=height), self._options.axes
+        like, axes = self.options.like._replace(width=width, height=height), self.options.axes
         target = self.take_output(given, like, axes)
         if target._fields.format not in _PLANAR_ALPHA:
             return target
@@ -147,7 +147,7 @@ class Decoding(Work[Source, Array]):
         return interleaved
 
     def plan(self) -> None:
-        request, options = self.request, self._options
+        request, options = self.request, self.options
         if not self.looks_at_sources:
             self._select()
         if self.out is None:
@@ -178,7 +178,7 @@ class Decoding(Work[Source, Array]):
                 for made, given in zip(images, self.out, strict=True)
             ]
         if problems:
-            with_errors(images, problems, self.sources, self._options.errors)
+            with_errors(images, problems, self.sources, self.options.errors)
         return images[0] if self._one else images
 
 

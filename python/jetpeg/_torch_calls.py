@@ -2,9 +2,9 @@
 
 import functools
 import inspect
-import threading
+import operator
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -15,9 +15,8 @@ from ._devices import Stream, device_id
 from ._fields import Fields, Memory
 from ._names import SAMPLE_BYTES, SAMPLES, checked_once
 
-_NOTHING = nullcontext()
-_DTYPES = [getattr(torch, name) for name in SAMPLES]
-_SAMPLES = {dtype: sample for sample, dtype in enumerate(_DTYPES)}
+DTYPES = [getattr(torch, name) for name in SAMPLES]
+_SAMPLES = {dtype: sample for sample, dtype in enumerate(DTYPES)}
 
 _SHARING = """
     With `share_storage`, the tensors are views of one allocation, which any of them keeps.
@@ -38,13 +37,15 @@ def _allocator(kind: str) -> Callable[[Any, Any, Any], torch.Tensor]:
 
 
 _ON_CPU, _ON_CURRENT_GPU = _allocator("cpu"), _allocator("cuda")
-_current_stream: Callable[[int], int] = getattr(
+# It also starts PyTorch's use of CUDA.
+current_gpu: Callable[[], int] = getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device)
+current_stream: Callable[[int], int] = getattr(
     torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
 )
 
 
 @checked_once
-def _choose_device(asked: object) -> tuple[str, int | None]:
+def choose_device(asked: object) -> tuple[str, int | None]:
     """Gives "cpu" or "cuda", and the GPU's number unless it is to be the current one."""
     name = str(asked) if isinstance(asked, str | torch.device) else device_id(asked)
     if name == "auto":
@@ -61,10 +62,10 @@ def _choose_device(asked: object) -> tuple[str, int | None]:
 
 
 def torch_device(asked: object) -> torch.device:
-    kind, gpu = _choose_device(asked)
+    kind, gpu = choose_device(asked)
     if kind == "cpu":
         return torch.device(kind)
-    return torch.device(kind, torch.cuda.current_device() if gpu is None else gpu)
+    return torch.device(kind, current_gpu() if gpu is None else gpu)
 
 
 @contextmanager
@@ -74,24 +75,25 @@ def _switched_to(gpu: int, native: int) -> Iterator[None]:
         yield
 
 
-class _Thread(threading.local):
-    has_context = False
+def allocate(stream: Stream, step: Callable[..., Any], *arguments: object) -> Any:  # noqa: ANN401
+    """Calls `step` with the device's allocator and the arguments, on the stream.
 
-
-_thread = _Thread()
-
-
-def _using(stream: Stream) -> AbstractContextManager[object]:
-    """A block of PyTorch's is safe only on the stream that was current at its allocation."""
-    gpu = stream.context.index
-    if torch.cuda.current_device() == gpu and _current_stream(gpu) == stream.native:
+    A block of PyTorch's is safe only on the stream that was current at its allocation.
+    """
+    context = stream.context
+    if not context.is_cuda:
+        return step(_ON_CPU, *arguments)
+    mode = _native.exchange_capture_mode(_cuda.RELAXED_CAPTURE)
+    try:
+        if current_gpu() != context.index or current_stream(context.index) != stream.native:
+            with _switched_to(context.index, stream.native):
+                return step(_ON_CURRENT_GPU, *arguments)
         # Each allocation asks for the current device several times, and on a thread without a
         # context each of those is a failed call of the driver's, made with the GIL.
-        if not _thread.has_context:
-            _cuda.adopt_context(stream.context.native)
-            _thread.has_context = True
-        return _NOTHING
-    return _switched_to(gpu, stream.native)
+        _native.adopt_context(context.native)
+        return step(_ON_CURRENT_GPU, *arguments)
+    finally:
+        _native.exchange_capture_mode(mode)
 
 
 class _Torch:
@@ -99,21 +101,21 @@ class _Torch:
         self._shares = share_storage
 
     def place(self, device: object, stream: Any) -> tuple[str, object]:  # noqa: ANN401
-        kind, gpu = _choose_device(device)
+        kind, gpu = choose_device(device)
         if kind == "cpu":
             return kind, None
-        current = torch.cuda.current_device()  # which also starts PyTorch's use of CUDA
+        current = current_gpu()
         if stream is not None:
             with torch.cuda.stream(stream):
                 return self.place(device, None)
         gpu = current if gpu is None else gpu
-        return f"cuda:{gpu}", _current_stream(gpu)
+        return f"cuda:{gpu}", current_stream(gpu)
 
     def memory_of(self, array: Any, stream: Stream | None) -> Memory:  # noqa: ANN401
         """A plain tensor is ready in the order of the call's stream, and needs no protocol."""
         is_plain = type(array) is torch.Tensor and array.layout is torch.strided
         if not is_plain or array.requires_grad or (sample := _SAMPLES.get(array.dtype)) is None:
-            with _using(stream) if stream else _NOTHING:
+            with _switched_to(stream.context.index, stream.native) if stream else nullcontext():
                 return _foreign.memory_of(array, stream)
         strides = tuple([step * SAMPLE_BYTES[sample] for step in array.stride()])
         return Memory(array, array.data_ptr(), sample, tuple(array.shape), strides, False)
@@ -121,26 +123,18 @@ class _Torch:
     def empty(self, stream: Stream, fields: Fields, axes: int) -> Memory:
         shape, strides = fields.shape_and_strides(axes)
         steps = tuple(stride // SAMPLE_BYTES[fields.sample] for stride in strides)
-        if stream.context.is_cuda:
-            with _cuda.Relaxed(), _using(stream):
-                tensor = _ON_CURRENT_GPU(shape, steps, _DTYPES[fields.sample])
-        else:
-            tensor = _ON_CPU(shape, steps, _DTYPES[fields.sample])
+        tensor = allocate(stream, operator.call, shape, steps, DTYPES[fields.sample])
         return Memory(tensor, tensor.data_ptr(), fields.sample, shape, strides, False)
 
     def _provide(
-        self, request: _native.Request, make: Callable[..., Any], dtype: object, slices: int
+        self, make: Callable[..., Any], request: _native.Request, dtype: object, slices: int
     ) -> None:
         if self._shares:
             make, dtype = make((request.missing_samples(),), (1,), dtype).as_strided, None
         request.make_outputs(make, dtype, torch.Tensor.data_ptr, slices)
 
     def provide(self, stream: Stream, request: _native.Request, sample: int, slices: int) -> None:
-        if stream.context.is_cuda:
-            with _cuda.Relaxed(), _using(stream):
-                self._provide(request, _ON_CURRENT_GPU, _DTYPES[sample], slices)
-        else:
-            self._provide(request, _ON_CPU, _DTYPES[sample], slices)
+        allocate(stream, self._provide, request, DTYPES[sample], slices)
 
 
 _SEPARATE, _SHARED = _Torch(share_storage=False), _Torch(share_storage=True)

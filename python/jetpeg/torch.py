@@ -8,15 +8,15 @@ from typing import Any
 
 import jetpeg
 
-from ._decode import prepare_decode
 from ._encode import prepare_encode
 from ._forms import awaitable, blocking
 from ._load import prepare_load
-from ._torch_calls import for_tensors, with_share_storage
+from ._torch_calls import for_tensors
+from ._torch_decode import prepare_tensors
 from ._torch_loader import ImageFolder, Loader
 
-decode: Callable[..., Any] = blocking(with_share_storage(prepare_decode))
-decode_async: Callable[..., Any] = awaitable(with_share_storage(prepare_decode))
+decode: Callable[..., Any] = blocking(prepare_tensors)
+decode_async: Callable[..., Any] = awaitable(prepare_tensors)
 encode: Callable[..., Any] = blocking(for_tensors(prepare_encode))
 encode_async: Callable[..., Any] = awaitable(for_tensors(prepare_encode))
 load: Callable[..., Any] = blocking(for_tensors(prepare_load))

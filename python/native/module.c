@@ -20,7 +20,8 @@ struct handle {
 static LIST_HEAD(, handle) open_handles; /* guarded by the GIL */
 
 unsigned generation;
-static PyObject *device_error, *handle_name;
+PyObject *device_error;
+static PyObject *handle_name;
 
 PyObject *none_or_raise(jp_status status) {
     if (status >= 0) Py_RETURN_NONE;
@@ -205,6 +206,7 @@ static bool fill_module(PyObject *module) {
                 NULL)) &&
            (array_type = add_type(module, &ARRAY_SPEC)) &&
            (mailbox_type = add_type(module, &MAILBOX_SPEC)) && add_type(module, &REQUEST_SPEC) &&
+           !PyModule_AddFunctions(module, CUDA_FUNCTIONS) &&
            !PyModule_AddFunctions(module, DLPACK_FUNCTIONS) &&
            !PyModule_AddFunctions(module, LOG_FUNCTIONS) &&
            !PyModule_AddFunctions(module, OPERATION_FUNCTIONS) &&

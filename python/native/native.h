@@ -22,6 +22,8 @@
  */
 extern unsigned generation;
 
+extern PyObject *device_error;
+
 typedef struct stream {
     PyObject *object; /* the package's Stream, borrowed */
     jp_stream *handle;
@@ -169,6 +171,6 @@ PyObject *plan_load(PyObject *object, PyObject *arguments);
 PyObject *plan_encode(PyObject *object, PyObject *arguments);
 
 /* Each file's functions. */
-extern PyMethodDef DLPACK_FUNCTIONS[], LOG_FUNCTIONS[], OPERATION_FUNCTIONS[];
+extern PyMethodDef CUDA_FUNCTIONS[], DLPACK_FUNCTIONS[], LOG_FUNCTIONS[], OPERATION_FUNCTIONS[];
 
 #endif

@@ -324,3 +324,32 @@ def test_slices_in_work_end_when_a_later_tensor_cannot_be_made(monkeypatch):
     written = [bool(tensor[-1].any()) for tensor in made]
     jetpeg.configure()  # which waits for the stream
     assert written == [bool(tensor[-1].any()) for tensor in made]
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"layout": "chw"}, {"format": "gray"}, {"dtype": torch.uint16}, {"orient": []}],
+    ids=str,
+)
+def test_one_file_in_memory_decodes_as_in_a_list(torch_device, paths, kind, options):
+    source = kind(paths[0].read_bytes())
+    (expected,) = jetpeg.torch.decode([source], device=torch_device, **options)
+    blocking = jetpeg.torch.decode(source, device=torch_device, **options)
+    awaited = asyncio.run(jetpeg.torch.decode_async(source, device=torch_device, **options))
+    for image in blocking, awaited:
+        assert (image.device, image.stride()) == (expected.device, expected.stride())
+        assert_same(image.cpu(), expected.cpu().numpy())
+
+
+def test_one_file_in_memory_fails_as_in_a_list(torch_device, paths, configure):
+    source = paths[0].read_bytes()
+    jetpeg.torch.decode(source, device=torch_device, bit_depth=8)
+    with pytest.raises(ValueError, match="bit_depth"):
+        jetpeg.torch.decode(source, device=torch_device, bit_depth=8.0)
+    with pytest.raises(jetpeg.ImageError, match="image 0"):
+        jetpeg.torch.decode(b"<html>", device=torch_device)
+    assert jetpeg.torch.decode(b"", device=torch_device, errors="return").kind == "not-jpeg"
+    configure(max_pixels=100)
+    for _ in range(2):  # on a new context, and on an open one
+        assert jetpeg.torch.decode(source, device=torch_device, errors="return").kind == "limit"
