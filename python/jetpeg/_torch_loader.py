@@ -6,7 +6,7 @@ import os
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, Unpack, cast
 
@@ -68,10 +68,7 @@ def _stream_of_loaders(device: torch.device) -> torch.cuda.Stream:
 
 
 @contextmanager
-def _working_on(stream: torch.cuda.Stream | None) -> Iterator[None]:
-    if stream is None:
-        yield
-        return
+def _working_on(stream: torch.cuda.Stream) -> Iterator[None]:
     with _cuda.Relaxed(), torch.cuda.device(stream.device), torch.cuda.stream(stream):
         yield
 
@@ -79,22 +76,6 @@ def _working_on(stream: torch.cuda.Stream | None) -> Iterator[None]:
 @for_tensors
 def _prepare(sources: tuple[Source, ...], recipe: Recipe, device: torch.device) -> Loading:
     return Loading(sources, recipe, device)
-
-
-class _Draft(NamedTuple):
-    """A batch with its crops and flips chosen, which holds no memory for pixels yet."""
-
-    work: Loading
-    indices: list[int]
-    labels: torch.Tensor
-    random: np.random.Generator
-
-
-def _drawn_ahead(drafts: Iterator[Future[_Draft]], count: int) -> Iterator[Future[_Draft]]:
-    waiting = deque(itertools.islice(drafts, count))
-    while waiting:
-        waiting.extend(itertools.islice(drafts, 1))
-        yield waiting.popleft()
 
 
 class _Batch(NamedTuple):
@@ -185,8 +166,9 @@ class Loader:
         remaining = iter(indices)
         return [list(itertools.islice(remaining, self.batch_size)) for _ in range(len(self))]
 
-    def _draft(self, indices: list[int], random: np.random.Generator) -> _Draft:
-        sources, labels = zip(*map(self._samples.__getitem__, indices), strict=True)
+    def _load(
+        self, sources: tuple[Source, ...], random: np.random.Generator
+    ) -> tuple[Any, list[Problem]]:
         work: Loading = _prepare(sources, self._recipe, self.device)
         work.open()
         regions = None
@@ -194,14 +176,15 @@ class Loader:
             work.request.probe(bool(self._recipe.orient))
             regions = random_regions(random, sizes_of(work.request).clip(min=1), *self._random_crop)
         work.choose_pixels(regions, random.random(len(sources)) < self._flip)
-        return _Draft(work, indices, torch.from_numpy(np.array(labels)), random)
-
-    def _load_good_files(self, draft: _Draft) -> _Batch:
-        work, indices, targets, _ = draft
         work.plan()
         work.run_planned()
-        images, problems = cast(torch.Tensor, work.batch), work.request.outcome()[1]
+        return work.batch, work.request.outcome()[1]
+
+    def _load_good_files(self, indices: list[int], random: np.random.Generator) -> _Batch:
+        sources, labels = zip(*map(self._samples.__getitem__, indices), strict=True)
+        images, problems = self._load(sources, random)
         raise_device_failure(problems)
+        targets = torch.from_numpy(np.array(labels))
         if failed := [place for place, status, _ in problems if status < 0]:
             kept = torch.from_numpy(np.delete(np.arange(len(indices)), failed))
             images, targets = images[kept], targets[kept]
@@ -211,27 +194,20 @@ class Loader:
     def _fill(self, empty: _Batch, order: list[list[int]], random: np.random.Generator) -> _Batch:
         """Borrows from this pass alone: a sampler may be keeping other files for validation."""
         for number in random.permutation(len(order)):
-            other = self._load_good_files(self._draft(order[number], random))
+            other = self._load_good_files(order[number], random)
             if len(other.labels):
                 return other._replace(problems=empty.problems)
         return empty
 
-    def _draft_batch(
+    def _make_batch(
         self, epoch: int, number: int, order: list[list[int]], stream: torch.cuda.Stream | None
-    ) -> _Draft:
+    ) -> _Batch:
         # The index keeps apart the ranks of a distributed run, which share seed and numbers.
         random = np.random.default_rng([self._seed, epoch, number + 1, int(order[number][0])])
-        with _working_on(stream):
-            return self._draft(order[number], random)
-
-    def _make_batch(
-        self, drafted: Future[_Draft], order: list[list[int]], stream: torch.cuda.Stream | None
-    ) -> _Batch:
-        draft = drafted.result()
-        with _working_on(stream):
-            batch = self._load_good_files(draft)
+        with _working_on(stream) if stream else nullcontext():
+            batch = self._load_good_files(order[number], random)
             if self._skips and not len(batch.labels):
-                batch = self._fill(batch, order, draft.random)
+                batch = self._fill(batch, order, random)
             return batch._replace(ready=stream and stream.record_event())
 
     def _hand_over(self, batch: _Batch) -> None:
@@ -257,17 +233,12 @@ class Loader:
     def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         epoch, self.epoch = self.epoch, self.epoch + 1
         stream = _stream_of_loaders(self.device) if self.device.type == "cuda" else None
-        workers = ThreadPoolExecutor(2 * self._prefetch, "jetpeg")
+        workers = ThreadPoolExecutor(self._prefetch, "jetpeg")
         try:
             order = self._order(epoch)
-            # Batches that share the device end together, and it would idle while all draft anew.
-            drafts = (
-                workers.submit(self._draft_batch, epoch, number, order, stream)
-                for number in range(len(order))
-            )
             started = (
-                workers.submit(self._make_batch, drafted, order, stream)
-                for drafted in _drawn_ahead(drafts, self._prefetch)
+                workers.submit(self._make_batch, epoch, number, order, stream)
+                for number in range(len(order))
             )
             waiting: deque[Future[_Batch]] = deque(itertools.islice(started, self._prefetch))
             while waiting:
