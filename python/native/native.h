@@ -110,7 +110,7 @@ extern const jp_logger LOGGER;
 
 typedef struct request request;
 
-enum { MOST_SLICES = 4 };
+enum { MOST_SLICES = 6 };
 
 /* What decoding, loading and encoding each do in their own way. */
 typedef struct request_kind {

@@ -294,9 +294,9 @@ def test_a_batch_that_starts_in_slices_keeps_its_order(
     torch_device, paths, configure, monkeypatch, share_storage, max_requests
 ):
     if torch_device == "cpu":  # where it would gain nothing
-        monkeypatch.setattr(jetpeg._decode, "_count_slices", lambda *_: 4)
+        monkeypatch.setattr(jetpeg._decode, "_count_slices", lambda *_: 6)
     configure(max_requests=max_requests)
-    files, bad = [path.read_bytes() for path in paths], [0, 64, 65, 256]
+    files, bad = [path.read_bytes() for path in paths], [0, 42, 43, 256]
     sources = [b"<html>" if index in bad else files[index % 5] for index in range(257)]
     options = {"device": torch_device, "share_storage": share_storage, "errors": "return"}
     for index, result in enumerate(jetpeg.torch.decode(sources, **options)):
@@ -304,7 +304,7 @@ def test_a_batch_that_starts_in_slices_keeps_its_order(
             assert (result.index, result.kind) == (index, "not-jpeg")
         else:
             assert_same(result.cpu(), pixels_of(sources[index]))
-    assert jetpeg.stats(torch_device).requests in ((2, 3, 4) if max_requests else (4,))
+    assert jetpeg.stats(torch_device).requests in (range(2, 7) if max_requests else (6,))
 
 
 def test_slices_in_work_end_when_a_later_tensor_cannot_be_made(monkeypatch):
