@@ -331,7 +331,8 @@ struct part *cut_part(struct group *lead, bool *again) {
     struct limit limit = limit_for(lead, stream != NULL);
     struct traffic traffic = traffic_for(scheduler, lead->pace);
     bool can_drain = traffic.soon && !traffic.slowly && !traffic.exceeding;
-    traffic.slowly &= !is_slight(lead);
+    if (is_slight(lead) && (scheduler->slow.large || scheduler->files.large))
+        traffic.slowly = false;
     struct offer offer;
     enum answer answer = arena_ask(&scheduler->arena, lead->tasks.first->need,
                                    fill(lead, stream, limit, NULL).need, traffic, &offer);

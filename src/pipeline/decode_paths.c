@@ -19,7 +19,7 @@ static struct decode_request *request_of(const struct part *part) {
 static jp_status look_at_header(const jp_context *context, const jp_source *source) {
     jp_source start;
     void *buffer;
-    struct header header;
+    struct header header = {0};
     jp_status status = read_source_start(source, &start, &buffer);
     if (status == JP_OK) status = read_header(start.data, start.size, &header);
     free(buffer);

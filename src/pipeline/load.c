@@ -135,14 +135,14 @@ static jp_status fill_slots(struct part *part, size_t canvas_bytes) {
         table_bytes += ((const struct decode_task *)task)->table_bytes;
     }
     struct table table = table_at_end(&part->workspace, table_bytes);
-    const uint8_t *placed = NULL;
+    const struct load_request *placed = NULL;
     jp_plane swatch = {0}, middles = part->pictures;
     for (const struct task *task = part->tasks.first; task; task = task->next) {
         const struct load_task *own = (const struct load_task *)task;
         if (task->result.status == JP_ERROR_CANCELLED) continue;
         const struct load_request *request = request_of(task);
-        if (request->swatch != placed) TRY(place_swatch(&table, request, &swatch));
-        placed = request->swatch;
+        if (!placed || request != placed) TRY(place_swatch(&table, request, &swatch));
+        placed = request;
         TRY(array_reserve(resizes, count + RESIZES_PER_SLOT, sizeof(struct resize_task)));
         struct resize_task *next = (struct resize_task *)resizes->items + count;
         if (task->result.status < 0) *next = zeros_for(task, swatch);

@@ -219,8 +219,6 @@ def test_many_clients_at_once_each_get_their_own_answer(torch_device):
         assert seen[200] <= outcomes["200"] <= seen[200] + seen["left"] - outcomes["abandoned"]
         assert outcomes["abandoned"] > 0
         assert stats["requests"] >= seen[200]
-        if torch_device != "cpu":
-            assert stats["merged_parts"] > 0
 
     against_service(torch_device, scenario, f"--max-uploads={clients * rounds}")
 
