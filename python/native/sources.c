@@ -172,11 +172,9 @@ PyObject *read_jpeg_files(PyObject *object, PyObject *Py_UNUSED(unused)) {
     const char **paths = allocate(self->path_count, sizeof *paths);
     jp_result *readings = allocate(self->path_count, sizeof *readings);
     self->files = allocate(self->path_count, sizeof *self->files);
-    jp_info *infos = allocate(self->count, sizeof *infos);
-    bool ready = paths && readings && self->files && infos && probe(owner, infos, NULL, true);
+    bool ready = paths && readings && self->files && probe(owner, NULL, NULL, true);
     if (ready) WITHOUT_GIL(read_files(self, owner->on.handle, paths, readings));
     PyMem_Free(paths);
     PyMem_Free(readings);
-    PyMem_Free(infos);
     return ready ? Py_NewRef(Py_None) : NULL;
 }

@@ -21,11 +21,14 @@ jp_status check_ending(struct ending ending) {
     return JP_OK;
 }
 
+jp_status check_decoding_route(jp_route route) {
+    if ((unsigned)route <= JP_ROUTE_HARDWARE) return JP_OK;
+    return FAIL(JP_ERROR_ARGUMENT, "%d is not a route", (int)route);
+}
+
 jp_status read_decode_options(jp_decode_options *options, const jp_decode_options *given) {
     TRY(read_options(options, sizeof *options, SIZE_THROUGH(jp_decode_options, reserved), given));
-    if ((unsigned)options->route > JP_ROUTE_HARDWARE) {
-        return FAIL(JP_ERROR_ARGUMENT, "%d is not a route", (int)options->route);
-    }
+    TRY(check_decoding_route(options->route));
     return check_reserved(options->reserved, sizeof options->reserved, "jp_decode_options");
 }
 

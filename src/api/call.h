@@ -15,6 +15,7 @@ jp_status call_end(jp_context *context, jp_status status);
 /* For a submission: clears the place for the request, which must be there. */
 jp_status check_ending(struct ending ending);
 
+jp_status check_decoding_route(jp_route route);
 jp_status read_decode_options(jp_decode_options *options, const jp_decode_options *given);
 jp_status check_filter_and_order(jp_filter filter, jp_pass_order order);
 

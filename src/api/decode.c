@@ -80,15 +80,13 @@ static void probe_one(void *argument, size_t index) {
 jp_status jp_probe_sources(jp_context *context, const jp_source *sources, jp_info *infos,
                            jp_image *shapes, jp_result *results, size_t count,
                            const jp_decode_options *options) {
-    /* A header takes about a microsecond, and opening its file several more. */
-    enum { HEADERS_PER_TURN = 32, PATHS_PER_TURN = 4 };
     struct probing call = {context, sources, infos, shapes, results, {0}};
     jp_status status = !context || (count && (!sources || !results))
                            ? FAIL(JP_ERROR_ARGUMENT, "the context or an array is null")
                            : read_decode_options(&call.options, options);
     if (status < 0 || !count) return fail_results(results, count, status);
     run_feeding_loop(&context->threads, probe_one, &call, count,
-                     sources->path ? PATHS_PER_TURN : HEADERS_PER_TURN);
+                     sources->path ? FILES_PER_TURN : HEADERS_PER_TURN);
     return first_failure(results, count, "source");
 }
 

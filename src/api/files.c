@@ -2,8 +2,6 @@
 #include "api/call.h"
 #include "pipeline/sources.h"
 
-enum { FILES_PER_TURN = 4 };
-
 struct batch {
     const char *const *paths;
     jp_file *files;

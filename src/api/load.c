@@ -49,8 +49,7 @@ static jp_status check_options(struct load_call *call, const jp_load_options *gi
         return FAIL(JP_ERROR_ARGUMENT, "a side is given, but `fit` does not say which it is");
     }
     TRY(check_normalization(options->mean, options->deviation, COUNT_OF(options->mean)));
-    jp_decode_options decoding;
-    return read_decode_options(&decoding, &(jp_decode_options){.route = options->route});
+    return check_decoding_route(options->route);
 }
 
 static jp_status check_call(struct device *device, struct load_call *call, const jp_tensor *tensor,

@@ -9,7 +9,7 @@
 enum store_kind { DEVICE_STORE, PINNED_STORE, STORE_COUNT };
 
 /* What work needs of the arena. `data` is whole pictures and files, which the memory cap does not
- * count: where they fit neither budget nor cap they get memory apart, as images do. */
+ * count: where budget or cap has no room for them they get memory apart, as images do. */
 struct need {
     struct room work, data;
 };

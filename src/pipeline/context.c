@@ -83,3 +83,10 @@ jp_status check_pixel_limit(const jp_context *context, uint32_t width, uint32_t 
     return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, over the limit of %llu pixels", width, height,
                 (unsigned long long)context->max_pixels);
 }
+
+jp_status check_workspace_limit(const jp_context *context, jp_route route, size_t bytes) {
+    if (bytes <= largest_workspace(context)) return JP_OK;
+    return FAIL(JP_ERROR_LIMIT,
+                "the %s route needs %zu bytes for this image; the memory cap allows %zu",
+                jp_route_name(route), bytes, largest_workspace(context));
+}

@@ -73,5 +73,6 @@ jp_status stream_wait(jp_stream *stream);
 void stream_close(jp_stream *stream);
 
 jp_status check_pixel_limit(const jp_context *context, uint32_t width, uint32_t height);
+jp_status check_workspace_limit(const jp_context *context, jp_route route, size_t bytes);
 
 #endif

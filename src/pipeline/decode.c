@@ -7,9 +7,6 @@
 #include "pipeline/context.h"
 #include "pipeline/sources.h"
 
-/* Reading a header takes about a microsecond. */
-enum { HEADERS_PER_TURN = 32 };
-
 static jp_status check_limits(const jp_context *context, const struct header *header) {
     TRY(check_pixel_limit(context, header->info.width, header->info.height));
     uint32_t most = context->max_scans;

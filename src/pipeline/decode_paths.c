@@ -5,8 +5,6 @@
 #include "pipeline/decode.h"
 #include "pipeline/sources.h"
 
-enum { FILES_PER_TURN = 4 };
-
 /* A larger file must show a header before it is given memory. */
 static const size_t WORTH_A_LOOK = 1 * MIB;
 

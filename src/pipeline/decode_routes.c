@@ -104,11 +104,7 @@ static jp_status send_to_device(struct decode_task *task, jp_route route) {
     TRY(plan_image(plan, &task->decoding, route, rules));
     if (request->sources[index_of(&task->task)].path) plan->pinned = request->files;
     struct room room = room_for_plan(plan);
-    if (room.device > largest_workspace(context)) {
-        return FAIL(JP_ERROR_LIMIT,
-                    "the %s route needs %zu bytes for this image; the memory cap allows %zu",
-                    jp_route_name(route), room.device, largest_workspace(context));
-    }
+    TRY(check_workspace_limit(context, route, room.device));
     task->task.needs_clear = task->decoding.image->memory == JP_MEMORY_HOST;
     assign(task, &BY_METHOD[plan->method], plan_variant(plan), (struct need){.work = room});
     return JP_OK;

@@ -58,16 +58,14 @@ static void decline(struct encode_task *task, jp_status status) {
 
 static void send_to_device(struct encode_task *task) {
     jp_route route = task->task.result.route;
-    const char *name = jp_route_name(route);
     struct room room = room_for_order(&task->order, route);
-    size_t limit = largest_workspace(task->task.request->context);
-    if (room.device > LARGEST_PART) {
-        decline(task,
-                FAIL(JP_ERROR_LIMIT, "the image or its file is too large for the %s route", name));
-    } else if (room.device > limit) {
-        decline(task, FAIL(JP_ERROR_LIMIT,
-                           "the %s route needs %zu bytes for this image; the memory cap allows %zu",
-                           name, room.device, limit));
+    jp_status status =
+        room.device > LARGEST_PART
+            ? FAIL(JP_ERROR_LIMIT, "the image or its file is too large for the %s route",
+                   jp_route_name(route))
+            : check_workspace_limit(task->task.request->context, route, room.device);
+    if (status < 0) {
+        decline(task, status);
     } else {
         task->task.recipe = route == JP_ROUTE_GPU ? &ON_GPU : &HYBRID;
         task->task.need = (struct need){.work = room};

@@ -1,7 +1,9 @@
 #include "pipeline/sources.h"
 
+#include "base/error.h"
+#include "base/sizes.h"
+#include "base/system.h"
 #include "jpeg/header.h"
-#include "pipeline/context.h"
 
 static const size_t LARGEST_FILE = 2048 * MIB;
 

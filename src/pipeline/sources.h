@@ -1,8 +1,11 @@
-/* Sources that are given by their paths, and the limits that a header must keep. */
+/* Sources that are given by their paths. */
 #ifndef JP_PIPELINE_SOURCES_H
 #define JP_PIPELINE_SOURCES_H
 
 #include "jetpeg.h"
+
+/* For loops on the host's threads. A header takes about a microsecond, and a file several more. */
+enum { HEADERS_PER_TURN = 32, FILES_PER_TURN = 4 };
 
 jp_status measure_path(const char *path, size_t *size);
 

@@ -146,21 +146,32 @@ static jp_status run_resize(call *work) {
     return status;
 }
 
+typedef struct arguments {
+    jp_decode_options decoding;
+    jp_load_options loading;
+    jp_encode_options encoding;
+    jp_tensor tensor;
+} arguments;
+
+static arguments arguments_of(const call *work) {
+    return (arguments){{sizeof(jp_decode_options), .route = work->route},
+                       {sizeof(jp_load_options), .route = work->route},
+                       {sizeof(jp_encode_options), .route = work->route},
+                       tensor_of(work)};
+}
+
 static jp_status run_blocking(call *work) {
-    const jp_decode_options decoding = {sizeof decoding, .route = work->route};
-    const jp_load_options loading = {sizeof loading, .route = work->route};
-    const jp_encode_options encoding = {sizeof encoding, .route = work->route};
-    const jp_tensor tensor = tensor_of(work);
+    const arguments given = arguments_of(work);
     switch (work->kind) {
     case CALL_DECODE:
         return jp_decode(work->stream, work->sources, work->outputs, work->results, work->count,
-                         &decoding);
+                         &given.decoding);
     case CALL_LOAD:
-        return jp_load(work->stream, work->sources, NULL, &tensor, work->results, work->count,
-                       &loading);
+        return jp_load(work->stream, work->sources, NULL, &given.tensor, work->results, work->count,
+                       &given.loading);
     case CALL_ENCODE:
         return jp_encode(work->stream, work->inputs, work->files, NULL, work->results, work->count,
-                         &encoding);
+                         &given.encoding);
     default: return run_resize(work);
     }
 }
@@ -182,20 +193,17 @@ void call_run_on_thread(call *work) {
 }
 
 static jp_status submit(call *work, const jp_completion *completion) {
-    const jp_decode_options decoding = {sizeof decoding, .route = work->route};
-    const jp_load_options loading = {sizeof loading, .route = work->route};
-    const jp_encode_options encoding = {sizeof encoding, .route = work->route};
-    const jp_tensor tensor = tensor_of(work);
+    const arguments given = arguments_of(work);
     switch (work->kind) {
     case CALL_DECODE:
         return jp_submit_decode(work->stream, work->sources, work->outputs, work->results,
-                                work->count, &decoding, completion, &work->request);
+                                work->count, &given.decoding, completion, &work->request);
     case CALL_LOAD:
-        return jp_submit_load(work->stream, work->sources, NULL, &tensor, work->results,
-                              work->count, &loading, completion, &work->request);
+        return jp_submit_load(work->stream, work->sources, NULL, &given.tensor, work->results,
+                              work->count, &given.loading, completion, &work->request);
     case CALL_ENCODE:
         return jp_submit_encode(work->stream, work->inputs, work->files, NULL, work->results,
-                                work->count, &encoding, completion, &work->request);
+                                work->count, &given.encoding, completion, &work->request);
     default: abort();
     }
 }
