@@ -208,10 +208,15 @@ void lease_shrink(struct lease *lease, struct room used) {
     }
 }
 
-void lease_drop_device(struct lease *lease) {
+void lease_cut_device(struct lease *lease, size_t kept) {
     struct piece **piece = &lease->pieces[DEVICE_STORE];
-    if (*piece) heap_give_back(*piece, NULL, 0);
-    *piece = NULL;
+    if (!*piece) return;
+    if (kept) {
+        piece_shrink(*piece, lease->need.data.device + round_up(kept, ROOM_ALIGNMENT));
+    } else {
+        heap_give_back(*piece, NULL, 0);
+        *piece = NULL;
+    }
 }
 
 void arena_give_back(struct arena *arena, struct lease *lease) {

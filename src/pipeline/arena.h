@@ -91,8 +91,8 @@ bool lease_has_blocks(const struct lease *lease);
 /* Gives back the end of the work's room, which nothing has used. */
 void lease_shrink(struct lease *lease, struct room used);
 
-/* Gives back its piece of the device's store ahead of the rest. */
-void lease_drop_device(struct lease *lease);
+/* Gives back its piece of the device's store early: what follows `kept` bytes of work, or all. */
+void lease_cut_device(struct lease *lease, size_t kept);
 
 void arena_give_back(struct arena *arena, struct lease *lease);
 

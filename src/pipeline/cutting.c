@@ -77,6 +77,10 @@ static struct limit limit_for(const struct group *lead, bool on_stream) {
     size_t budget = context->memory_budget, most_tasks = lead->recipe->most_tasks;
     struct limit limit = {
         quick_share(context), SIZE_MAX, most_tasks ? most_tasks : SIZE_MAX, {SIZE_MAX, SIZE_MAX}};
+    if (lead->recipe->is_staggered) {
+        /* Enough for two callers. */
+        limit.share = min_size(budget / 2 / STAGGERED_PARTS, LARGEST_PART);
+    }
     if (is_slow(lead->pace)) {
         /* The CPU has no other parts, and two at a time keep its threads busy. */
         limit.share = min_size(allowance_left(lead), context->device ? LARGEST_PART : budget / 2);

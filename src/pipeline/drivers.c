@@ -84,24 +84,44 @@ static struct part *first_part(const struct driver *driver, bool quick) {
     return NULL;
 }
 
-/* Gives the oldest of the parts that the host's threads are staging, if there are that many. */
-static struct part *looping_part(const struct driver *driver, unsigned least) {
+/* Gives the oldest of the driver's parts that pass the test, if at least that many do. */
+static struct part *find_part(const struct driver *driver, bool (*test)(const struct part *),
+                              unsigned least) {
     struct part *oldest = NULL;
     unsigned count = 0;
     FOR_EACH_LINK(at, &driver->parts) {
         struct part *part = HOLDER_OF(at, struct part, link);
-        if (part->is_looping && !count++) oldest = part;
+        if (test(part) && !count++) oldest = part;
     }
     return count >= least ? oldest : NULL;
 }
 
+static bool is_staging(const struct part *part) {
+    return part->is_looping && part->loop.feeds_device;
+}
+
+static bool has_looped(const struct part *part) {
+    return part->is_looping && part->loop.next >= part->loop.count;
+}
+
+static bool awaits_quick_lane(const struct part *part) {
+    return !part->is_looping && part->pace == PACE_QUICK;
+}
+
+static bool leads_stagger(const struct part *part) {
+    return part->recipe->is_staggered && part->step == 1;
+}
+
 /* A quick part may have guests, who must not wait for the host's work. */
 static struct part *start_part(jp_context *context, const struct driver *driver, bool *again) {
-    if (looping_part(driver, 2)) return NULL;
-    enum pace end = first_part(driver, true) || looping_part(driver, 1) ? PACE_HOST : PACE_COUNT;
-    for (enum pace pace = 0; pace < end && !*again; pace++) {
+    if (find_part(driver, is_staging, 2)) return NULL;
+    bool is_busy = first_part(driver, true) || find_part(driver, is_staging, 1);
+    for (enum pace pace = 0; pace < (is_busy ? PACE_HOST : PACE_COUNT) && !*again; pace++) {
         struct group *group = choose_group(context, driver, pace);
-        struct part *part = group ? cut_part(group, again) : NULL;
+        if (!group) continue;
+        if (group->recipe->is_staggered && find_part(driver, leads_stagger, STAGGERED_PARTS))
+            continue;
+        struct part *part = cut_part(group, again);
         if (part) return part;
     }
     return NULL;
@@ -116,9 +136,12 @@ static bool has_waiting_tasks(const jp_request *request, bool quick) {
     return false;
 }
 
-/* A slow part can wait while others' quick ones are about to free a lane. */
+/* The driver joins a loop that delivers only when it has no lane to see to. A slow part can wait
+ * while others' quick ones are about to free a lane. */
 static struct part *part_to_advance(const jp_context *context, const struct driver *driver) {
-    struct part *part = looping_part(driver, 1);
+    struct part *part = find_part(driver, is_staging, 1);
+    if (!part) part = find_part(driver, has_looped, 1);
+    if (!part) part = find_part(driver, awaits_quick_lane, 1);
     if (!part) part = first_part(driver, true);
     if (part || (driver->request && has_waiting_tasks(driver->request, true) &&
                  context->scheduler.lines[PACE_QUICK].running)) {
@@ -130,6 +153,8 @@ static struct part *part_to_advance(const jp_context *context, const struct driv
 /* A driver with nothing else to see to spares the lock, which small requests from many threads
  * would otherwise queue for. */
 static void run_part(struct driver *driver, struct part *part) {
+    struct link *younger = part->link.next;
+    list_remove(&part->link);
     bool has_more =
         driver->request && (first_part(driver, false) || has_waiting_tasks(driver->request, false));
     leave_scheduler(part->context);
@@ -139,7 +164,7 @@ static void run_part(struct driver *driver, struct part *part) {
         retire_part(part);
         return;
     }
-    list_insert_before(&driver->parts, &part->link);
+    list_insert_before(younger, &part->link);
     mutex_lock_eagerly(&part->context->scheduler.lock);
 }
 
@@ -195,7 +220,8 @@ static bool do_something(jp_context *context, struct driver *driver) {
     bool again = false;
     struct part *part = start_part(context, driver, &again);
     if (!part && again) return true;
-    if (!part && (part = part_to_advance(context, driver))) list_remove(&part->link);
+    if (part) list_insert_before(&driver->parts, &part->link);
+    if (!part) part = part_to_advance(context, driver);
     if (part) run_part(driver, part);
     return part != NULL;
 }

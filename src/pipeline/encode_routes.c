@@ -69,6 +69,8 @@ static void send_to_device(struct encode_task *task) {
     } else {
         task->task.recipe = route == JP_ROUTE_GPU ? &ON_GPU : &HYBRID;
         task->task.need = (struct need){.work = room};
+        /* A scan usually fills less than half of its room. */
+        task->task.bytes = route == JP_ROUTE_GPU ? room.pinned / 2 : 0;
     }
 }
 
@@ -172,11 +174,13 @@ static jp_status launch(struct part *part) {
 }
 
 static jp_status fetch(struct part *part) {
-    return fetch_encoding(&part->encoding, claim_file);
+    TRY(fetch_encoding(&part->encoding, claim_file));
+    release_device_memory(part, part->encoding.scratch_at);
+    return JP_OK;
 }
 
 static jp_status deliver(struct part *part) {
-    release_device_memory(part);
+    release_device_memory(part, 0);
     describe_delivery(&part->encoding, &part->loop);
     start_loop(part);
     return JP_OK;
@@ -242,6 +246,7 @@ enum { MOST_HOST_TASKS = 1024 };
 static const struct recipe ON_GPU = {.name = "jetpeg: encode",
                                      .pace = PACE_QUICK,
                                      .merges = true,
+                                     .is_staggered = true,
                                      .most_tasks = MAX_PART_ORDERS,
                                      .steps = {launch, fetch, deliver, retry_overflows},
                                      .fail = fail};

@@ -17,15 +17,18 @@ enum pace {
     PACE_COUNT
 };
 
-enum { MAX_STEPS = 4, MAX_GROUPS = 16 };
+enum { MAX_STEPS = 4, MAX_GROUPS = 16, STAGGERED_PARTS = 2 };
 
 struct part;
 struct task;
 
 struct recipe {
-    const char *name;  /* for profilers */
-    enum pace pace;    /* a large task of a quick recipe is slow */
-    bool merges;       /* several requests may share a part */
+    const char *name; /* for profilers */
+    enum pace pace;   /* a large task of a quick recipe is slow */
+    bool merges;      /* several requests may share a part */
+    /* Its parts have a long way to go after their kernels. If all were launched at once they would
+     * finish together, and leave the device idle; so a driver launches STAGGERED_PARTS ahead. */
+    bool is_staggered;
     size_t most_tasks; /* in a part, unless it is zero */
     /* The part's lane finishes between one step and the next, and after the last. A step gives a
      * task a new recipe if it is not done with this one. */
@@ -40,7 +43,7 @@ struct task {
     const struct recipe *recipe; /* of its next part, or null */
     unsigned variant;            /* tasks of one recipe share a part only if this is equal */
     struct need need;            /* the most that it adds to a part */
-    size_t bytes;                /* of compressed input, which its time follows */
+    size_t bytes;                /* of compressed data, which its time follows */
     bool needs_clear;            /* it touches the caller's memory in no queue's order */
     bool started;                /* so that cancelling passes it by */
     jp_result result;

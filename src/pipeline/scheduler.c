@@ -51,9 +51,9 @@ void cancel_request(jp_request *request) {
     leave_scheduler(context);
 }
 
-void release_device_memory(struct part *part) {
+void release_device_memory(struct part *part, size_t kept) {
     mutex_lock_eagerly(&part->context->scheduler.lock);
-    lease_drop_device(part->lease);
+    lease_cut_device(part->lease, kept);
     unblock_lines(&part->context->scheduler);
     leave_scheduler(part->context);
 }

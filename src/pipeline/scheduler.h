@@ -86,8 +86,9 @@ void add_tasks(jp_request *request, struct task_list tasks);
 
 void cancel_request(jp_request *request);
 
-/* For a step whose part has no more use for device memory, and takes a while yet. */
-void release_device_memory(struct part *part);
+/* For a step whose part takes a while yet, but needs only the first `kept` bytes of its device
+ * workspace. */
+void release_device_memory(struct part *part, size_t kept);
 
 /* Takes back a stream's parked leases: those that it has finished with, or all of them. */
 void collect_leases(jp_stream *stream, bool all);
