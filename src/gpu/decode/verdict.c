@@ -30,5 +30,7 @@ jp_status check_verdict(const struct plan *plan, const struct verdict *verdict) 
 const char *warning_of(const struct plan *plan, const struct verdict *verdict) {
     if (plan->host_result.status == JP_WARNING) return plan->host_result.message;
     if (plan->decoding->header.warning) return plan->decoding->header.warning;
-    return verdict->junk ? "stray bytes follow the image data" : NULL;
+    return verdict->notes & (NOTE_FEW_STRAY_BYTES | NOTE_STRAY_BYTES)
+               ? "stray bytes follow the image data"
+               : NULL;
 }

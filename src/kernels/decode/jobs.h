@@ -52,14 +52,20 @@ enum trouble {
     TROUBLE_ON_HOST = 32
 };
 
+/* What changes no pixel. */
+enum note {
+    NOTE_FEW_STRAY_BYTES = 1, /* follow an interval's last block; libjpeg-turbo may not see them */
+    NOTE_STRAY_BYTES = 2
+};
+
 #define NO_MARKER 0xffffffffu
 
 /* One per image. Fields are apart because no kernel may read one that it also writes. */
 struct verdict {
     u32 trouble;
     u32 overflow; /* coefficients so large that libjpeg-turbo's result depends on the processor */
-    u32 junk;     /* bytes follow the last block of an interval */
-    u32 marker;   /* where the first scan's closing marker has its code, from the scan's start */
+    u32 notes;
+    u32 marker; /* where the first scan's closing marker has its code, from the scan's start */
 };
 
 /* A DHT table as the file has it. */

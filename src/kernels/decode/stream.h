@@ -35,22 +35,43 @@ FUNCTION u32 chunks_to_walk(GLOBAL const struct scan_job *scan) {
     return scan->kind <= SCAN_DC ? scan->chunk_count : 0;
 }
 
+/* What a walk has to add to the verdict. */
+struct findings {
+    u16 trouble, notes;
+};
+
+FUNCTION void report(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan,
+                     struct findings findings) {
+    GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
+    if (findings.trouble) atomic_or(&verdict->trouble, (u32)findings.trouble);
+    if (findings.notes) atomic_or(&verdict->notes, (u32)findings.notes);
+}
+
 /* Judges the bits between an interval's last block and its end. */
-FUNCTION void check_remainder(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 interval,
-                              u32 bit) {
+FUNCTION struct findings judge_remainder(GLOBAL const u8 *memory,
+                                         GLOBAL const struct scan_job *scan, u32 interval,
+                                         u32 bit) {
     /* Webcams pad a scan with zeros, and libjpeg-turbo reads this far ahead without noticing. */
     enum { UNNOTICED_BYTES = 8 };
-    GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
     u32 end = AT(const u32, memory, scan->starts_at)[interval + 1];
+    struct findings findings = {0, 0};
     if (bit > end) {
-        atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
-        return;
+        findings.trouble = TROUBLE_DATA_ENDS;
+    } else if ((end - bit) / 8 > UNNOTICED_BYTES) {
+        findings.notes = NOTE_STRAY_BYTES;
+    } else {
+        for (u32 at = (bit + 7) & ~7u; at < end; at += 8) {
+            bool is_stray = interval + 1 < scan->interval_count ||
+                            stream_window(AT(const u32, memory, scan->stream_at), at) >> 24;
+            if (is_stray) findings.notes = NOTE_FEW_STRAY_BYTES;
+        }
     }
-    bool junk = (end - bit) / 8 > (interval + 1 == scan->interval_count ? UNNOTICED_BYTES : 0);
-    for (u32 at = (bit + 7) & ~7u; at < end && !junk; at += 8) {
-        junk = stream_window(AT(const u32, memory, scan->stream_at), at) >> 24;
-    }
-    if (junk) atomic_or(&verdict->junk, 1);
+    return findings;
+}
+
+FUNCTION void check_remainder(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 interval,
+                              u32 bit) {
+    report(memory, scan, judge_remainder(memory, scan, interval, bit));
 }
 
 #endif

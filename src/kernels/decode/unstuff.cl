@@ -152,7 +152,8 @@ KERNEL(DECODE_THREADS, 6) prepare_scans(GLOBAL u8 *workspace, struct decode_part
 FUNCTION void record_restarts(GLOBAL u8 *memory, GLOBAL struct scan_job *scan,
                               const struct span *span, u32 bytes_before, u32 interval) {
     GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
-    if (interval >= scan->interval_count && span->kept) atomic_or(&verdict->junk, 1);
+    if (interval >= scan->interval_count && span->kept)
+        atomic_or(&verdict->notes, NOTE_STRAY_BYTES);
     for (u32 codes = span->marker_codes; codes; codes &= codes - 1, interval++) {
         u32 index = lowest_bit_index(codes);
         u32 start = bytes_before + popcount(span->kept & low_bits((i32)index));
@@ -162,7 +163,7 @@ FUNCTION void record_restarts(GLOBAL u8 *memory, GLOBAL struct scan_job *scan,
             if (code != 0xd0 + interval % 8) atomic_or(&verdict->trouble, TROUBLE_RESTARTS);
         } else if (interval + 1 == scan->interval_count) {
             close_stream(memory, scan, start);
-            if (span->kept >> index) atomic_or(&verdict->junk, 1);
+            if (span->kept >> index) atomic_or(&verdict->notes, NOTE_STRAY_BYTES);
         }
     }
 }
