@@ -6,8 +6,8 @@ option(JETPEG_WERROR "Treat warnings and register spills as errors" OFF)
 option(JETPEG_FUZZ "Link the libFuzzer targets, which need clang" OFF)
 option(JETPEG_PYTHON "Build the Python package if Python 3.11's headers are found" OFF)
 option(BUILD_TESTING "Build the C tests, which need cmocka" ON)
-set(JETPEG_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
-    "Compute capabilities to build machine code for; the first also gives the PTX")
+set(JETPEG_CUDA_ARCHITECTURES "70;75;80;86;90;100;120" CACHE STRING
+    "Compute capabilities to build machine code for, or native; the oldest also gives the PTX")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -5,14 +5,30 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* About what one core decodes of photographs in the half second that a GPU takes to start.
  * Measured with 4k files on an H100 host. */
 #define SMALL_JOB_BYTES_PER_THREAD (16 * MEBIBYTE)
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Of the library's log, a user wants to know why a GPU lies idle, and why a start takes long. */
+static void tell_user(void *user, jp_log_level level, const char *message) {
+    const options *call = user;
+    if (level == JP_LOG_WARNING
+            ? starts_with(message, "passed over")
+            : starts_with(message, "compiling") && !call->quiet && isatty(STDERR_FILENO)) {
+        complain("%s", message);
+    }
+}
+
 static jp_status create_context(const options *call, const char *name, jp_context **context) {
     jp_context_options chosen = call->context;
     chosen.device = name;
+    chosen.logger = (jp_logger){tell_user, (void *)call};
     /* The library's default leaves room for a model. A command has the device to itself. */
     chosen.memory_budget = (uint64_t)1 << 30;
     return jp_context_create(&chosen, context);

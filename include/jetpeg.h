@@ -25,7 +25,13 @@ extern "C" {
 #define JP_VERSION_MINOR 1
 #define JP_VERSION_PATCH 0
 
+#ifndef JP_API
+#if defined(__GNUC__) && !defined(_WIN32)
 #define JP_API __attribute__((visibility("default")))
+#else
+#define JP_API
+#endif
+#endif
 
 /* The version of the library that is running, as "major.minor.patch". */
 JP_API const char *jp_version(void);
@@ -78,6 +84,15 @@ typedef struct jp_device_info {
  * first, then the CPU, which is always there. Loads the drivers. */
 JP_API size_t jp_list_devices(jp_device_info *devices, size_t capacity);
 
+typedef struct jp_refused_device {
+    jp_device_info info;
+    char reason[256];
+} jp_refused_device;
+
+/* The same for the devices that jp_list_devices leaves out because they cannot be used: they or
+ * their driver are too old, or they have given wrong results. */
+JP_API size_t jp_list_refused_devices(jp_refused_device *devices, size_t capacity);
+
 /* Hooks for device or pinned memory. `stream` is a CUstream or cl_command_queue of the context's,
  * which is waited for before the memory is used, or null for jp_pinned_alloc. Device memory is a
  * device pointer aligned to 256 bytes on CUDA and a cl_mem on OpenCL. `alloc` returns null on
@@ -123,10 +138,13 @@ typedef struct jp_context_options {
     uint64_t memory_budget;
     uint64_t max_requests; /* submitted and not yet ended; default 1,024 */
     jp_logger logger;
+    /* A CUcontext to work in, instead of `device`. It must outlive the jp_context. */
+    void *cuda_context;
 } jp_context_options;
 
 /* A device, with the scheduler, the memory and the host threads that all its streams share.
- * On CUDA it shares the device's primary context with the runtime API and PyTorch. */
+ * On CUDA it shares the device's primary context with the runtime API and PyTorch. An OpenCL device
+ * must first pass a self-test, which compiles the kernels, once for each version of its driver. */
 typedef struct jp_context jp_context;
 
 JP_API jp_status jp_context_create(const jp_context_options *options, jp_context **context);

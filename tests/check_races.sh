@@ -10,7 +10,8 @@ export OCL_ICD_VENDORS
 export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=10
 # It cannot run what the optimiser emits, nor what forced inlining leaves behind.
 export OCLGRIND_BUILD_OPTIONS='-cl-opt-disable -Dalways_inline=noinline'
-export JETPEG_TEST_DEVICES=opencl:0 JETPEG_TEST_FILTER='tiny_*'
+# The self-test's images are too large for it.
+export JETPEG_SELF_TEST=off JETPEG_TEST_DEVICES=opencl:0 JETPEG_TEST_FILTER='tiny_*'
 
 # A report does not change the program's exit status.
 runs_without_reports() {

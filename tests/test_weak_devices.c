@@ -12,6 +12,11 @@ static void assert_refused(const device *dev, weakness lack, const char *reason)
     weak = lack, weak.is_gpu = true;
     assert_status(jp_context_create(&options, &context), JP_ERROR_DEVICE);
     assert_non_null(strstr(jp_last_error(), reason));
+    jp_refused_device refused[8];
+    size_t count = jp_list_refused_devices(refused, COUNT(refused)), at = 0;
+    while (at < count && strcmp(refused[at].info.id, dev->info.id) != 0) at++;
+    assert_true(at < count);
+    assert_non_null(strstr(refused[at].reason, reason));
     assert_ok(jp_context_create(NULL, &context));
     assert_int_not_equal(jp_context_device(context)->backend, JP_BACKEND_OPENCL);
     jp_context_destroy(context);

@@ -1,7 +1,7 @@
-/* Contexts, the list of devices, and pinned memory. */
+/* Contexts and pinned memory. */
 #include "api/call.h"
 
-#include "cpu/turbo.h"
+#include "api/devices.h"
 
 enum { MAX_THREADS = 1024 };
 
@@ -14,27 +14,13 @@ const char *jp_version(void) {
     return TEXT_OF(JP_VERSION_MAJOR) "." TEXT_OF(JP_VERSION_MINOR) "." TEXT_OF(JP_VERSION_PATCH);
 }
 
-static jp_device_info cpu_info(void) {
-    jp_device_info info = {.id = "cpu",
-                           .vendor = "host",
-                           .platform = "libjpeg-turbo",
-                           .memory = host_memory_size(),
-                           .backend = JP_BACKEND_CPU};
-    snprintf(info.name, sizeof info.name, "CPU, %u threads", core_count());
-    snprintf(info.driver, sizeof info.driver, "%s", turbo_version());
-    return info;
-}
-
-size_t jp_list_devices(jp_device_info *devices, size_t capacity) {
-    size_t count = list_devices(devices, devices ? capacity : 0);
-    if (devices && count < capacity) devices[count] = cpu_info();
-    return count + 1;
-}
-
 static jp_status check_options(const jp_context_options *options) {
     if (!options->device_allocator.alloc != !options->device_allocator.free ||
         !options->pinned_allocator.alloc != !options->pinned_allocator.free) {
         return FAIL(JP_ERROR_ARGUMENT, "an allocator needs both alloc and free");
+    }
+    if (options->opencl_context && options->cuda_context) {
+        return FAIL(JP_ERROR_ARGUMENT, "there is both an OpenCL and a CUDA context to work in");
     }
     if (options->threads > MAX_THREADS) {
         return FAIL(JP_ERROR_ARGUMENT, "the limit is %d threads", MAX_THREADS);
@@ -43,8 +29,7 @@ static jp_status check_options(const jp_context_options *options) {
 }
 
 static jp_status open_context(jp_context *context, const jp_context_options *options) {
-    TRY(options->opencl_context ? adopt_opencl_context(options->opencl_context, &context->device)
-                                : open_device(options->device, &options->logger, &context->device));
+    TRY(open_device(options, &context->device));
     context->info = context->device ? context->device->info : cpu_info();
     call_begin(context, "jetpeg: jp_context_create");
     jp_status status = call_end(context, context_open(context, options));

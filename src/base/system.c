@@ -5,10 +5,14 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/sizes.h"
 
 void mutex_lock_eagerly(mutex *lock) {
     /* Each try takes the lock's cache line from its holder, so the tries thin out. */
@@ -77,6 +81,39 @@ const char *read_file_start(const char *path, void *data, size_t *size) {
     }
     close(file);
     return reason;
+}
+
+const char *write_small_file(const char *path, const char *text) {
+    FILE *file = fopen(path, "we");
+    if (!file) return strerror(errno);
+    fputs(text, file);
+    return fclose(file) ? strerror(errno) : NULL;
+}
+
+bool find_cache_file(const char *name, bool to_write, char *path, size_t capacity) {
+    const char *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+    bool is_named = caches && *caches == '/';
+    if (!is_named && !(home && *home)) return false;
+    const char *steps[] = {is_named ? caches : home, is_named ? "" : "/.cache", "/jetpeg/", name};
+    size_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(steps) && length < capacity; i++) {
+        if (i && to_write) mkdir(path, S_IRWXU);
+        length += (size_t)snprintf(path + length, capacity - length, "%s", steps[i]);
+    }
+    return length < capacity;
+}
+
+int lock_file(const char *path) {
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    while (file >= 0 && flock(file, LOCK_EX) && errno == EINTR) continue;
+    return file;
+}
+
+/* Closing alone would leave the lock with any child that was forked meanwhile. */
+void unlock_file(int lock) {
+    if (lock < 0) return;
+    flock(lock, LOCK_UN);
+    close(lock);
 }
 
 bool load_library(const char *file, const struct symbol *symbols, size_t count) {

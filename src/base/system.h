@@ -40,8 +40,21 @@ double monotonic_seconds(void);
 
 /* These return null, or the reason why they could not. */
 const char *measure_file(const char *path, size_t *size);
+const char *write_small_file(const char *path, const char *text);
 /* `size` comes back smaller if the file has shrunk. */
 const char *read_file_start(const char *path, void *data, size_t *size);
+
+/* The path of one of the user's cached files, whose folder is made if `to_write`. Returns false if
+ * there is no such place. */
+bool find_cache_file(const char *name, bool to_write, char *path, size_t capacity);
+
+/* Makes the file if need be, and waits until no other thread or process holds it. It stays readable
+ * and writable. Gives -1 if it cannot, which unlock_file allows. */
+int lock_file(const char *path);
+void unlock_file(int lock);
+
+#define CUDA_LIBRARY "libcuda.so.1"
+#define OPENCL_LIBRARY "libOpenCL.so.1"
 
 struct symbol {
     const char *name;

@@ -10,15 +10,17 @@
 #define CALL_SYMBOL(name, suffix, ...) {#name suffix, &driver.name},
 #define CALL(name, ...) check(driver.name(__VA_ARGS__), #name)
 
-/* What the embedded kernels need. */
+/* What the embedded kernels need. A driver runs the machine code of any toolkit of its own major
+ * version, or of an earlier one. */
 enum { OLDEST_CAPABILITY = JETPEG_OLDEST_CAPABILITY, OLDEST_DRIVER_MAJOR = JETPEG_CUDA_MAJOR };
 
-static struct { EACH_CUDA_CALL(CALL_POINTER) } driver;
-static bool driver_loaded;
+static struct { EACH_CUDA_QUERY(CALL_POINTER) EACH_CUDA_CALL(CALL_POINTER) } driver;
+static bool has_queries, has_calls;
 
 struct cuda_device {
     struct device device;
     int handle, ordinal;
+    bool is_primary;
     void *modules[PROGRAM_COUNT];
     void *functions[KERNEL_COUNT];
 };
@@ -31,46 +33,85 @@ static jp_status check(int code, const char *call) {
                 call, text ? text : "unknown error");
 }
 
-static void load_driver(void) {
-    static const struct symbol symbols[] = {EACH_CUDA_CALL(CALL_SYMBOL)};
-    driver_loaded = load_library("libcuda.so.1", symbols, COUNT_OF(symbols));
+static void open_driver(void) {
+    static const struct symbol queries[] = {EACH_CUDA_QUERY(CALL_SYMBOL)};
+    static const struct symbol calls[] = {EACH_CUDA_CALL(CALL_SYMBOL)};
+    has_queries = load_library(CUDA_LIBRARY, queries, COUNT_OF(queries));
+    has_calls = has_queries && load_library(CUDA_LIBRARY, calls, COUNT_OF(calls));
 }
 
-static jp_status start_driver(int *version, int *count) {
+static jp_status load_driver(void) {
     static once loading;
     if (!PROGRAMS[0].fatbin[0]) return FAIL(JP_ERROR_DEVICE, "jetpeg was built without nvcc");
-    run_once(&loading, load_driver);
-    if (!driver_loaded) return FAIL(JP_ERROR_DEVICE, "NVIDIA's driver is not installed");
-    TRY(CALL(cuInit, 0));
-    TRY(CALL(cuDriverGetVersion, version));
-    if (*version / 1000 < OLDEST_DRIVER_MAJOR) {
-        return FAIL(JP_ERROR_DEVICE, "the driver is for CUDA %d, and this build needs %d",
-                    *version / 1000, OLDEST_DRIVER_MAJOR);
-    }
-    return CALL(cuDeviceGetCount, count);
+    run_once(&loading, open_driver);
+    return has_queries ? JP_OK : FAIL(JP_ERROR_DEVICE, "NVIDIA's driver is not installed");
 }
 
-static jp_status describe(int ordinal, int version, jp_device_info *info) {
+int cuda_driver_version(void) {
+    int version = 0;
+    driver.cuDriverGetVersion(&version);
+    return version;
+}
+
+static jp_status check_driver(void) {
+    int version = cuda_driver_version();
+    if (version / 1000 < OLDEST_DRIVER_MAJOR) {
+        return FAIL(JP_ERROR_DEVICE,
+                    "NVIDIA's driver is for CUDA %d.%d, and this build needs CUDA %d: "
+                    "install driver %d or later",
+                    version / 1000, version % 1000 / 10, OLDEST_DRIVER_MAJOR,
+                    OLDEST_DRIVER_MAJOR > 12 ? 580 : 525);
+    }
+    return has_calls ? JP_OK : FAIL(JP_ERROR_DEVICE, "NVIDIA's driver lacks calls of CUDA 12");
+}
+
+static jp_status check_gpu(int handle) {
+    int major, minor;
+    TRY(CALL(cuDeviceGetAttribute, &major, CUDA_DEVICE_MAJOR, handle));
+    TRY(CALL(cuDeviceGetAttribute, &minor, CUDA_DEVICE_MINOR, handle));
+    if (major * 10 + minor >= OLDEST_CAPABILITY) return check_driver();
+    return FAIL(JP_ERROR_DEVICE, "the GPU has compute capability %d.%d, and this build needs %d.%d",
+                major, minor, OLDEST_CAPABILITY / 10, OLDEST_CAPABILITY % 10);
+}
+
+static jp_device_info unnamed_gpu(void) {
+    int version = cuda_driver_version();
+    jp_device_info info = {.name = "GPU",
+                           .vendor = "NVIDIA",
+                           .platform = "CUDA",
+                           .backend = JP_BACKEND_CUDA,
+                           .is_gpu = true};
+    snprintf(info.driver, sizeof info.driver, "%d.%d", version / 1000, version % 1000 / 10);
+    return info;
+}
+
+/* Fails for a GPU that cannot be used, having described as much of it as it could. */
+static jp_status describe(int ordinal, jp_device_info *info) {
     int handle;
     size_t memory;
-    *info = (jp_device_info){
-        .vendor = "NVIDIA", .platform = "CUDA", .backend = JP_BACKEND_CUDA, .is_gpu = true};
+    *info = unnamed_gpu();
     TRY(CALL(cuDeviceGet, &handle, ordinal));
     TRY(CALL(cuDeviceGetName, info->name, sizeof info->name, handle));
     TRY(CALL(cuDeviceTotalMem, &memory, handle));
     info->memory = memory;
-    snprintf(info->driver, sizeof info->driver, "%d.%d", version / 1000, version % 1000 / 10);
-    return JP_OK;
+    return check_gpu(handle);
 }
 
-static size_t list(jp_device_info *devices) {
-    int version, count, listed = 0;
-    if (start_driver(&version, &count) < 0) return 0;
-    set_error("the driver reports no GPU");
-    while (listed < count && listed < MAX_DEVICES && !describe(listed, version, &devices[listed])) {
-        listed++;
+static size_t list(jp_refused_device *devices) {
+    if (load_driver() < 0) return 0;
+    int count = 0, code = driver.cuInit(0);
+    if (!code) code = driver.cuDeviceGetCount(&count);
+    if (code && code != CUDA_NO_DEVICE && code != CUDA_STUB_LIBRARY) {
+        /* Usually a driver that was updated without a restart. It will not say what it has. */
+        devices->info = unnamed_gpu();
+        note_refusal(devices, check(code, "the driver does not start"));
+        return 1;
     }
-    return (size_t)listed;
+    set_error("the driver reports no GPU");
+    size_t listed = min_size((size_t)count, MAX_DEVICES);
+    for (size_t i = 0; i < listed; i++)
+        note_refusal(&devices[i], describe((int)i, &devices[i].info));
+    return listed;
 }
 
 /* While any thread captures a graph, CUDA forbids the others to allocate, wait or query unless they
@@ -99,7 +140,7 @@ static void close_device(struct device *device) {
             if (cuda->modules[i]) driver.cuModuleUnload(cuda->modules[i]);
         }
         leave(device);
-        driver.cuDevicePrimaryCtxRelease(cuda->handle);
+        if (cuda->is_primary) driver.cuDevicePrimaryCtxRelease(cuda->handle);
     }
     free(cuda);
 }
@@ -116,36 +157,53 @@ static jp_status load_kernels(struct cuda_device *cuda) {
     return JP_OK;
 }
 
-static jp_status start_device(struct cuda_device *cuda) {
-    int major, minor;
+static jp_status start_device(struct cuda_device *cuda, void *context) {
+    int cores;
+    TRY(describe(cuda->ordinal, &cuda->device.info));
+    snprintf(cuda->device.info.id, sizeof cuda->device.info.id, "cuda:%u", (uint8_t)cuda->ordinal);
     TRY(CALL(cuDeviceGet, &cuda->handle, cuda->ordinal));
-    TRY(CALL(cuDeviceGetAttribute, &major, CUDA_DEVICE_MAJOR, cuda->handle));
-    TRY(CALL(cuDeviceGetAttribute, &minor, CUDA_DEVICE_MINOR, cuda->handle));
-    if (major * 10 + minor < OLDEST_CAPABILITY) {
-        return FAIL(JP_ERROR_DEVICE,
-                    "compute capability %d.%d is too old for this build; use OpenCL", major, minor);
-    }
-    TRY(CALL(cuDevicePrimaryCtxRetain, &cuda->device.native, cuda->handle));
+    TRY(CALL(cuDeviceGetAttribute, &cores, CUDA_DEVICE_MULTIPROCESSORS, cuda->handle));
+    cuda->device.cores = (unsigned)cores;
+    cuda->is_primary = !context;
+    if (!context) TRY(CALL(cuDevicePrimaryCtxRetain, &context, cuda->handle));
+    cuda->device.native = context;
     enter(&cuda->device);
     jp_status status = load_kernels(cuda);
     leave(&cuda->device);
     return status;
 }
 
-static jp_status open_ordinal(unsigned index, struct device **device) {
+/* A null context is the primary one. */
+static jp_status open_in_context(int ordinal, void *context, struct device **device) {
     struct cuda_device *cuda = calloc(1, sizeof *cuda);
     if (!cuda) return FAIL(JP_ERROR_MEMORY, "no host memory for a device");
     cuda->device.backend = &CUDA_BACKEND;
     cuda->device.largest_allocation = SIZE_MAX;
     cuda->device.maps_pinned_memory = true;
-    cuda->ordinal = (int)index;
-    jp_status status = start_device(cuda);
+    cuda->ordinal = ordinal;
+    jp_status status = start_device(cuda, context);
     if (status < 0) {
         close_device(&cuda->device);
         return status;
     }
     *device = &cuda->device;
     return JP_OK;
+}
+
+static jp_status open_ordinal(unsigned index, struct device **device) {
+    return open_in_context((int)index, NULL, device);
+}
+
+/* A CUdevice is the GPU's ordinal. */
+jp_status adopt_cuda_context(void *context, struct device **device) {
+    int ordinal;
+    void *popped;
+    TRY(load_driver());
+    TRY(check_driver());
+    TRY(CALL(cuCtxPushCurrent, context));
+    jp_status status = CALL(cuCtxGetDevice, &ordinal);
+    driver.cuCtxPopCurrent(&popped);
+    return status < 0 ? status : open_in_context(ordinal, context, device);
 }
 
 static jp_status alloc(struct device *device, jp_memory kind, size_t size, void **memory) {
@@ -198,7 +256,7 @@ static jp_status open_queue(struct queue *queue) {
     void *context;
     queue->thread_bound = (uintptr_t)queue->native == CUDA_PER_THREAD_STREAM;
     if (driver.cuStreamGetCtx(queue->native, &context) || context != queue->device->native) {
-        return FAIL(JP_ERROR_ARGUMENT, "the stream is not of this device's primary context");
+        return FAIL(JP_ERROR_ARGUMENT, "the stream is of another CUDA context than jetpeg's");
     }
     /* Work on a blocking stream waits for the default stream's, but only once it is queued. A query
      * of the default stream covers the blocking ones. */

@@ -8,6 +8,8 @@
 
 enum {
     CUDA_OUT_OF_MEMORY = 2,
+    CUDA_STUB_LIBRARY = 34,
+    CUDA_NO_DEVICE = 100,
     CUDA_NOT_READY = 600,
     CUDA_CAPTURE_IMPLICIT = 906,
     CUDA_RELAXED_CAPTURE = 2,
@@ -23,9 +25,13 @@ enum {
     CUDA_POINTER_DEVICE = 9,
     CUDA_POINTER_RANGE_START = 11,
     CUDA_POINTER_RANGE_SIZE = 12,
+    CUDA_DEVICE_MULTIPROCESSORS = 16,
     CUDA_DEVICE_MAJOR = 75,
     CUDA_DEVICE_MINOR = 76
 };
+
+/* Such as 12040 for 12.4, once a CUDA device has been listed. */
+int cuda_driver_version(void);
 
 /* CUDA_MEMCPY2D. */
 struct cuda_copy {
@@ -48,8 +54,8 @@ struct cuda_kernel_node {
     void *kernel, *context;
 };
 
-/* Name, the suffix of the exported symbol, parameters. */
-#define EACH_CUDA_CALL(X)                                                                          \
+/* Name, the suffix of the exported symbol, parameters. Any driver has these, which list GPUs. */
+#define EACH_CUDA_QUERY(X)                                                                         \
     X(cuInit, "", unsigned)                                                                        \
     X(cuDriverGetVersion, "", int *)                                                               \
     X(cuGetErrorString, "", int, const char **)                                                    \
@@ -57,7 +63,11 @@ struct cuda_kernel_node {
     X(cuDeviceGet, "", int *, int)                                                                 \
     X(cuDeviceGetName, "", char *, int, int)                                                       \
     X(cuDeviceGetAttribute, "", int *, int, int)                                                   \
-    X(cuDeviceTotalMem, "_v2", size_t *, int)                                                      \
+    X(cuDeviceTotalMem, "_v2", size_t *, int)
+
+/* All of these are in driver 525. */
+#define EACH_CUDA_CALL(X)                                                                          \
+    X(cuCtxGetDevice, "", int *)                                                                   \
     X(cuDevicePrimaryCtxRetain, "", void **, int)                                                  \
     X(cuDevicePrimaryCtxRelease, "_v2", int)                                                       \
     X(cuCtxPushCurrent, "_v2", void *)                                                             \

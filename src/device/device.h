@@ -16,6 +16,7 @@ struct device {
     jp_device_info info;
     void *native;
     size_t largest_allocation;
+    unsigned cores;          /* multiprocessors, or their like */
     bool maps_pinned_memory; /* at the host's own addresses */
     atomic_uint_least64_t launches;
 };
@@ -80,8 +81,9 @@ struct allocation {
 struct backend {
     const char *name;
     bool has_handles; /* for device memory, in place of pointers */
-    /* Fills up to MAX_DEVICES, all but their ids. When there is none, the last error says why. */
-    size_t (*list)(jp_device_info *devices);
+    /* Fills up to MAX_DEVICES, all but their ids. The reason stays empty for one that can be used.
+     * When there is none, the last error says why. */
+    size_t (*list)(jp_refused_device *devices);
     jp_status (*open)(unsigned index, struct device **device);
     void (*close)(struct device *device);
 
@@ -120,13 +122,12 @@ struct backend {
 
 extern const struct backend CUDA_BACKEND, OPENCL_BACKEND;
 
+/* These work in a context of the caller's. */
+jp_status adopt_cuda_context(void *context, struct device **device);
 jp_status adopt_opencl_context(void *context, struct device **device);
 
-/* Opens the device that an id such as "cuda:1" or "auto" names. The CPU gives a null device. */
-jp_status open_device(const char *id, const jp_logger *logger, struct device **device);
-
-/* As jp_list_devices, without the CPU. */
-size_t list_devices(jp_device_info *devices, size_t capacity);
+/* Gives a listed device the last error as its reason, if `status` is a failure. */
+void note_refusal(jp_refused_device *device, jp_status status);
 
 /* Both allow a null device. */
 void device_enter(struct device *device);

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "base/system.h"
+#include "device/cuda_driver.h"
 
 /* nvJPEG's values and its nvjpegImage_t, declared here so that the build needs no toolkit. */
 enum {
@@ -23,6 +24,7 @@ struct nvjpeg_image {
 #define EACH_NVJPEG_CALL(X)                                                                        \
     X(nvjpegCreateEx, int, void *, void *, unsigned, void **)                                      \
     X(nvjpegDestroy, void *)                                                                       \
+    X(nvjpegGetHardwareDecoderInfo, void *, unsigned *, unsigned *)                                \
     X(nvjpegJpegStateCreate, void *, void **)                                                      \
     X(nvjpegJpegStateDestroy, void *)                                                              \
     X(nvjpegJpegStreamCreate, void *, void **)                                                     \
@@ -36,7 +38,6 @@ struct nvjpeg_image {
 #define CALL_POINTER(name, ...) int (*(name))(__VA_ARGS__);
 #define CALL_SYMBOL(name, ...) {#name, &nvjpeg.name},
 #define CALL(name, ...) check(nvjpeg.name(__VA_ARGS__), #name)
-#define LIBRARY_NAME "libnvjpeg.so." TEXT_OF(JETPEG_CUDA_MAJOR)
 
 static struct { EACH_NVJPEG_CALL(CALL_POINTER) } nvjpeg;
 static bool nvjpeg_loaded;
@@ -62,13 +63,20 @@ static jp_status check(int code, const char *call) {
 
 static void load_nvjpeg(void) {
     static const struct symbol symbols[] = {EACH_NVJPEG_CALL(CALL_SYMBOL)};
-    nvjpeg_loaded = load_library(LIBRARY_NAME, symbols, COUNT_OF(symbols));
+    /* Version 13 also loads on an older driver, and fails only when it is used. */
+    nvjpeg_loaded = (cuda_driver_version() >= 13000 &&
+                     load_library("libnvjpeg.so.13", symbols, COUNT_OF(symbols))) ||
+                    load_library("libnvjpeg.so.12", symbols, COUNT_OF(symbols));
 }
 
 static jp_status start(struct hardware *hardware, const struct device *device) {
+    unsigned engines, cores;
     int code = nvjpeg.nvjpegCreateEx(HARDWARE_BACKEND, NULL, NULL, 0, &hardware->handle);
+    if (code) hardware->handle = NULL;
+    /* Under `jetpeg run` the library is jetpeg's own, which takes any back end and has no engines.
+     */
+    if (!code) code = nvjpeg.nvjpegGetHardwareDecoderInfo(hardware->handle, &engines, &cores);
     if (code) {
-        hardware->handle = NULL;
         return FAIL(JP_ERROR_UNSUPPORTED, "nvJPEG finds no JPEG engine on the %s (error %d)",
                     device->info.name, code);
     }
@@ -84,7 +92,8 @@ jp_status hardware_open(struct device *device, struct hardware **opened) {
     run_once(&loading, load_nvjpeg);
     if (!nvjpeg_loaded) {
         return FAIL(JP_ERROR_UNSUPPORTED,
-                    "the hardware route needs " LIBRARY_NAME ", which is not installed");
+                    "the hardware route needs libnvjpeg.so.12%s, which is not installed",
+                    cuda_driver_version() >= 13000 ? " or .13" : "");
     }
     struct hardware *hardware = calloc(1, sizeof *hardware);
     if (!hardware) return FAIL(JP_ERROR_MEMORY, "no host memory for the hardware route");

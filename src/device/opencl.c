@@ -29,10 +29,13 @@ static struct opencl_device *opencl_of(struct device *device) {
     return (struct opencl_device *)device;
 }
 
-static size_t list(jp_device_info *devices) {
+static size_t list(jp_refused_device *devices) {
     cl_device_id ids[MAX_DEVICES];
     size_t count = find_opencl_devices(ids);
-    for (size_t i = 0; i < count; i++) describe_opencl_device(ids[i], &devices[i]);
+    for (size_t i = 0; i < count; i++) {
+        describe_opencl_device(ids[i], &devices[i].info);
+        note_refusal(&devices[i], check_opencl_device(ids[i]));
+    }
     return count;
 }
 
@@ -63,6 +66,7 @@ jp_status adopt_opencl_context(void *context, struct device **device) {
     own->device.backend = &OPENCL_BACKEND;
     own->device.native = context;
     own->device.largest_allocation = largest;
+    own->device.cores = count_opencl_cores(ids[0]);
     own->id = ids[0];
     describe_opencl_device(own->id, &own->device.info);
     cl_int code;

@@ -19,7 +19,7 @@ static bool loader_found;
 
 static void open_loader(void) {
     static const struct symbol symbols[] = {EACH_OPENCL_CALL(OPENCL_SYMBOL)};
-    loader_found = load_library("libOpenCL.so.1", symbols, COUNT_OF(symbols));
+    loader_found = load_library(OPENCL_LIBRARY, symbols, COUNT_OF(symbols));
 }
 
 jp_status load_opencl(void) {
@@ -94,6 +94,14 @@ void describe_opencl_device(cl_device_id device, jp_device_info *info) {
     opencl.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
     opencl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform,
                              NULL);
+}
+
+unsigned count_opencl_cores(cl_device_id device) {
+    /* Intel counts its GPUs' execution units, of which this many share their local memory. */
+    enum { INTEL = 0x8086, UNITS_IN_CORE = 16 };
+    unsigned units = (unsigned)device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    bool by_units = device_number(device, CL_DEVICE_VENDOR_ID) == INTEL && rank_of(device) < 2;
+    return by_units ? units / UNITS_IN_CORE : units;
 }
 
 jp_status check_opencl_device(cl_device_id device) {

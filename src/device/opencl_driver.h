@@ -57,6 +57,7 @@ jp_status check_opencl(cl_int code, const char *call);
 size_t find_opencl_devices(cl_device_id *devices);
 
 void describe_opencl_device(cl_device_id device, jp_device_info *info);
+unsigned count_opencl_cores(cl_device_id device);
 
 /* Fails with the reason if the device lacks something that the kernels need. */
 jp_status check_opencl_device(cl_device_id device);

@@ -49,4 +49,9 @@ struct tuning {
                      .submitted_lanes = 4,                                                         \
                      .parts_in_budget = 6})
 
+struct device;
+
+/* Those values, scaled to a GPU's cores and memory. The device may be null. */
+struct tuning tuning_for(const struct device *device);
+
 #endif

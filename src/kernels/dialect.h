@@ -10,7 +10,7 @@
 #define USE_PTX 1
 #if __CUDA_ARCH__ == 750
 #define RESIDENT_THREADS 1024
-#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#elif __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 #define RESIDENT_THREADS 2048
 #else
 #define RESIDENT_THREADS 1536
@@ -23,6 +23,7 @@
 #define LOCAL
 #define thread_index() threadIdx.x
 #define group_index() blockIdx.x
+#define group_count() gridDim.x
 #define group_barrier() __syncthreads()
 #define atomic_or atomicOr
 #define atomic_min atomicMin
@@ -35,6 +36,7 @@
 #define LOCAL __local
 #define thread_index() ((u32)get_local_id(0))
 #define group_index() ((u32)get_group_id(0))
+#define group_count() ((u32)get_num_groups(0))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #endif
 
@@ -90,9 +92,9 @@ FUNCTION u32 pick_bytes(u32 low, u32 high, u32 order) {
     return result;
 }
 
-/* Four values clamped to 0..255, with `a` in the lowest byte. */
+/* Four values clamped to 0..255, with `a` in the lowest byte. A V100 lacks the instruction. */
 FUNCTION u32 pack_clamped(i32 a, i32 b, i32 c, i32 d) {
-#ifdef USE_PTX
+#if defined(USE_PTX) && __CUDA_ARCH__ != 700
     u32 upper, result;
     asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(upper) : "r"(d), "r"(c));
     asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(b), "r"(a), "r"(upper));

@@ -15,7 +15,7 @@ static uint64_t given_or(uint64_t given, uint64_t usual) {
 
 jp_status context_open(jp_context *context, const jp_context_options *options) {
     context->threads.size = (unsigned)given_or(options->threads, core_count());
-    context->tuning = DEFAULT_TUNING;
+    context->tuning = tuning_for(context->device);
     context->memory_cap = given_or(options->memory_cap, context->info.memory / 4);
     size_t budget = context->device ? BUDGET_ON_DEVICE : context->threads.size * BUDGET_PER_THREAD;
     context->memory_budget =

@@ -22,7 +22,7 @@ GROWN = {
     "reserved[9]": "reserved[2]",
     "reserved[10]": "reserved[3]",
     "more, reserved[8]": "more, reserved[1]",
-    "void *opencl_context": "jp_logger logger",
+    "void *opencl_context": "void *cuda_context",
 }
 
 

@@ -13,3 +13,7 @@ if(NVTX_INCLUDE_DIR)
   target_compile_definitions(test_profiler_ranges
     PRIVATE MOCK_PROFILER_PATH="$<TARGET_FILE:mock_profiler>")
 endif()
+
+add_suite(self_test jetpeg_static)
+target_sources(test_self_test PRIVATE ../support/weak_driver.c)
+target_link_options(test_self_test PRIVATE LINKER:--wrap=dlsym)

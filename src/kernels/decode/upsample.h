@@ -27,11 +27,12 @@ FUNCTION struct lanes read_lanes(GLOBAL const u8 *memory, u32 row_at, u32 x, u32
     return lanes;
 }
 
-/* Weights 9, 3, 3, 1. Sums are scaled by 16, which puts each result in the top byte of a lane. */
-FUNCTION void blend_row(u32 *words, struct lanes near, struct lanes far, u32 even_bias,
-                        u32 odd_bias) {
-    u32 l_b = 3 * near.l_b + far.l_b, a_c = 3 * near.a_c + far.a_c;
-    u32 b_d = 3 * near.b_d + far.b_d, c_r = 3 * near.c_r + far.c_r;
+/* Weights 9, 3, 3, 1. Sums are scaled by 16, which puts each result in the top byte of a lane.
+ * Mesa 25's compiler gets the structs wrong if they are passed by value. */
+FUNCTION void blend_row(u32 *words, const struct lanes *near, const struct lanes *far,
+                        u32 even_bias, u32 odd_bias) {
+    u32 l_b = 3 * near->l_b + far->l_b, a_c = 3 * near->a_c + far->a_c;
+    u32 b_d = 3 * near->b_d + far->b_d, c_r = 3 * near->c_r + far->c_r;
     u32 even = even_bias * 0x00100010, odd = odd_bias * 0x00100010;
     u32 of_a_c = pick_bytes(48 * a_c + 16 * l_b + even, 48 * a_c + 16 * b_d + odd, 0x7351);
     u32 of_b_d = pick_bytes(48 * b_d + 16 * a_c + even, 48 * b_d + 16 * c_r + odd, 0x7351);
@@ -77,13 +78,13 @@ FUNCTION struct patch upsample(GLOBAL const u8 *memory, GLOBAL const struct comp
         struct lanes near = read_lanes(memory, origin + y / 2 * pitch, x / 2, plane->width);
         UNROLL for (u32 row = 0; row < 2; row++) {
             u32 far_at = origin + leaning_neighbor(y + row, plane->height) * pitch;
-            blend_row(patch.words + 2 * row, near, read_lanes(memory, far_at, x / 2, plane->width),
-                      8, 7);
+            struct lanes far = read_lanes(memory, far_at, x / 2, plane->width);
+            blend_row(patch.words + 2 * row, &near, &far, 8, 7);
         }
     } else if (upsampling == UPSAMPLE_ACROSS) {
         UNROLL for (u32 row = 0; row < 2; row++) {
             struct lanes own = read_lanes(memory, origin + (y + row) * pitch, x / 2, plane->width);
-            blend_row(patch.words + 2 * row, own, own, 4, 8);
+            blend_row(patch.words + 2 * row, &own, &own, 4, 8);
         }
     } else {
         NO_UNROLL for (u32 i = 0; i < 16; i++) {
