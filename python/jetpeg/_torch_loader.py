@@ -21,7 +21,8 @@ from ._items import Source
 from ._load import Loading, Recipe, Steps
 from ._names import Sides, choose, height_and_width, whole
 from ._random_crop import random_regions
-from ._torch_calls import for_tensors, torch_device
+from ._torch_calls import for_tensors
+from ._torch_other_gpus import places
 
 # torchvision's, so that indices agree with its, and a file of another kind is reported, not unseen.
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
@@ -142,7 +143,7 @@ class Loader:
             Sequence[tuple[Source, Any]], getattr(self.dataset, "samples", self.dataset)
         )
         self.batch_size, self.sampler = whole("batch_size", batch_size, 1), sampler
-        self.device = torch_device(device)
+        self.device, self._works_on = places(device)
         self.epoch = 0
         self.skipped: dict[int, ImageError] = {}
 
@@ -169,7 +170,7 @@ class Loader:
     def _load(
         self, sources: tuple[Source, ...], random: np.random.Generator
     ) -> tuple[Any, list[Problem]]:
-        work: Loading = _prepare(sources, self._recipe, self.device)
+        work: Loading = _prepare(sources, self._recipe, self._works_on)
         work.open()
         regions = None
         if self._random_crop:
@@ -189,7 +190,8 @@ class Loader:
             kept = torch.from_numpy(np.delete(np.arange(len(indices)), failed))
             images, targets = images[kept], targets[kept]
         problems = [(int(indices[place]), status, reason) for place, status, reason in problems]
-        return _Batch(images, targets.to(self.device, non_blocking=True), None, problems)
+        images, targets = images.to(self.device), targets.to(self.device, non_blocking=True)
+        return _Batch(images, targets, None, problems)
 
     def _fill(self, empty: _Batch, order: list[list[int]], random: np.random.Generator) -> _Batch:
         """Borrows from this pass alone: a sampler may be keeping other files for validation."""
@@ -232,7 +234,7 @@ class Loader:
 
     def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         epoch, self.epoch = self.epoch, self.epoch + 1
-        stream = _stream_of_loaders(self.device) if self.device.type == "cuda" else None
+        stream = _stream_of_loaders(self.device) if self._works_on.type == "cuda" else None
         workers = ThreadPoolExecutor(self._prefetch, "jetpeg")
         try:
             order = self._order(epoch)

@@ -1,7 +1,8 @@
 """Classes for Ray Data's `map_batches`, which makes an actor of each instance.
 
-An actor works on the GPU that Ray gave it, or else on the CPU. Every row comes out again, without
-its JPEG column and with the result and `error`, the reason for a bad file and otherwise "".
+An actor works on the GPU that Ray gave it, if CUDA can use that, or else on the CPU. Every row
+comes out again, without its JPEG column and with the result and `error`, the reason for a bad file
+and otherwise "".
 """
 
 import math
@@ -12,7 +13,9 @@ import numpy as np
 import ray
 from numpy.typing import NDArray
 
-from . import ImageError, configure, decode, encode, load, resize
+from . import DeviceError, ImageError, configure, decode, encode, load, resize
+from ._devices import context_for
+from ._errors import warn_caller
 from ._load import Steps
 from ._names import Filter, Sides
 
@@ -21,13 +24,21 @@ __all__ = ["Load", "Thumbnails"]
 Batch = Mapping[str, NDArray[Any]]
 
 
+def _own_gpu_or_cpu() -> str:
+    """Ray hides other actors' GPUs from CUDA, but not from OpenCL, which `auto` would try next."""
+    try:
+        return context_for("cuda").device
+    except DeviceError as error:
+        warn_caller(RuntimeWarning(f"jetpeg passed over the actor's GPU for the CPU: {error}"))
+        return "cpu"
+
+
 class _Stage:
     def __init__(self, column: str) -> None:
         self._column = column
         given = ray.get_runtime_context().get_assigned_resources()
-        # Ray hides every other GPU from the actor, so its own is the first.
-        self.device = "cuda" if given.get("GPU") else "cpu"
         configure(threads=math.ceil(given.get("CPU", 0)))
+        self.device = _own_gpu_or_cpu() if given.get("GPU") else "cpu"
 
     def _sources(self, batch: Batch) -> list[Any]:
         """A null becomes an empty file, so that it too costs only its row."""

@@ -3,9 +3,6 @@
 Results come from PyTorch's allocator, and the work is ordered on its current stream.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import jetpeg
 
 from ._encode import prepare_encode
@@ -14,19 +11,20 @@ from ._load import prepare_load
 from ._torch_calls import for_tensors
 from ._torch_decode import prepare_tensors
 from ._torch_loader import ImageFolder, Loader
+from ._torch_other_gpus import on_any_gpu
 
-decode: Callable[..., Any] = blocking(prepare_tensors)
-decode_async: Callable[..., Any] = awaitable(prepare_tensors)
-encode: Callable[..., Any] = blocking(for_tensors(prepare_encode))
-encode_async: Callable[..., Any] = awaitable(for_tensors(prepare_encode))
-load: Callable[..., Any] = blocking(for_tensors(prepare_load))
-load_async: Callable[..., Any] = awaitable(for_tensors(prepare_load))
-mirror = for_tensors(jetpeg.mirror)
-remap = for_tensors(jetpeg.remap)
-resize = for_tensors(jetpeg.resize)
-rotate = for_tensors(jetpeg.rotate)
-threshold = for_tensors(jetpeg.threshold)
-warp = for_tensors(jetpeg.warp)
+decode = on_any_gpu(blocking(prepare_tensors))
+decode_async = on_any_gpu(awaitable(prepare_tensors))
+encode = on_any_gpu(blocking(for_tensors(prepare_encode)))
+encode_async = on_any_gpu(awaitable(for_tensors(prepare_encode)))
+load = on_any_gpu(blocking(for_tensors(prepare_load)))
+load_async = on_any_gpu(awaitable(for_tensors(prepare_load)))
+mirror = on_any_gpu(for_tensors(jetpeg.mirror))
+remap = on_any_gpu(for_tensors(jetpeg.remap))
+resize = on_any_gpu(for_tensors(jetpeg.resize))
+rotate = on_any_gpu(for_tensors(jetpeg.rotate))
+threshold = on_any_gpu(for_tensors(jetpeg.threshold))
+warp = on_any_gpu(for_tensors(jetpeg.warp))
 
 __all__ = [
     "ImageFolder",

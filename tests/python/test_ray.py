@@ -7,12 +7,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pictures import assert_same, jpeg_of, picture
 
 import jetpeg
+from jetpeg._devices import context_for
 
 # Ray reads these when it is imported. The second keeps its nodes on loopback.
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
@@ -120,3 +122,15 @@ def test_load_gives_model_input_and_a_reason_for_a_bad_row(cluster, paths):
     assert "No such file" in absent["error"]
     assert "empty" in null["error"]
     assert not np.any(absent["image"])
+
+
+def test_an_actor_whose_gpu_cuda_cannot_use_works_on_the_cpu(paths, monkeypatch):
+    from jetpeg.ray import Load
+
+    monkeypatch.setattr("jetpeg.ray.context_for", lambda _: context_for("cuda:99"))
+    actor = SimpleNamespace(get_assigned_resources=lambda: {"GPU": 1.0})
+    monkeypatch.setattr(ray, "get_runtime_context", lambda: actor)
+    with pytest.warns(RuntimeWarning, match="passed over the actor's GPU for the CPU: no device"):
+        stage = Load(resize=(8, 8))
+    loaded = stage({"bytes": np.array([paths[0].read_bytes()], object)})
+    assert_same(loaded["image"], jetpeg.load([paths[0]], device="cpu", resize=(8, 8)))
