@@ -9,6 +9,8 @@ add_executable(jetpeg_cli
 # The library keeps its internal names to itself, and both must count cores and read markers alike.
 target_sources(jetpeg_cli PRIVATE ../src/base/cores.c ../src/jpeg/segments.c)
 target_include_directories(jetpeg_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_sources(jetpeg_cli PRIVATE run.c)
+set_source_files_properties(run.c PROPERTIES COMPILE_DEFINITIONS JETPEG_BIN_TO_LIB="${bin_to_lib}")
 set_target_properties(jetpeg_cli PROPERTIES OUTPUT_NAME jetpeg)
 target_link_libraries(jetpeg_cli PRIVATE jetpeg_static PNG::PNG Threads::Threads m)
 install(TARGETS jetpeg_cli)

@@ -9,6 +9,7 @@ int run_info(const options *call);
 int run_check(const options *call);
 int run_convert(const options *call);
 int run_bench(const options *call);
+int run_program(const options *call);
 
 void print_help(FILE *stream);
 

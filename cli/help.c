@@ -10,6 +10,7 @@ static const char help[] =
     "  jetpeg info    INPUT...             size, sampling, process and metadata\n"
     "  jetpeg bench   INPUT...             measure how fast these files decode\n"
     "  jetpeg devices                      list what --device can name\n"
+    "  jetpeg run     PROGRAM [ARG]...     run it on jetpeg's nvJPEG and NPP\n"
     "\n"
     "An INPUT is a file, a folder (searched to any depth) or - for standard input.\n"
     "convert also reads PNG, PNM and raw frames.\n"

@@ -13,7 +13,7 @@ static const struct command {
 } commands[] = {
     {"devices", COMMAND_DEVICES, run_devices}, {"info", COMMAND_INFO, run_info},
     {"check", COMMAND_CHECK, run_check},       {"convert", COMMAND_CONVERT, run_convert},
-    {"bench", COMMAND_BENCH, run_bench},
+    {"bench", COMMAND_BENCH, run_bench},       {"run", COMMAND_RUN, run_program},
 };
 
 static int show_help(void) {

@@ -54,7 +54,7 @@ enum {
 enum {
     REPORTING = COMMAND_CHECK | COMMAND_CONVERT,
     DECODING = REPORTING | COMMAND_BENCH,
-    EVERY_COMMAND = DECODING | COMMAND_INFO | COMMAND_DEVICES
+    EVERY_COMMAND = DECODING | COMMAND_INFO | COMMAND_DEVICES | COMMAND_RUN
 };
 
 typedef struct option_rule {
@@ -179,7 +179,9 @@ static int parse_flags(command_id command, int argc, char **argv, options *parse
         int argument = rules[i].value ? required_argument : no_argument;
         table[i] = (struct option){rules[i].name, argument, NULL, rules[i].code};
     }
-    for (int code, row = -1; (code = getopt_long(argc, argv, ":ho:q", table, &row)) != -1;
+    /* The options after a program's name are that program's. */
+    const char *letters = command == COMMAND_RUN ? "+:ho:q" : ":ho:q";
+    for (int code, row = -1; (code = getopt_long(argc, argv, letters, table, &row)) != -1;
          row = -1) {
         const option_rule *rule = rule_for(code);
         if (!rule) return refuse_option(argv);
@@ -199,6 +201,8 @@ static int parse_flags(command_id command, int argc, char **argv, options *parse
 static int check_inputs(command_id command, const char *name, const options *parsed) {
     if (command == COMMAND_DEVICES)
         return parsed->input_count ? wrong_call("%s takes no input", name) : 0;
+    if (command == COMMAND_RUN)
+        return parsed->input_count ? 0 : wrong_call("%s needs a program to run", name);
     if (parsed->input_count == 0)
         return wrong_call("%s needs a file, a folder or - as input; see jetpeg --help", name);
     size_t standard_inputs = 0;

@@ -12,7 +12,8 @@ typedef enum command_id {
     COMMAND_INFO = 2,
     COMMAND_CHECK = 4,
     COMMAND_CONVERT = 8,
-    COMMAND_BENCH = 16
+    COMMAND_BENCH = 16,
+    COMMAND_RUN = 1024
 } command_id;
 
 enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1 };

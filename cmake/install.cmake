@@ -1,6 +1,7 @@
 # Installs the header, both libraries, the CMake package and the pkg-config file.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 # jetpeg works only with the libjpeg that it was built against. One from outside the system's
 # folders travels with it, in a private folder.
@@ -13,7 +14,6 @@ else()
   install(FILES ${libjpeg_and_its_links} DESTINATION ${CMAKE_INSTALL_LIBDIR}/jetpeg)
   set(libjpeg_for_cmake "\${jetpeg_libdir}/jetpeg/libjpeg.so")
   set(libjpeg_for_pkgconfig "\${libdir}/jetpeg/libjpeg.so -Wl,-rpath,\${libdir}/jetpeg")
-  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(jetpeg PROPERTIES INSTALL_RPATH "$ORIGIN/jetpeg")
   set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}/jetpeg") # for programs defined after this file
 endif()

@@ -6,10 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNTIMED_EVENT = 2, HOST_ALIGNMENT = 512 };
+enum { UNTIMED_EVENT = 2, LAST_DEFAULT_STREAM = 2, HOST_ALIGNMENT = 512 };
 
 /* The driver's calls, with their exported suffixes, so that the build needs no toolkit. */
 #define EACH_CALL(X)                                                                               \
+    X(cuCtxGetCurrent, "", void **)                                                                \
+    X(cuCtxGetId, "", void *, unsigned long long *)                                                \
+    X(cuDevicePrimaryCtxGetState, "", int, unsigned *, int *)                                      \
+    X(cuDevicePrimaryCtxRetain, "", void **, int)                                                  \
+    X(cuDevicePrimaryCtxRelease, "_v2", int)                                                       \
     X(cuCtxGetDevice, "", int *)                                                                   \
     X(cuCtxPushCurrent, "_v2", void *)                                                             \
     X(cuCtxPopCurrent, "_v2", void **)                                                             \
@@ -36,19 +41,48 @@ static void load_driver(void) {
 }
 
 /* A thread that has not chosen a device has no context yet, and the runtime would give it 0. */
-struct device_name current_device(void) {
+struct place current_place(void) {
     static pthread_once_t loading = PTHREAD_ONCE_INIT;
     pthread_once(&loading, load_driver);
-    struct device_name name;
+    struct place place = {.device = "cuda:0"};
     const char *chosen = getenv("JETPEG_DEVICE");
-    int ordinal = 0;
     if (chosen && *chosen) {
-        snprintf(name.text, sizeof name.text, "%s", chosen);
-    } else {
-        if (driver.cuCtxGetDevice && driver.cuCtxGetDevice(&ordinal)) ordinal = 0;
-        snprintf(name.text, sizeof name.text, "cuda:%d", ordinal);
+        strncpy(place.device, chosen, sizeof place.device - 1);
+    } else if (driver.cuCtxGetId && !driver.cuCtxGetCurrent(&place.cuda_context) &&
+               place.cuda_context) {
+        driver.cuCtxGetId(place.cuda_context, &place.cuda_context_id);
     }
-    return name;
+    return place;
+}
+
+/* Asks first, since retaining a primary context that is not in use would create it. */
+static bool is_primary(void *context, int device) {
+    unsigned flags;
+    int is_active;
+    void *primary;
+    if (driver.cuDevicePrimaryCtxGetState(device, &flags, &is_active) || !is_active ||
+        driver.cuDevicePrimaryCtxRetain(&primary, device)) {
+        return false;
+    }
+    driver.cuDevicePrimaryCtxRelease(device);
+    return primary == context;
+}
+
+/* A primary context is opened by name, so that jetpeg keeps it alive past the runtime's exit. */
+jp_status create_context_at(const struct place *place, jp_context_options options,
+                            jp_context **context) {
+    char name[sizeof place->device];
+    int device;
+    options.struct_size = sizeof options;
+    if (!place->cuda_context) {
+        options.device = place->device;
+    } else if (!driver.cuCtxGetDevice(&device) && is_primary(place->cuda_context, device)) {
+        snprintf(name, sizeof name, "cuda:%d", device);
+        options.device = name;
+    } else {
+        options.cuda_context = place->cuda_context;
+    }
+    return jp_context_create(&options, context);
 }
 
 bool is_cuda(const jp_context *context) {
@@ -134,7 +168,16 @@ static jp_status order(struct bridge *bridge, void *first, void *second) {
                  driver.cuStreamWaitEvent(second, bridge->event, 0));
 }
 
+/* The driver refuses another context's stream, but a default one would turn into our context's. */
+static bool is_default_of_another(const struct bridge *bridge, void *stream) {
+    void *current;
+    return bridge->event && (uintptr_t)stream <= LAST_DEFAULT_STREAM &&
+           !driver.cuCtxGetCurrent(&current) && current &&
+           current != jp_context_native(bridge->context);
+}
+
 jp_status bridge_enter(struct bridge *bridge, void *caller_stream) {
+    if (is_default_of_another(bridge, caller_stream)) return JP_ERROR_ARGUMENT;
     return order(bridge, caller_stream, jp_stream_native(bridge->stream));
 }
 

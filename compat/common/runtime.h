@@ -16,12 +16,19 @@
         if (outcome) return outcome;                                                               \
     } while (0)
 
-struct device_name {
-    char text[32];
+/* Where a caller's work belongs. Two that are equal byte for byte are the same place. */
+struct place {
+    char device[32];
+    /* The caller's CUDA context, or null, and a number that tells it from a later one. */
+    void *cuda_context;
+    unsigned long long cuda_context_id;
 };
 
-/* JETPEG_DEVICE if that is set, else the calling thread's CUDA device. */
-struct device_name current_device(void);
+/* JETPEG_DEVICE if that is set, else the calling thread's CUDA context. */
+struct place current_place(void);
+
+jp_status create_context_at(const struct place *place, jp_context_options options,
+                            jp_context **context);
 
 bool is_cuda(const jp_context *context);
 
@@ -50,7 +57,8 @@ struct bridge {
 jp_status bridge_open(struct bridge *bridge, jp_context *context);
 void bridge_close(struct bridge *bridge);
 
-/* Work that is queued between these two runs as if it were on `caller_stream`. */
+/* Work that is queued between these two runs as if it were on `caller_stream`, which must be of
+ * the bridge's CUDA context. */
 jp_status bridge_enter(struct bridge *bridge, void *caller_stream);
 jp_status bridge_leave(struct bridge *bridge, void *caller_stream);
 

@@ -154,6 +154,9 @@ nvjpegStatus_t nvjpegEncoderParamsCopyMetadata(nvjpegEncoderState_t state,
 nvjpegStatus_t nvjpegEncoderParamsCopyQuantizationTables(nvjpegEncoderParams_t params,
                                                          nvjpegJpegStream_t file,
                                                          cudaStream_t stream);
+nvjpegStatus_t nvjpegEncoderParamsCopyHuffmanTables(nvjpegEncoderState_t state,
+                                                    nvjpegEncoderParams_t params,
+                                                    nvjpegJpegStream_t file, cudaStream_t stream);
 nvjpegStatus_t nvjpegEncodeGetBufferSize(nvjpegHandle_t handle, nvjpegEncoderParams_t params,
                                          int width, int height, size_t *size);
 nvjpegStatus_t nvjpegEncode(nvjpegHandle_t handle, nvjpegEncoderState_t state,

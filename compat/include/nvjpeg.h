@@ -1,5 +1,5 @@
-/* The interface of nvJPEG 13, as libjetpeg_nvjpeg provides it. docs/migration.md lists where its
- * behaviour differs from NVIDIA's. */
+/* The interface of nvJPEG 12 and 13, as libjetpeg_nvjpeg provides it. docs/migration.md lists where
+ * its behaviour differs from NVIDIA's. */
 #ifndef JETPEG_NVJPEG_H
 #define JETPEG_NVJPEG_H
 

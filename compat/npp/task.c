@@ -21,7 +21,7 @@ struct queue {
 
 struct site {
     struct site *next;
-    struct device_name name;
+    struct place place;
     jp_context *context;
     struct queue shared, wrapped[MAX_WRAPPED];
     size_t wrapped_count;
@@ -30,24 +30,23 @@ struct site {
 static pthread_mutex_t sites_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct site *sites;
 
-static struct site *open_site(const struct device_name *name) {
+static struct site *open_site(const struct place *place) {
     struct site *site = calloc(1, sizeof *site);
-    jp_context_options options = {.struct_size = sizeof options, .device = name->text};
-    if (!site || jp_context_create(&options, &site->context) < 0) {
+    if (!site || create_context_at(place, (jp_context_options){0}, &site->context) < 0) {
         free(site);
         return NULL;
     }
-    site->name = *name, site->next = sites;
+    site->place = *place, site->next = sites;
     pthread_mutex_init(&site->shared.lock, NULL);
     return sites = site;
 }
 
 static struct site *current_site(void) {
-    struct device_name name = current_device();
+    struct place place = current_place();
     pthread_mutex_lock(&sites_lock);
     struct site *site = sites;
-    while (site && strcmp(site->name.text, name.text) != 0) site = site->next;
-    if (!site) site = open_site(&name);
+    while (site && memcmp(&site->place, &place, sizeof place) != 0) site = site->next;
+    if (!site) site = open_site(&place);
     pthread_mutex_unlock(&sites_lock);
     return site;
 }

@@ -83,7 +83,7 @@ NppStatus run_task(struct call call, struct task task);
 /* Waits for the stream, and copies from device memory. */
 NppStatus read_list(struct call call, void *to, const void *from, size_t size);
 
-/* The context for the calling thread's device, made on first use and kept; null if there is none.
+/* The context for the calling thread's place, made on first use and kept; null if there is none.
  */
 jp_context *current_context(void);
 

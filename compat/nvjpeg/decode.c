@@ -25,7 +25,7 @@ struct batch {
     size_t count;
     jp_source *sources;
     jp_image *outputs; /* the caller's */
-    jp_image *images;  /* what is decoded: the same, or planes that are then packed as YUYV */
+    jp_image *images;  /* what is decoded: the same, or planes that are then interleaved */
     jp_result *results;
 };
 
@@ -69,18 +69,21 @@ static nvjpegStatus_t plan_image(nvjpegJpegState_t state, const struct batch *ba
     TRY(plan_decoding(&info, params, source, output));
     adopt_planes(output, planes, state->base.bridge.context);
     *image = *output;
-    if (output->format == JP_FORMAT_YUYV) {
+    bool is_yuyv = output->format == JP_FORMAT_YUYV;
+    if (is_yuyv ||
+        (params->format == NVJPEG_OUTPUT_UNCHANGEDI && info.color_space == JP_COLOR_YCBCR)) {
         jp_plane luma = {.subsample_x = 1, .subsample_y = 1},
-                 chroma = {.subsample_x = 2, .subsample_y = 1};
+                 chroma = {.subsample_x = is_yuyv ? 2 : 1, .subsample_y = 1};
         *image = (jp_image){.format = JP_FORMAT_YUV, .planes = {luma, chroma, chroma}};
     }
     return NVJPEG_STATUS_SUCCESS;
 }
 
-static jp_status pack_yuyv(jp_stream *stream, const jp_image *planes, const jp_image *output) {
+static jp_status interleave(jp_stream *stream, jp_image planes, const jp_image *output) {
+    if (output->format == JP_FORMAT_RGB) planes.format = JP_FORMAT_RGB_PLANAR;
     jp_image staged;
     jp_status status = stage_image(stream, output, &staged);
-    if (status == JP_OK) status = jp_convert(stream, planes, &staged, 1, NULL);
+    if (status == JP_OK) status = jp_convert(stream, &planes, &staged, 1, NULL);
     if (status == JP_OK) status = unstage_image(stream, &staged, output);
     jp_image_free(&staged);
     return status;
@@ -96,7 +99,7 @@ static nvjpegStatus_t run_batch(nvjpegJpegState_t state, const struct batch *bat
                                  batch->count, &options);
     for (size_t i = 0; i < batch->count; i++) {
         if (!batch->images[i].owner) continue;
-        if (status >= 0) status = pack_yuyv(bridge->stream, &batch->images[i], &batch->outputs[i]);
+        if (status >= 0) status = interleave(bridge->stream, batch->images[i], &batch->outputs[i]);
         jp_image_free(&batch->images[i]);
     }
     jp_status left = bridge_leave(bridge, stream);

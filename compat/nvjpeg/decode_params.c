@@ -59,8 +59,8 @@ static bool is_whole(const jp_info *info, unsigned component) {
     return cell.width == 1 && cell.height == 1;
 }
 
-static bool stores_whole_rgb(const jp_info *info) {
-    return info->color_space == JP_COLOR_RGB && is_whole(info, 1) && is_whole(info, 2);
+static bool stores_whole(const jp_info *info, jp_color_space space) {
+    return info->color_space == space && is_whole(info, 1) && is_whole(info, 2);
 }
 
 /* Callers size these planes by nvjpegGetImageInfo, which gives a grey file no chroma. */
@@ -81,17 +81,20 @@ static bool choose_format(const jp_info *info, nvjpegOutputFormat_t format, bool
         [NVJPEG_OUTPUT_BGR] = JP_FORMAT_BGR_PLANAR, [NVJPEG_OUTPUT_RGBI] = JP_FORMAT_RGB,
         [NVJPEG_OUTPUT_BGRI] = JP_FORMAT_BGR,       [NVJPEG_OUTPUT_NV12] = JP_FORMAT_NV12,
         [NVJPEG_OUTPUT_YUY2] = JP_FORMAT_YUYV};
-    bool gray = info->color_space == JP_COLOR_GRAY;
+    bool gray = info->color_space == JP_COLOR_GRAY, rgb = stores_whole(info, JP_COLOR_RGB);
     switch (format) {
     case NVJPEG_OUTPUT_UNCHANGED:
         choose_planes(info, transposed, image);
-        if (stores_whole_rgb(info)) image->format = JP_FORMAT_RGB_PLANAR;
-        return gray || stores_whole_rgb(info) || info->color_space == JP_COLOR_YCBCR;
+        if (rgb) image->format = JP_FORMAT_RGB_PLANAR;
+        return gray || rgb || info->color_space == JP_COLOR_YCBCR;
     case NVJPEG_OUTPUT_YUV: choose_planes(info, transposed, image); return true;
     case NVJPEG_OUTPUT_UNCHANGEDI_U16:
         image->format = gray ? JP_FORMAT_GRAY : JP_FORMAT_RGB;
         image->sample = JP_SAMPLE_U16, image->bit_depth = info->precision;
-        return gray || stores_whole_rgb(info);
+        return gray || rgb;
+    case NVJPEG_OUTPUT_UNCHANGEDI: /* YCbCr is packed as if it were RGB */
+        image->format = gray ? JP_FORMAT_GRAY : JP_FORMAT_RGB;
+        return gray || rgb || stores_whole(info, JP_COLOR_YCBCR);
     default: image->format = fixed[format]; return true;
     }
 }

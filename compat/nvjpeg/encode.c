@@ -126,6 +126,15 @@ nvjpegStatus_t nvjpegEncoderParamsCopyQuantizationTables(nvjpegEncoderParams_t p
     return NVJPEG_STATUS_SUCCESS;
 }
 
+/* Another picture's tables can lack codes that this one needs. Its own give the same pixels in no
+ * more bits. */
+nvjpegStatus_t nvjpegEncoderParamsCopyHuffmanTables(nvjpegEncoderState_t state,
+                                                    nvjpegEncoderParams_t params,
+                                                    nvjpegJpegStream_t file, cudaStream_t stream) {
+    REQUIRE(state && is_parsed(file));
+    return nvjpegEncoderParamsSetOptimizedHuffman(params, true, stream);
+}
+
 nvjpegStatus_t nvjpegEncodeGetBufferSize(nvjpegHandle_t handle, nvjpegEncoderParams_t params,
                                          int width, int height, size_t *size) {
     REQUIRE(handle && params && width > 0 && height > 0 && size);

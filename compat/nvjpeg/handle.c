@@ -45,14 +45,14 @@ static nvjpegStatus_t create(const struct nvjpegHandle *wanted, unsigned flags,
     if (!made) return NVJPEG_STATUS_ALLOCATOR_FAILURE;
     *made = *wanted;
     made->strict = flags & NVJPEG_FLAGS_BITSTREAM_STRICT;
-    struct device_name device = current_device();
-    jp_context_options options = {.struct_size = sizeof options, .device = device.text};
+    struct place place = current_place();
+    jp_context_options options = {0};
     /* OpenCL's memory is made of buffers, which the caller's allocators cannot give. */
-    if (strncmp(device.text, "cuda", 4) == 0 || strcmp(device.text, "cpu") == 0) {
+    if (strncmp(place.device, "cuda", 4) == 0 || strcmp(place.device, "cpu") == 0) {
         options.device_allocator = hooks_of(&made->device);
         options.pinned_allocator = hooks_of(&made->pinned);
     }
-    jp_status status = jp_context_create(&options, &made->context);
+    jp_status status = create_context_at(&place, options, &made->context);
     if (status < 0) {
         free(made);
         /* Whatever keeps a device from starting, nvJPEG calls it a failure of the device. */

@@ -7,9 +7,7 @@ endforeach()
 
 find_package(CUDAToolkit QUIET)
 find_path(NPP_INCLUDE_DIR nppi_linear_transforms.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-find_path(NVJPEG_INCLUDE_DIR nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-string(JOIN "\n" folders ${NPP_INCLUDE_DIR} ${NPP_INCLUDE_DIR}/../lib ${NVJPEG_INCLUDE_DIR}
-                         ${CUDAToolkit_INCLUDE_DIRS})
+string(JOIN "\n" folders ${NPP_INCLUDE_DIR} ${NPP_INCLUDE_DIR}/../lib ${CUDAToolkit_INCLUDE_DIRS})
 file(WRITE ${PROJECT_BINARY_DIR}/nvidia_folders.txt "${folders}\n")
 
 # The examples once more, for test_examples.py to run on machines without a GPU.

@@ -1,5 +1,6 @@
 """JETPEG_BUILD names the build folder, which lists where NVIDIA's libraries were found."""
 
+import importlib.metadata
 import os
 from pathlib import Path
 
@@ -24,6 +25,17 @@ def build():
 def npp(device, monkeypatch):
     monkeypatch.setenv("JETPEG_DEVICE", device)
     return Npp([BUILD / "libjetpeg_npp.so"], device.startswith("cuda"))
+
+
+@pytest.fixture
+def nvjpeg():
+    """Finds a file of NVIDIA's nvJPEG 12 or 13, which come from PyPI."""
+
+    def find(version, name):
+        package = {12: "nvidia-nvjpeg-cu12", 13: "nvidia-nvjpeg"}[version]
+        return next(Path(f.locate()) for f in importlib.metadata.files(package) if f.name == name)
+
+    return find
 
 
 @pytest.fixture

@@ -23,11 +23,19 @@ def functions_in(part, *flags):
     return set(re.findall(r"\b((?:nvjpeg|nppi?)[A-Z]\w+)\s*\((?!\*)", text))
 
 
+def exports(library):
+    flags = "--dynamic", "--defined-only", "--format=just-symbols"
+    return set(output_of("nm", *flags, library).split())
+
+
 @pytest.mark.parametrize("part", TYPES)
 def test_exports_are_the_declared_functions_without_versions(build, part):
-    library = build / f"libjetpeg_{part}.so"
-    exported = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
-    assert set(exported.split()) == functions_in(part, f"-I{OURS}")
+    assert exports(build / f"libjetpeg_{part}.so") == functions_in(part, f"-I{OURS}")
+
+
+def test_the_library_that_run_preloads_exports_both_and_nothing_of_jetpeg(build):
+    declared = set().union(*(functions_in(part, f"-I{OURS}") for part in TYPES))
+    assert exports(build / "jetpeg-run" / "libjetpeg_run.so") == declared | {"dlsym"}
 
 
 def assertions(text):
@@ -47,21 +55,34 @@ def assertions(text):
     yield from (f'_Static_assert({claim}, "");' for claim in claims)
 
 
-@pytest.mark.parametrize("part", TYPES)
-def test_headers_agree_with_nvidias(nvidia, part):
-    flags = [f"-I{nvidia(name).parent}" for name in (f"{part}.h", "cuda_runtime_api.h")]
+def assert_agreement(part, flags, with_types=True):
     # NVIDIA's flags are shifts without brackets, hence the extra ones.
     checks = re.sub(
         r"\(int\)(\w+)", r"(int)(\1)", "\n".join(assertions((OURS / TYPES[part]).read_text()))
     )
     # A prototype that is declared again must be the same.
     headers = "stdint.h", f"{part}.h", OURS / f"jetpeg_{part}_calls.h"
-    source = "".join(f"#include <{header}>\n" for header in headers) + checks
+    source = "".join(f"#include <{header}>\n" for header in headers) + checks * with_types
     output_of("cc", "-fsyntax-only", *flags, "-xc", "-", source=source)
 
-    ours, theirs = functions_in(part, f"-I{OURS}"), functions_in(part, *flags)
-    if part == "nvjpeg":
-        assert ours == theirs
+
+@pytest.mark.parametrize("version", [12, 13])
+def test_nvjpegs_header_agrees_with_nvidias(nvidia, nvjpeg, version):
+    headers = nvjpeg(version, "nvjpeg.h"), nvidia("cuda_runtime_api.h")
+    assert_agreement("nvjpeg", [f"-I{header.parent}" for header in headers], version == 13)
+
+
+def test_nvjpegs_exports_are_those_of_both_versions(build, nvjpeg):
+    theirs = set().union(*(exports(nvjpeg(n, f"libnvjpeg.so.{n}")) for n in (12, 13)))
+    assert exports(build / "libjetpeg_nvjpeg.so") == {
+        name.partition("@")[0] for name in theirs if name.startswith("nvjpeg")
+    }
+
+
+def test_npps_header_agrees_with_nvidias(nvidia):
+    flags = [f"-I{nvidia(name).parent}" for name in ("npp.h", "cuda_runtime_api.h")]
+    assert_agreement("npp", flags)
+    ours, theirs = functions_in("npp", f"-I{OURS}"), functions_in("npp", *flags)
     with_context = {name for name in ours if re.search("_Ctx|Malloc", name)}
     assert all("Batch_16u" in name for name in with_context - theirs)
 

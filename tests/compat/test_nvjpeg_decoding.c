@@ -29,7 +29,7 @@ static void every_output_format_is_exact(device *dev) {
                           [NVJPEG_OUTPUT_BGRI] = {.format = JP_FORMAT_BGR},
                           [NVJPEG_OUTPUT_NV12] = {.format = JP_FORMAT_NV12}};
     for (nvjpegOutputFormat_t format = 0; format <= NVJPEG_OUTPUT_FORMAT_MAX; format++) {
-        if (format == NVJPEG_OUTPUT_UNCHANGEDI_U16) continue;
+        if (format == NVJPEG_OUTPUT_UNCHANGEDI_U16 || format == NVJPEG_OUTPUT_UNCHANGEDI) continue;
         output out = output_for(c, format == NVJPEG_OUTPUT_YUY2
                                        ? expected_yuyv(file)
                                        : expected_pixels(file, &layouts[format], (jp_rect){0}, 1));
@@ -50,6 +50,40 @@ static void every_output_format_is_exact(device *dev) {
     check_output(c, out);
     assert_kernels_ran(c);
     free(file.data);
+    close_client(c);
+}
+
+static jp_image expected_interleaved(bytes file) {
+    jp_image layout = yuv_layout(1, 1), planes = expected_pixels(file, &layout, (jp_rect){0}, 1);
+    jp_image packed = pixels_like(&(jp_image){.width = planes.width, .height = planes.height});
+    for (size_t y = 0; y < planes.height; y++) {
+        for (size_t x = 0; x < 3 * (size_t)planes.width; x++)
+            pixels_set(&packed, 0, x, y, pixels_get(&planes, x % 3, x / 3, y));
+    }
+    pixels_free(&planes);
+    return packed;
+}
+
+static void whole_components_come_interleaved_as_they_are_stored(device *dev) {
+    static const jp_color_space spaces[] = {JP_COLOR_YCBCR, JP_COLOR_RGB, JP_COLOR_GRAY};
+    client c = open_client(dev, NVJPEG_BACKEND_DEFAULT, 0);
+    for (size_t i = 0; i < COUNT(spaces); i++) {
+        bytes file = make_jpeg(
+            (recipe){.width = 45, .height = 27, .color = spaces[i], .sampling = SAMPLING_444});
+        jp_image layout = {.format = spaces[i] == JP_COLOR_GRAY ? JP_FORMAT_GRAY : JP_FORMAT_RGB};
+        output out = output_for(c, spaces[i] == JP_COLOR_YCBCR
+                                       ? expected_interleaved(file)
+                                       : expected_pixels(file, &layout, (jp_rect){0}, 1));
+        assert_done(DECODE(file.data, file.size, UNCHANGEDI, &out.planes));
+        check_output(c, out);
+        free(file.data);
+    }
+    bytes file = make_jpeg((recipe){.width = 45, .height = 27, .sampling = SAMPLING_422});
+    output out = rgb_output(c, file);
+    assert_gives(DECODE(file.data, file.size, UNCHANGEDI, &out.planes), JPEG_NOT_SUPPORTED);
+    free_output(out);
+    free(file.data);
+    assert_kernels_ran(c);
     close_client(c);
 }
 
@@ -191,6 +225,7 @@ static void decoding_keeps_its_place_on_a_stream_that_then_goes(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(every_output_format_is_exact, ON_EVERY_DEVICE),
+        TEST(whole_components_come_interleaved_as_they_are_stored, ON_EVERY_DEVICE),
         TEST(headers_are_reported, ON_CPU),
         TEST(three_steps_take_a_region_and_an_orientation, ON_EVERY_DEVICE),
         TEST(batches_take_device_files_tables_and_scales, ON_EVERY_DEVICE),

@@ -48,16 +48,18 @@ static void tables_and_metadata_are_copied(device *dev) {
     free(source.data);
     jp_image pixels = painted_like(&(jp_image){.width = 16, .height = 16}, CONTENT_PHOTO);
     assert_done(nvjpegEncoderParamsCopyQuantizationTables(c.encoding, c.parsed, c.stream));
+    assert_done(nvjpegEncoderParamsCopyHuffmanTables(c.encoder, c.encoding, c.parsed, c.stream));
     assert_done(nvjpegEncoderParamsCopyMetadata(c.encoder, c.encoding, c.parsed, c.stream));
     bytes file = encode(c, &pixels, NVJPEG_INPUT_RGBI);
     jp_info info;
     assert_ok(jp_probe(file.data, file.size, &info));
     assert_int_equal(info.orientation, 6);
     remove_segments(&file, MARKER_APP1);
-    assert_same_file(
-        file,
-        reference_file(&pixels, &(jp_encoding){.quality = 37, .subsampling = JP_SUBSAMPLING_444}),
-        "copied");
+    assert_same_file(file,
+                     reference_file(&pixels, &(jp_encoding){.quality = 37,
+                                                            .subsampling = JP_SUBSAMPLING_444,
+                                                            .optimize = true}),
+                     "copied");
     pixels_free(&pixels);
     close_client(c);
 }

@@ -42,6 +42,13 @@ int main(void) { int step; Npp8u *rows = nppiMalloc_8u_C1(2, 2, &step); nppiFree
 "${compile[@]}" npp.c "${npp[@]}" -o npp
 JETPEG_DEVICE=cpu ./npp
 
+# The installed command finds its libraries, and those find jetpeg. A sanitizer cannot be preloaded.
+if [[ $CFLAGS != *sanitize* ]]; then
+    "${compile[@]}" -Iprefix/include/jetpeg-compat -DLOOKS_UP "$here/../system/nvjpeg_program.c" -ldl -o nvjpeg
+    JETPEG_DEVICE=cpu prefix/bin/jetpeg run ./nvjpeg icon.jpg libnvjpeg.so.12
+    tail --bytes="$(stat --format=%s pixels.rgb)" expected.ppm | cmp - pixels.rgb
+fi
+
 rm "prefix/$libdir"/libjetpeg.so*
 ./cmake_static icon.jpg
 ./pkgconfig_static icon.jpg

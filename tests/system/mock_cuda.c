@@ -66,6 +66,11 @@ GIVES(cuStreamCreate, uintptr_t, CURRENT << 8)
 GIVES(cuEventCreate, uintptr_t, CURRENT << 8)
 SUCCEEDS(cuDevicePrimaryCtxRelease_v2)
 
+int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *is_active) {
+    *is_active = true;
+    return 0;
+}
+
 int cuCtxPushCurrent_v2(uintptr_t context) {
     contexts[++depth] = context;
     return 0;
