@@ -19,7 +19,6 @@ static jp_encoding encoding_of(const picture *item, const options *call) {
 /* A route that was named holds for encoding too, where it can. */
 static jp_route encoding_route(const options *call) {
     jp_route named = call->decode.route;
-    if (named == JP_ROUTE_GPU && call->encoding.progressive) return JP_ROUTE_HYBRID;
     return named == JP_ROUTE_HARDWARE ? JP_ROUTE_AUTO : named;
 }
 

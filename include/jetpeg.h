@@ -474,7 +474,7 @@ typedef struct jp_file {
 
 typedef struct jp_encode_options {
     size_t struct_size;
-    /* All routes give the same bytes. Progressive files take the hybrid or the cpu route. */
+    /* All routes give the same bytes. */
     jp_route route;
     uint8_t reserved[4];
 } jp_encode_options;

@@ -36,7 +36,7 @@ static void check_own_buffer(device *dev, jp_memory memory, jp_encoding encoding
 
     file.capacity = file.size;
     assert_ok(encode_by(dev, JP_ROUTE_AUTO, &pixels, encoding, &file, &result));
-    assert_int_equal(result.route, usual_route(dev, &encoding));
+    assert_int_equal(result.route, dev->route);
     assert_null(file.owner);
     jp_image written = guarded_read(dev->stream, &room, "the exact buffer");
     assert_same_file(bytes_copy(written.planes[0].data, file.size), expected, "the exact buffer");
@@ -98,7 +98,7 @@ static void a_bad_image_costs_only_itself(device *dev) {
 
 static void a_route_asked_for_by_name_never_falls_back(device *dev) {
     jp_image pixels = picture(8, 8, CONTENT_PHOTO);
-    jp_encoding encoding = {.progressive = dev->route == JP_ROUTE_GPU};
+    jp_encoding encoding = {0};
     jp_file file = {0};
     jp_result result;
     assert_status(encode_by(dev, JP_ROUTE_GPU, &pixels, encoding, &file, &result),
@@ -120,18 +120,23 @@ static uint64_t encode_from_device(device *dev, const jp_image *pixels, jp_encod
     return jp_context_stats(dev->context).launches - launches;
 }
 
-static void the_workspace_stays_under_12_bytes_a_pixel_even_for_a_retry(device *dev) {
+static void check_workspace(const device *dev, jp_encoding encoding) {
     enum { WIDTH = 1280, HEIGHT = 720, CAP = 12 * WIDTH * HEIGHT };
     device own = device_open(&dev->info, (jp_context_options){.memory_cap = CAP - 1});
     jp_image photo = picture(WIDTH, HEIGHT, CONTENT_PHOTO);
     jp_image noise = picture(WIDTH, HEIGHT, CONTENT_EXTREME_NOISE);
-    uint64_t launches = encode_from_device(&own, &photo, (jp_encoding){0});
+    uint64_t launches = encode_from_device(&own, &photo, encoding);
     uint64_t allocations = jp_context_stats(own.context).allocations;
-    encode_from_device(&own, &photo, (jp_encoding){0});
+    encode_from_device(&own, &photo, encoding);
     assert_int_equal(jp_context_stats(own.context).allocations, allocations);
-    assert_int_equal(encode_from_device(&own, &noise, (jp_encoding){0}), 2 * launches);
+    assert_int_equal(encode_from_device(&own, &noise, encoding), 2 * launches);
     assert_in_range(jp_context_stats(own.context).peak_workspace_bytes, 1, CAP - 1);
     pixels_free(&photo), pixels_free(&noise), device_close(&own);
+}
+
+static void the_workspace_stays_under_12_bytes_a_pixel_even_for_a_retry(device *dev) {
+    check_workspace(dev, (jp_encoding){0});
+    check_workspace(dev, (jp_encoding){.progressive = true});
 }
 
 /* Of the two large pictures, the photograph never fits, and the noise fits only its first try. */
@@ -166,7 +171,7 @@ int main(void) {
         TEST(a_small_buffer_tells_the_size_that_then_suffices, ON_EVERY_DEVICE),
         TEST(the_bound_of_a_huge_image_is_sane, ON_CPU),
         TEST(a_bad_image_costs_only_itself, ON_EVERY_DEVICE),
-        TEST(a_route_asked_for_by_name_never_falls_back, ON_EVERY_DEVICE),
+        TEST(a_route_asked_for_by_name_never_falls_back, ON_CPU),
         TEST(the_workspace_stays_under_12_bytes_a_pixel_even_for_a_retry, ON_KERNEL_DEVICES),
         TEST(the_memory_cap_holds_for_batches_retries_and_large_images, ON_KERNEL_DEVICES),
     };

@@ -25,7 +25,7 @@ static bytes encode_with(device *dev, bytes source, jp_encoding encoding) {
     uint64_t bound;
     encoding.metadata_from = source.data, encoding.metadata_from_size = source.size;
     assert_ok(jp_encode(dev->stream, &pixels, &file, &encoding, &result, 1, NULL));
-    assert_int_equal(result.route, usual_route(dev, &encoding));
+    assert_int_equal(result.route, dev->route);
     assert_ok(jp_encode_bound(&pixels, &encoding, &bound));
     bytes made = file_bytes(dev->stream, &file), plain = reference_file(&pixels, &encoding);
     assert_in_range(made.size, plain.size, bound);

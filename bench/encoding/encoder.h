@@ -10,13 +10,15 @@
 
 enum { QUALITY = 90 };
 
+typedef enum { STANDARD_TABLES, OPTIMIZED_TABLES, PROGRESSIVE, CODING_COUNT } coding;
+
 typedef struct encoder encoder;
 
 typedef struct {
     const encoder *encoder;
     const photo_set *set;
     const jp_file *expected; /* libjpeg-turbo's file for each photo */
-    bool optimize;
+    coding coding;
     jp_context *context; /* in whose memory the pixels lie */
     void *shared;        /* what the encoder's threads share */
 } encoding_job;
@@ -50,8 +52,7 @@ extern const task encoding_task;
 jp_file room_for(const photo *picture);
 
 /* `rgb` has no padding. */
-void turbo_encode(const uint8_t *rgb, uint32_t width, uint32_t height, bool optimize,
-                  jp_file *file);
+void turbo_encode(const uint8_t *rgb, uint32_t width, uint32_t height, coding kind, jp_file *file);
 
 static inline bool jetpeg_ok(jp_status status, verdict *result) {
     return status == JP_OK || reject(result, OUTCOME_FAILED, "%s", jp_last_error());

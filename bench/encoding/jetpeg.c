@@ -18,7 +18,9 @@ static bool start(encoding_worker *self, verdict *result) {
     own->options = (jp_encode_options){.struct_size = sizeof own->options,
                                        .route = on_cpu ? JP_ROUTE_CPU : JP_ROUTE_GPU};
     for (size_t i = 0; i < self->setup.batch; i++) {
-        own->encodings[i] = (jp_encoding){.quality = QUALITY, .optimize = self->job->optimize};
+        own->encodings[i] = (jp_encoding){.quality = QUALITY,
+                                          .optimize = self->job->coding == OPTIMIZED_TABLES,
+                                          .progressive = self->job->coding == PROGRESSIVE};
     }
     return true;
 }

@@ -14,10 +14,11 @@ static const char HELP[] =
     "usage: jetpeg-bench-encoding [OPTION]... FOLDER...\n"
     "\n"
     "Encodes each folder's pictures at quality 90 and 4:2:0, from RGB in the device's memory to\n"
-    "files in ordinary memory, with standard and with optimised tables. Prints each encoder's\n"
-    "best median rate over thread counts and batch sizes, and its rate on one image at a time.\n"
-    "The timed files are checked; a wrong one gives exit status 1.\n"
+    "files in ordinary memory: with standard tables, with optimised ones, and as progressive\n"
+    "files. Prints each encoder's best median rate over thread counts and batch sizes, and its\n"
+    "rate on one image at a time. The timed files are checked; a wrong one gives exit status 1.\n"
     "\n"
+    "  --coding NAME       only standard, optimised or progressive; may be repeated\n"
     "  --device ID         such as cuda, opencl or cpu; may be repeated (default auto). nvJPEG is\n"
     "                      timed beside cuda:0 if the build has it, and libjpeg-turbo beside cpu\n"
     "  --memory-budget MiB of jetpeg's contexts (default: the library's)\n"
@@ -27,7 +28,10 @@ static const char HELP[] =
     "  --seconds S         least duration of each of three repeats (default 0.1)\n"
     "  --verbose           every configuration's rate, on stderr\n";
 
-static const struct option FLAGS[] = {{"device", required_argument, NULL, 'd'},
+static const char *const CODING_NAMES[CODING_COUNT] = {"standard", "optimised", "progressive"};
+
+static const struct option FLAGS[] = {{"coding", required_argument, NULL, 'c'},
+                                      {"device", required_argument, NULL, 'd'},
                                       {"memory-budget", required_argument, NULL, 'm'},
                                       {"no-peers", no_argument, NULL, 'n'},
                                       {"seconds", required_argument, NULL, 's'},
@@ -40,15 +44,24 @@ typedef struct {
     const char *devices[MAX_DEVICES];
     size_t device_count, nvjpeg_threads;
     uint64_t memory_budget;
+    unsigned codings; /* a bit for each */
     bool no_peers, verbose;
     double seconds;
 } settings;
+
+static coding parse_coding(const char *name) {
+    for (coding kind = 0; kind < CODING_COUNT; kind++) {
+        if (!strcmp(name, CODING_NAMES[kind])) return kind;
+    }
+    die(EXIT_USAGE, "--coding takes standard, optimised or progressive");
+}
 
 static settings parse_settings(int argc, char **argv) {
     settings chosen = {.nvjpeg_threads = 4, .seconds = 0.1};
     for (int code; (code = getopt_long(argc, argv, "h", FLAGS, NULL)) != -1;) {
         if (code == 'd' && chosen.device_count == MAX_DEVICES) die(EXIT_USAGE, "too many devices");
         switch (code) {
+        case 'c': chosen.codings |= 1u << parse_coding(optarg); break;
         case 'd': chosen.devices[chosen.device_count++] = optarg; break;
         case 'm': chosen.memory_budget = parse_memory_budget(optarg); break;
         case 'n': chosen.no_peers = true; break;
@@ -61,6 +74,7 @@ static settings parse_settings(int argc, char **argv) {
     }
     if (optind == argc) die(EXIT_USAGE, "name at least one folder; see --help");
     if (!chosen.device_count) chosen.devices[chosen.device_count++] = "auto";
+    if (!chosen.codings) chosen.codings = ~0u;
     return chosen;
 }
 
@@ -114,7 +128,7 @@ static double run_row(encoding_job job, const encoder *side, double peer_rate,
     job.encoder = side;
     const standing found = find_best(&job, chosen);
     const measurement *best = &found.best;
-    printf("  %-10s %-14s %-9s", job.optimize ? "optimised" : "standard", side->name,
+    printf("  %-11s %-14s %-9s", CODING_NAMES[job.coding], side->name,
            jp_context_device(job.context)->id);
     if (best->verdict.outcome != OUTCOME_OK) {
         printf(" %s: %s\n", outcome_name(best->verdict.outcome), best->verdict.reason);
@@ -146,14 +160,14 @@ static bool run_device(encoding_job job, const char *id, const settings *chosen)
     return own_rate > 0 && (!peer || peer_rate > 0);
 }
 
-static bool run_tables(const photo_set *set, bool optimize, const settings *chosen) {
+static bool run_coding(const photo_set *set, coding kind, const settings *chosen) {
     jp_file *expected = allocate(set->count, sizeof *expected);
     for (size_t i = 0; i < set->count; i++) {
         const photo *picture = &set->photos[i];
         expected[i] = room_for(picture);
-        turbo_encode(picture->rgb, picture->width, picture->height, optimize, &expected[i]);
+        turbo_encode(picture->rgb, picture->width, picture->height, kind, &expected[i]);
     }
-    const encoding_job job = {.set = set, .expected = expected, .optimize = optimize};
+    const encoding_job job = {.set = set, .expected = expected, .coding = kind};
     bool passed = true;
     for (size_t i = 0; i < chosen->device_count; i++) {
         passed &= run_device(job, chosen->devices[i], chosen);
@@ -170,10 +184,11 @@ int main(int argc, char **argv) {
         photo_set set = set_load(argv[i]);
         printf("%s: %zu pictures of %.2f megapixels, in images a second\n", set.summary.name,
                set.count, (double)set.summary.mean_pixels / 1e6);
-        printf("  %-10s %-14s %-9s %10s %10s %7s %5s %8s\n", "tables", "encoder", "device", "alone",
+        printf("  %-11s %-14s %-9s %10s %10s %7s %5s %8s\n", "coding", "encoder", "device", "alone",
                "best", "threads", "batch", "to peer");
-        passed &= run_tables(&set, false, &chosen);
-        passed &= run_tables(&set, true, &chosen);
+        for (coding kind = 0; kind < CODING_COUNT; kind++) {
+            if (chosen.codings >> kind & 1) passed &= run_coding(&set, kind, &chosen);
+        }
         set_free(&set);
     }
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -24,6 +24,7 @@ static void close_handle(encoding_job *job) {
 static bool start(encoding_worker *self, verdict *result) {
     session *own = self->state = allocate(1, sizeof *own);
     nvjpegHandle_t handle = self->job->shared;
+    const coding kind = self->job->coding;
     return cuda_ok(cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking), result) &&
            NVJPEG_OK(result, nvjpegEncoderStateCreate, handle, &own->state, own->stream) &&
            NVJPEG_OK(result, nvjpegEncoderParamsCreate, handle, &own->params, own->stream) &&
@@ -31,7 +32,11 @@ static bool start(encoding_worker *self, verdict *result) {
            NVJPEG_OK(result, nvjpegEncoderParamsSetSamplingFactors, own->params, NVJPEG_CSS_420,
                      own->stream) &&
            NVJPEG_OK(result, nvjpegEncoderParamsSetOptimizedHuffman, own->params,
-                     self->job->optimize, own->stream);
+                     kind != STANDARD_TABLES, own->stream) &&
+           NVJPEG_OK(result, nvjpegEncoderParamsSetEncoding, own->params,
+                     kind == PROGRESSIVE ? NVJPEG_ENCODING_PROGRESSIVE_DCT_HUFFMAN
+                                         : NVJPEG_ENCODING_BASELINE_DCT,
+                     own->stream);
 }
 
 static void stop(encoding_worker *self) {

@@ -6,8 +6,7 @@
 
 #include "encoder.h"
 
-void turbo_encode(const uint8_t *rgb, uint32_t width, uint32_t height, bool optimize,
-                  jp_file *file) {
+void turbo_encode(const uint8_t *rgb, uint32_t width, uint32_t height, coding kind, jp_file *file) {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct codec = {.err = jpeg_std_error(&errors)};
     unsigned char *data = file->data;
@@ -18,7 +17,8 @@ void turbo_encode(const uint8_t *rgb, uint32_t width, uint32_t height, bool opti
     codec.input_components = 3, codec.in_color_space = JCS_RGB;
     jpeg_set_defaults(&codec);
     jpeg_set_quality(&codec, QUALITY, TRUE);
-    codec.optimize_coding = optimize;
+    codec.optimize_coding = kind == OPTIMIZED_TABLES;
+    if (kind == PROGRESSIVE) jpeg_simple_progression(&codec);
     jpeg_start_compress(&codec, TRUE);
     while (codec.next_scanline < height) {
         JSAMPROW row = (JSAMPROW)rgb + (size_t)codec.next_scanline * width * 3;
@@ -33,7 +33,7 @@ void turbo_encode(const uint8_t *rgb, uint32_t width, uint32_t height, bool opti
 static bool encode(encoding_worker *self, size_t slot, verdict *result) {
     const jp_image *image = &self->images[slot];
     (void)result;
-    turbo_encode(image->planes[0].data, image->width, image->height, self->job->optimize,
+    turbo_encode(image->planes[0].data, image->width, image->height, self->job->coding,
                  &self->files[slot]);
     return true;
 }

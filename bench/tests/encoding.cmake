@@ -4,8 +4,8 @@ execute_process(COMMAND ${WRITE_SAMPLE} baseline OUTPUT_FILE "${SCRATCH}/sample.
                 COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${BENCH} --device cpu --memory-budget 8 --seconds 0.002 "${SCRATCH}"
                 OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
-foreach(tables standard optimised)
-  if(NOT table MATCHES "${tables} +libjpeg-turbo +cpu +[1-9][^\n]*\n +${tables} +jetpeg +cpu +[1-9]")
-    message(FATAL_ERROR "no rates with ${tables} tables:\n${table}")
+foreach(coding standard optimised progressive)
+  if(NOT table MATCHES "${coding} +libjpeg-turbo +cpu +[1-9][^\n]*\n +${coding} +jetpeg +cpu +[1-9]")
+    message(FATAL_ERROR "no rates for the ${coding} coding:\n${table}")
   endif()
 endforeach()

@@ -16,7 +16,8 @@ struct destination {
 static boolean grow_output(j_compress_ptr encoder) {
     struct destination *output = (struct destination *)encoder->dest;
     size_t used = output->capacity;
-    size_t capacity = used ? 2 * used : KIB + (size_t)output->order->blocks * FIRST_BYTES_PER_BLOCK;
+    size_t capacity =
+        used ? 2 * used : KIB + (size_t)output->order->frame.blocks * FIRST_BYTES_PER_BLOCK;
     uint8_t *data = realloc(output->order->coded, capacity);
     if (!data) abandon((j_common_ptr)encoder, FAIL(JP_ERROR_MEMORY, "no host memory for the file"));
     output->order->coded = data, output->capacity = capacity;
@@ -50,21 +51,22 @@ static bool is_read_in_place(const jp_image *image) {
 
 static void configure(j_compress_ptr encoder, const struct order *order) {
     const jp_image *image = order->image;
+    const struct frame_spec *frame = &order->frame;
     encoder->image_width = image->width, encoder->image_height = image->height;
     encoder->in_color_space = color_space_of(image->format);
     encoder->input_components = is_read_in_place(image) ? (int)plane_shape(image, 0).channels : 3;
     jpeg_set_defaults(encoder);
-    jpeg_set_colorspace(encoder, order->components == 1 ? JCS_GRAYSCALE : JCS_YCbCr);
+    jpeg_set_colorspace(encoder, frame->components == 1 ? JCS_GRAYSCALE : JCS_YCbCr);
     encoder->write_JFIF_header = FALSE;
-    encoder->comp_info[0].h_samp_factor = (int)order->sampling_x;
-    encoder->comp_info[0].v_samp_factor = (int)order->sampling_y;
+    encoder->comp_info[0].h_samp_factor = frame->sampling[0].x;
+    encoder->comp_info[0].v_samp_factor = frame->sampling[0].y;
     for (unsigned slot = 0; slot < 2; slot++) {
         UINT16 *steps = encoder->quant_tbl_ptrs[slot]->quantval;
-        for (unsigned i = 0; i < DCTSIZE2; i++) steps[i] = order->quantizers[slot][i];
+        for (unsigned i = 0; i < DCTSIZE2; i++) steps[i] = frame->quantizers[slot][i];
     }
-    encoder->restart_interval = order->encoding->restart_interval;
-    encoder->optimize_coding = order->encoding->optimize;
-    if (order->encoding->progressive) jpeg_simple_progression(encoder);
+    encoder->restart_interval = frame->restart_interval;
+    encoder->optimize_coding = frame->optimize;
+    if (frame->progressive) jpeg_simple_progression(encoder);
 }
 
 /* Subsampled planes are repeated. Downsampling by the same factors then gives them back exactly. */
@@ -103,17 +105,17 @@ static void write_pixels(j_compress_ptr encoder, const jp_image *image) {
 }
 
 static void fill_component(j_compress_ptr encoder, jvirt_barray_ptr array,
-                           const struct order *order, unsigned component,
+                           const struct frame_spec *frame, unsigned component,
                            const int16_t *coefficients) {
-    uint32_t across = component ? 1 : order->sampling_x, down = component ? 1 : order->sampling_y;
-    uint32_t first = component ? order->mcu_blocks - 3 + component : 0;
-    for (uint32_t y = 0; y < order->mcus / order->mcus_across * down; y++) {
+    uint32_t across = frame->sampling[component].x, down = frame->sampling[component].y;
+    uint32_t first = component ? frame->mcu_blocks - 3 + component : 0;
+    for (uint32_t y = 0; y < frame->mcus / frame->mcus_across * down; y++) {
         JBLOCKROW row = *encoder->mem->access_virt_barray((j_common_ptr)encoder, array, y, 1, TRUE);
-        for (uint32_t x = 0; x < order->mcus_across * across; x++) {
-            size_t mcu = y / down * order->mcus_across + x / across;
-            size_t block = mcu * order->mcu_blocks + first + y % down * across + x % across;
+        for (uint32_t x = 0; x < frame->mcus_across * across; x++) {
+            size_t mcu = y / down * frame->mcus_across + x / across;
+            size_t block = mcu * frame->mcu_blocks + first + y % down * across + x % across;
             for (size_t octet = 0; octet < 8; octet++) {
-                const int16_t *values = coefficients + 8 * (octet * order->blocks + block);
+                const int16_t *values = coefficients + 8 * (octet * frame->blocks + block);
                 for (size_t i = 0; i < 8; i++) row[x][natural_order[8 * octet + i]] = values[i];
             }
         }
@@ -122,12 +124,12 @@ static void fill_component(j_compress_ptr encoder, jvirt_barray_ptr array,
 
 /* libjpeg-turbo keeps the address of `arrays` until it has finished. */
 static void write_coefficients(j_compress_ptr encoder, jvirt_barray_ptr *arrays,
-                               const struct order *order, const int16_t *coefficients) {
-    for (unsigned i = 0; i < order->components; i++) {
-        uint32_t across = i ? 1 : order->sampling_x, down = i ? 1 : order->sampling_y;
+                               const struct frame_spec *frame, const int16_t *coefficients) {
+    for (unsigned i = 0; i < frame->components; i++) {
+        uint32_t across = frame->sampling[i].x, down = frame->sampling[i].y;
         arrays[i] = encoder->mem->request_virt_barray(
-            (j_common_ptr)encoder, JPOOL_IMAGE, FALSE, order->mcus_across * across,
-            order->mcus / order->mcus_across * down, down);
+            (j_common_ptr)encoder, JPOOL_IMAGE, FALSE, frame->mcus_across * across,
+            frame->mcus / frame->mcus_across * down, down);
     }
 #if JPEG_LIB_VERSION >= 80
     /* Under this ABI, transcoding takes the frame's size from fields that only pixels set. */
@@ -135,8 +137,8 @@ static void write_coefficients(j_compress_ptr encoder, jvirt_barray_ptr *arrays,
     encoder->min_DCT_h_scaled_size = encoder->min_DCT_v_scaled_size = DCTSIZE;
 #endif
     jpeg_write_coefficients(encoder, arrays);
-    for (unsigned i = 0; i < order->components; i++) {
-        fill_component(encoder, arrays[i], order, i, coefficients);
+    for (unsigned i = 0; i < frame->components; i++) {
+        fill_component(encoder, arrays[i], frame, i, coefficients);
     }
 }
 
@@ -150,7 +152,7 @@ static void encode_or_escape(j_compress_ptr encoder, struct destination *output,
     if (pixels) {
         write_pixels(encoder, pixels);
     } else {
-        write_coefficients(encoder, arrays, output->order, coefficients);
+        write_coefficients(encoder, arrays, &output->order->frame, coefficients);
     }
     jpeg_finish_compress(encoder);
 }

@@ -23,10 +23,16 @@
     X(resize, resize_pass)                                                                         \
     X(encode, transform_patches)                                                                   \
     X(encode, count_symbols)                                                                       \
+    X(encode, count_any_symbols)                                                                   \
+    X(encode, sum_weights)                                                                         \
+    X(encode, cut_runs)                                                                            \
+    X(encode, carry_runs)                                                                          \
     X(encode, build_tables)                                                                        \
     X(encode, measure_blocks)                                                                      \
+    X(encode, measure_any_blocks)                                                                  \
     X(encode, place_blocks)                                                                        \
     X(encode, write_blocks)                                                                        \
+    X(encode, write_any_blocks)                                                                    \
     X(encode, measure_stuffing)                                                                    \
     X(encode, place_scans)                                                                         \
     X(encode, stuff_scans)                                                                         \

@@ -8,13 +8,11 @@
 #include "jpeg/icc.h"
 #include "jpeg/metadata.h"
 #include "jpeg/standard_tables.h"
-#include "kernels/zigzag.h"
+#include "kernels/portable.h"
 
 enum { DEFAULT_QUALITY = 90 };
 
-static const struct {
-    uint8_t x, y;
-} FACTORS[] = {
+static const struct sampling FACTORS[] = {
     [JP_SUBSAMPLING_444] = {1, 1}, [JP_SUBSAMPLING_422] = {2, 1}, [JP_SUBSAMPLING_420] = {2, 2},
     [JP_SUBSAMPLING_440] = {1, 2}, [JP_SUBSAMPLING_411] = {4, 1}, [JP_SUBSAMPLING_410] = {4, 2},
     [JP_SUBSAMPLING_GRAY] = {1, 1}};
@@ -74,24 +72,31 @@ static void scale_quantizers(uint8_t *restrict steps, const uint8_t *standard, u
     }
 }
 
+static void describe_frame(struct frame_spec *frame, const jp_image *image,
+                           const jp_encoding *encoding) {
+    jp_subsampling subsampling = choose_subsampling(image, encoding->subsampling);
+    *frame = (struct frame_spec){.width = image->width,
+                                 .height = image->height,
+                                 .components = subsampling == JP_SUBSAMPLING_GRAY ? 1 : 3,
+                                 .sampling = {FACTORS[subsampling], {1, 1}, {1, 1}},
+                                 .restart_interval = encoding->restart_interval,
+                                 .progressive = encoding->progressive,
+                                 .optimize = encoding->optimize || encoding->progressive};
+    count_frame_blocks(frame);
+    for (unsigned i = 0; i < 2; i++) {
+        scale_quantizers(frame->quantizers[i], STANDARD_QUANTIZERS[i],
+                         encoding->quality ? encoding->quality : DEFAULT_QUALITY);
+        if (encoding->quantizers[i]) memcpy(frame->quantizers[i], encoding->quantizers[i], 64);
+    }
+}
+
 jp_status prepare_order(struct order *order, const jp_image *image, const jp_encoding *encoding) {
     static const jp_encoding defaults;
     if (!encoding) encoding = &defaults;
     TRY(check_encodable(image));
     TRY(check_encoding(encoding));
-    jp_subsampling subsampling = choose_subsampling(image, encoding->subsampling);
     order->image = image, order->encoding = encoding;
-    order->components = subsampling == JP_SUBSAMPLING_GRAY ? 1 : 3;
-    order->sampling_x = FACTORS[subsampling].x, order->sampling_y = FACTORS[subsampling].y;
-    order->mcus_across = divide_up(image->width, 8 * order->sampling_x);
-    order->mcus = order->mcus_across * divide_up(image->height, 8 * order->sampling_y);
-    order->mcu_blocks = order->sampling_x * order->sampling_y + order->components - 1;
-    order->blocks = order->mcus * order->mcu_blocks;
-    for (unsigned i = 0; i < 2; i++) {
-        scale_quantizers(order->quantizers[i], STANDARD_QUANTIZERS[i],
-                         encoding->quality ? encoding->quality : DEFAULT_QUALITY);
-        if (encoding->quantizers[i]) memcpy(order->quantizers[i], encoding->quantizers[i], 64);
-    }
+    describe_frame(&order->frame, image, encoding);
     struct sink measure = {0};
     write_file_start(&measure, order);
     order->metadata_size = measure.size;
@@ -103,63 +108,16 @@ jp_status prepare_order(struct order *order, const jp_image *image, const jp_enc
  * byte may be stuffed. A restart takes a stuffed byte of padding and a marker; in a progressive
  * file, one may follow a block in each of its six scans. */
 uint64_t largest_file_size(const struct order *order) {
-    enum { BASELINE_BLOCK = 418, PROGRESSIVE_BLOCK = 478, RESTART = 4, SCANS = 10 };
+    enum { BASELINE_BLOCK = 418, PROGRESSIVE_BLOCK = 478, RESTART = 4 };
     bool progressive = order->encoding->progressive;
-    uint64_t interval = order->encoding->restart_interval, blocks = order->blocks;
-    uint64_t restarts = interval ? (progressive ? 6 * blocks : order->mcus) / interval : 0;
+    uint64_t interval = order->encoding->restart_interval, blocks = order->frame.blocks;
+    uint64_t restarts = interval ? (progressive ? 6 * blocks : order->frame.mcus) / interval : 0;
     return order->metadata_size +
-           (progressive ? SCANS : 1) * (MAX_BASELINE_HEADER_BYTES + RESTART) +
+           (progressive ? MOST_WRITTEN_SCANS : 1) * (MAX_HEADER_BYTES + RESTART) +
            blocks * (progressive ? PROGRESSIVE_BLOCK : BASELINE_BLOCK) + restarts * RESTART;
 }
 
 void write_file_start(struct sink *sink, const struct order *order) {
     write_metadata(sink, order->encoding, order->image->width, order->image->height,
-                   order->components == 1);
-}
-
-static void write_frame(struct sink *sink, const struct order *order) {
-    begin_segment(sink, MARKER_SOF0, 6 + 3 * order->components);
-    put_byte(sink, 8);
-    put_16(sink, order->image->height);
-    put_16(sink, order->image->width);
-    put_byte(sink, order->components);
-    for (unsigned i = 0; i < order->components; i++) {
-        put_byte(sink, i + 1);
-        put_byte(sink, i ? 0x11 : order->sampling_x << 4 | order->sampling_y);
-        put_byte(sink, i > 0);
-    }
-}
-
-static void write_scan_header(struct sink *sink, const struct order *order) {
-    begin_segment(sink, MARKER_SOS, 4 + 2 * order->components);
-    put_byte(sink, order->components);
-    for (unsigned i = 0; i < order->components; i++) {
-        put_byte(sink, i + 1);
-        put_byte(sink, i ? 0x11 : 0);
-    }
-    put_bytes(sink, (uint8_t[]){0, 63, 0}, 3);
-}
-
-void write_baseline_headers(struct sink *sink, const struct order *order,
-                            const uint8_t *const huffman[2][2]) {
-    unsigned slots = lesser(order->components, 2);
-    for (unsigned slot = 0; slot < slots; slot++) {
-        uint8_t table[65] = {(uint8_t)slot};
-        for (unsigned i = 0; i < 64; i++) table[1 + i] = order->quantizers[slot][natural_order[i]];
-        begin_segment(sink, MARKER_DQT, sizeof table);
-        put_bytes(sink, table, sizeof table);
-    }
-    write_frame(sink, order);
-    for (unsigned i = 0; i < 2 * slots; i++) {
-        const uint8_t *table = huffman[i % 2][i / 2];
-        size_t size = 16 + huffman_symbol_count(table);
-        begin_segment(sink, MARKER_DHT, 1 + size);
-        put_byte(sink, i % 2 << 4 | i / 2);
-        put_bytes(sink, table, size);
-    }
-    if (order->encoding->restart_interval) {
-        begin_segment(sink, MARKER_DRI, 2);
-        put_16(sink, order->encoding->restart_interval);
-    }
-    write_scan_header(sink, order);
+                   order->frame.components == 1);
 }

@@ -69,20 +69,15 @@ static void send_to_device(struct encode_task *task) {
     } else {
         task->task.recipe = route == JP_ROUTE_GPU ? &ON_GPU : &HYBRID;
         task->task.need = (struct need){.work = room};
-        /* A scan usually fills less than half of its room. */
+        /* A body usually fills less than half of its room. */
         task->task.bytes = route == JP_ROUTE_GPU ? room.pinned / 2 : 0;
     }
 }
 
 jp_status choose_encoding_route(struct encode_task *task) {
-    static const char NOT_ON_GPU[] = "progressive files take the hybrid or the cpu route";
     bool has_device = task->task.request->context->device;
-    bool progressive = task->order.encoding->progressive;
     jp_route asked = call_of(task)->route, *route = &task->task.result.route;
-    *route = asked != JP_ROUTE_AUTO ? asked
-             : !has_device          ? JP_ROUTE_CPU
-             : progressive          ? JP_ROUTE_HYBRID
-                                    : JP_ROUTE_GPU;
+    *route = asked != JP_ROUTE_AUTO ? asked : has_device ? JP_ROUTE_GPU : JP_ROUTE_CPU;
     if (*route == JP_ROUTE_CPU) {
         send_to_host(task);
         return JP_OK;
@@ -91,8 +86,6 @@ jp_status choose_encoding_route(struct encode_task *task) {
         return FAIL(JP_ERROR_UNSUPPORTED, "the %s route needs a CUDA or OpenCL device",
                     jp_route_name(*route));
     }
-    if (*route == JP_ROUTE_GPU && progressive) return FAIL(JP_ERROR_UNSUPPORTED, NOT_ON_GPU);
-    if (asked == JP_ROUTE_AUTO && progressive) log_route(task, NOT_ON_GPU);
     send_to_device(task);
     return JP_OK;
 }
@@ -186,7 +179,7 @@ static jp_status deliver(struct part *part) {
     return JP_OK;
 }
 
-/* A scan that overflowed its usual room has been measured, and goes again. */
+/* A body that overflowed its usual room has been measured, and goes again. */
 static jp_status retry_overflows(struct part *part) {
     for (size_t i = 0; i < part->encoding.count; i++) {
         if (!part->encoding.orders[i]->done) send_to_device(task_of(part->encoding.orders[i]));
@@ -197,7 +190,7 @@ static jp_status retry_overflows(struct part *part) {
 static void code_coefficients(void *argument, size_t index) {
     const struct encoding_part *part = argument;
     const uint8_t *coefficients =
-        part->workspace->staging + staged_jobs(part)[index].coefficients_at;
+        part->workspace->staging + staged_jobs(part)[index].coefficients.values_at;
     cpu_encode_coefficients(part->orders[index], (const int16_t *)coefficients);
 }
 

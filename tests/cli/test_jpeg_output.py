@@ -69,7 +69,7 @@ def test_a_folder_gives_pillows_bytes(device, flags, settings):
     call = ("convert", "in", "-o", "out", "--report", "report.jsonl")
     jetpeg(*call, "--device", device, "--route", route, *flags.split())
     encoders = {row["route"] for row in report() if row["input"].endswith((".png", ".ppm"))}
-    assert encoders == {"hybrid" if route == "gpu" and "progressive" in flags else route}
+    assert encoders == {route}
     for name, data in files.items():
         image = decoded(data)
         wanted = {"quality": 90, **settings, **({"subsampling": -1} if image.mode == "L" else {})}

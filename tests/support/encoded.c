@@ -50,7 +50,7 @@ jp_encoding random_encoding(void) {
                             .subsampling = random_below(JP_SUBSAMPLING_GRAY + 1),
                             .restart_interval = random_one_in(2) ? RANDOM_ITEM(intervals) : 0,
                             .optimize = random_one_in(2),
-                            .progressive = random_one_in(6)};
+                            .progressive = random_one_in(3)};
     for (unsigned i = 0; i < 2; i++) {
         if (random_one_in(6)) encoding.quantizers[i] = steps + random_below(sizeof steps - 64);
     }
@@ -191,15 +191,11 @@ bytes file_bytes(jp_stream *stream, const jp_file *file) {
     return made;
 }
 
-jp_route usual_route(const device *dev, const jp_encoding *encoding) {
-    return dev->route == JP_ROUTE_GPU && encoding->progressive ? JP_ROUTE_HYBRID : dev->route;
-}
-
 bytes encode_one(device *dev, const jp_image *image, const jp_encoding *encoding) {
     jp_file file = {.memory = JP_MEMORY_HOST};
     jp_result result;
     assert_ok(jp_encode(dev->stream, image, &file, encoding, &result, 1, NULL));
-    assert_int_equal(result.route, usual_route(dev, encoding));
+    assert_int_equal(result.route, dev->route);
     bytes made = bytes_copy(file.data, file.size);
     jp_file_free(&file);
     return made;
@@ -239,7 +235,8 @@ static struct trial random_trial(device *dev, const jp_encoding *encoding, uint3
     return trial;
 }
 
-void check_random_batch(device *dev, size_t count, uint32_t max_side, jp_route route) {
+static void check_batch(device *dev, size_t count, uint32_t max_side, jp_route route,
+                        bool any_kind) {
     struct trial *trials = allocate(count * sizeof *trials);
     jp_image *images = allocate(count * sizeof *images);
     jp_file *files = allocate(count * sizeof *files);
@@ -247,7 +244,7 @@ void check_random_batch(device *dev, size_t count, uint32_t max_side, jp_route r
     jp_result *results = allocate(count * sizeof *results);
     for (size_t i = 0; i < count; i++) {
         encodings[i] = random_encoding();
-        encodings[i].progressive &= route != JP_ROUTE_GPU;
+        encodings[i].progressive &= any_kind;
         trials[i] = random_trial(dev, &encodings[i], max_side);
         images[i] = trials[i].input.image;
         files[i].memory = random_below(3);
@@ -261,10 +258,18 @@ void check_random_batch(device *dev, size_t count, uint32_t max_side, jp_route r
         uint64_t bound;
         assert_ok(jp_encode_bound(&images[i], &encodings[i], &bound));
         assert_in_range(files[i].size, 1, bound);
-        assert_int_equal(results[i].route, route ? route : usual_route(dev, &encodings[i]));
+        assert_int_equal(results[i].route, route ? route : dev->route);
         assert_same_file(file_bytes(dev->stream, &files[i]), trials[i].expected, trials[i].label);
         jp_file_free(&files[i]);
         guarded_free(&trials[i].input);
     }
     free(trials), free(images), free(files), free(encodings), free(results);
+}
+
+void check_random_batch(device *dev, size_t count, uint32_t max_side, jp_route route) {
+    check_batch(dev, count, max_side, route, true);
+}
+
+void check_sequential_batch(device *dev, size_t count, uint32_t max_side) {
+    check_batch(dev, count, max_side, JP_ROUTE_AUTO, false);
 }

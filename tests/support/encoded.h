@@ -22,13 +22,14 @@ bytes file_bytes(jp_stream *stream, const jp_file *file);
 /* Fails the test unless the image is encoded on the device's usual route. */
 bytes encode_one(device *dev, const jp_image *image, const jp_encoding *encoding);
 
-jp_route usual_route(const device *dev, const jp_encoding *encoding);
-
 /* Frees both. */
 void assert_same_file(bytes actual, bytes expected, const char *label);
 
 /* Encodes random pictures in one batch, from odd pitches into all kinds of memory, and compares
  * each with the reference. */
 void check_random_batch(device *dev, size_t count, uint32_t max_side, jp_route route);
+
+/* The same without progressive files, which takes other kernels. */
+void check_sequential_batch(device *dev, size_t count, uint32_t max_side);
 
 #endif

@@ -9,14 +9,17 @@
 
 /* Owners are 16 bits wide. */
 enum { MAX_PART_ORDERS = 4096 };
+_Static_assert(MAX_PART_ORDERS *MOST_WRITTEN_SCANS <= 1 << 16, "a tile must name its scan");
+
+enum { AREA_ALIGNMENT = 128 };
 
 /* Amounts that each order adds to a part, or where in the part's areas an order's share starts. */
 struct shares {
-    size_t patches, tiles;
-    size_t tables;  /* bytes, downloaded with the scans' sizes */
-    size_t output;  /* bytes: scans, or on the hybrid route coefficients */
-    size_t headers; /* bytes, for files in device memory */
-    size_t scratch; /* bytes that only the device has */
+    size_t patches, scans, tiles, slices;
+    size_t optimized, progressive; /* orders */
+    size_t output;                 /* bytes: bodies, or on the hybrid route coefficients */
+    size_t headers;                /* bytes, for files in device memory */
+    size_t scratch;                /* bytes that only the device has */
 };
 
 /* The workspace holds what is uploaded, what is downloaded, the headers and the scratch. The
@@ -28,7 +31,7 @@ struct encoding_part {
     jp_route route; /* gpu or hybrid */
     struct shares total;
     struct encode_part layout;
-    size_t codes_at, tables_at, headers_at, scratch_at;
+    size_t codes_at, headers_at, scratch_at;
     struct room room;
     size_t pieces; /* that each file is copied in, side by side */
 };
@@ -47,11 +50,11 @@ typedef bool file_claim(struct order *order, size_t size);
 /* The next three are for the gpu route, in this order, each once the lane has finished. The hybrid
  * route has only the first, which leaves the coefficients in the staging. */
 
-/* Queues the uploads, the kernels, and the download of the scans' sizes. */
+/* Queues the uploads, the kernels, and the download of the bodies' sizes. */
 jp_status submit_encoding(struct encoding_part *part);
 
-/* Gives the files memory and queues the download of the scans. An order that overflowed is left
- * undone, with the `scan_room` that it needs. */
+/* Gives the files memory and queues the download of the bodies. An order that overflowed is left
+ * undone, with the `stream_room` that it needs. */
 jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file);
 
 /* The loop that writes the files that are in host memory. */
@@ -65,9 +68,42 @@ static inline struct encode_job *staged_jobs(const struct encoding_part *part) {
     return (struct encode_job *)(part->workspace->staging + part->layout.jobs_at);
 }
 
-/* Fills in the job's sizes and offsets, and moves `next` past the order's shares. Offsets count
- * from the areas of `part`. Returns where an image from the host goes. */
+static inline struct body_job *staged_bodies(const struct encoding_part *part) {
+    return (struct body_job *)(part->workspace->staging + part->layout.bodies_at);
+}
+
+static inline struct coding_job *staged_scans(const struct encoding_part *part) {
+    return (struct coding_job *)(part->workspace->staging + part->layout.scans_at);
+}
+
+/* ---- For the files of this folder ---- */
+
+static inline size_t claim_area(size_t *end, size_t size) {
+    size_t at = *end;
+    *end += round_up(size, AREA_ALIGNMENT);
+    return at;
+}
+
+static inline void own_groups(const struct encoding_part *part, size_t owners_at, size_t first,
+                              size_t count, size_t job) {
+    u16 *owners = (u16 *)(part->workspace->staging + owners_at) + first;
+    for (size_t i = 0; i < count; i++) owners[i] = (u16)job;
+}
+
+/* Both fill in the jobs' sizes and offsets, and move `next` past their shares. Offsets count from
+ * the areas of `part`. The first returns where an image from the host goes. `known_room` is 0, or
+ * what an earlier try has found the stream to need. */
 size_t place_job(struct encode_job *job, const struct encoding_part *part,
                  const struct order *order, struct shares *next);
+void place_body(struct body_job *body, struct coding_job *scans, const struct encoding_part *part,
+                const struct frame_spec *frame, size_t known_room, struct shares *next);
+
+/* Completes the jobs of a body that has been placed in the staging. */
+void stage_body(const struct encoding_part *part, size_t index, const struct frame_spec *frame,
+                struct coefficient_store coefficients);
+void stage_standard_codes(const struct encoding_part *part);
+
+/* For staged and uploaded bodies, once their coefficients are queued. */
+jp_status launch_entropy_coding(const struct encoding_part *part);
 
 #endif

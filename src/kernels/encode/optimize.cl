@@ -1,21 +1,7 @@
-/* Huffman tables for one image, built as libjpeg-turbo builds them (T.81, K.2). */
-#include "symbols.h"
+/* Huffman tables for one scan, built as libjpeg-turbo builds them (T.81, K.2). */
+#include "tile.h"
 
-KERNEL(TILE_BLOCKS, 6) count_symbols(GLOBAL u8 *workspace, struct encode_part layout) {
-    SHARED u32 counts[2 * SLOT_SYMBOLS];
-    struct tile tile = this_tile(workspace, layout);
-    u32 thread = thread_index(), block = tile.index * TILE_BLOCKS + thread;
-    for (u32 i = thread; i < 2 * SLOT_SYMBOLS; i += TILE_BLOCKS) counts[i] = 0;
-    group_barrier();
-    struct coder coder = {counts, 0, 0, 0, 0};
-    if (tile.job->counts_at && block < tile.job->blocks) {
-        put_block(&coder, COUNT_SYMBOLS, tile, block);
-    }
-    group_barrier();
-    for (u32 i = thread; i < 2 * SLOT_SYMBOLS; i += TILE_BLOCKS) {
-        if (counts[i]) atomic_add(AT(u32, tile.part, tile.job->counts_at) + i, counts[i]);
-    }
-}
+enum { DEFINE_HUFFMAN_TABLE = 0xc4, TABLE_IN_SEGMENT = 5 };
 
 /* Counts of 32 bits cannot make a tree deeper than 46. */
 enum { LONGEST_CODE = 16, DEEPEST_TREE = 48, MAX_NODES = 512, NODE_BITS = 9, RANK_BITS = 9 };
@@ -89,23 +75,38 @@ FUNCTION u32 assign_code(LOCAL const struct tree *tree, u32 symbol, GLOBAL u8 *t
     return code_entry(symbol, code + place, length);
 }
 
-/* A group for each of a job's four tables, and a thread for each symbol. */
+/* All but the symbols. The length always fits its low byte. */
+FUNCTION void begin_segment(GLOBAL u8 *segment, LOCAL const struct tree *tree, u32 which,
+                            u32 symbols) {
+    u32 thread = thread_index();
+    if (thread < LONGEST_CODE) {
+        segment[TABLE_IN_SEGMENT + thread] = (u8)tree->codes_of_length[thread + 1];
+    }
+    if (thread) return;
+    segment[0] = 0xff, segment[1] = DEFINE_HUFFMAN_TABLE;
+    segment[2] = 0, segment[3] = (u8)(TABLE_IN_SEGMENT - 2 + LONGEST_CODE + symbols);
+    segment[4] = (u8)(which % 2 << 4 | which / 2);
+}
+
+/* A group for each of a scan's SCAN_TABLES, and a thread for each symbol, whose code takes the
+ * place of its count. Idle groups pass the barriers too, since PoCL hangs if a branch skips them.
+ */
 KERNEL(GROUP_SIZE, 4) build_tables(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct tree tree;
     GLOBAL u8 *part = workspace + layout.start;
-    GLOBAL const struct encode_job *job =
-        AT(const struct encode_job, part, layout.jobs_at) + group_index() / 4;
-    u32 symbol = thread_index(), which = group_index() % 4, is_ac = which % 2;
-    u32 first = which / 2 * SLOT_SYMBOLS + (is_ac ? 0 : DC_SYMBOLS_AT);
-    bool exists = job->counts_at && (is_ac || symbol < SLOT_SYMBOLS - DC_SYMBOLS_AT);
-    u32 count = exists ? AT(const u32, part, job->counts_at)[first + symbol] : 0;
+    GLOBAL const struct coding_job *scan = scan_at(part, layout, group_index() / SCAN_TABLES);
+    u32 symbol = thread_index(), which = group_index() % SCAN_TABLES, is_ac = which % 2;
+    bool exists = scan->own_tables >> which & 1 && (is_ac || symbol < SLOT_SYMBOLS - DC_SYMBOLS_AT);
+    GLOBAL u32 *entries =
+        AT(u32, part, scan->codes_at) + which / 2 * SLOT_SYMBOLS + (is_ac ? 0 : DC_SYMBOLS_AT);
+    u32 count = exists ? entries[symbol] : 0;
     tree.counts[symbol] = count;
     if (symbol < DEEPEST_TREE) tree.codes_of_length[symbol] = 0;
     group_barrier();
 
     /* Leaf 0 is a 257th symbol, which keeps any real code from being all ones. */
-    u32 leaves = 1, leaf = 1;
-    for (u32 other = 0; other < GROUP_SIZE; other++) {
+    u32 leaves = 1, leaf = 1, others = count || (exists && !symbol) ? GROUP_SIZE : 0;
+    for (u32 other = 0; other < others; other++) {
         u32 its = tree.counts[other];
         leaves += its != 0;
         leaf += its && its < count + (other > symbol);
@@ -120,14 +121,13 @@ KERNEL(GROUP_SIZE, 4) build_tables(GLOBAL u8 *workspace, struct encode_part layo
     tree.depths[symbol] = (u8)depth;
     if (count) atomic_add(&tree.codes_of_length[depth], 1u);
     group_barrier();
-    if (!symbol && leaves > 1) {
+    if (!symbol && exists) {
         tree.codes_of_length[depth_of(&tree, 0, leaves)]++;
         limit_lengths(tree.codes_of_length);
     }
     group_barrier();
 
-    GLOBAL u8 *table = part + job->tables_at + which * TABLE_BYTES;
-    if (exists && symbol < LONGEST_CODE) table[symbol] = (u8)tree.codes_of_length[symbol + 1];
-    u32 entry = count ? assign_code(&tree, symbol, table) : 0;
-    if (exists) AT(u32, part, job->codes_at)[first + symbol] = entry;
+    GLOBAL u8 *segment = part + scan->tables_at + which * TABLE_BYTES;
+    if (exists) begin_segment(segment, &tree, which, leaves - 1);
+    if (count) entries[symbol] = assign_code(&tree, symbol, segment + TABLE_IN_SEGMENT);
 }

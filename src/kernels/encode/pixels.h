@@ -76,13 +76,18 @@ FUNCTION void load_bytewise(u32 *pixels, GLOBAL const u8 *source,
     }
 }
 
+/* Whether the aligned words around a strip hold nothing but the image's own bytes. */
+FUNCTION bool has_whole_words(GLOBAL const struct encode_job *job, u32 x, const u32 *ys) {
+    bool has_before = x || (job->rows_adjoin && ys[0]);
+    bool has_after = x + 11 <= job->width || (job->rows_adjoin && ys[1] + 1 < job->height);
+    return x + 8 <= job->width && (job->rows_are_aligned || (has_before && has_after));
+}
+
 /* Eight pixels of each of the rows `ys`, with their three channels from the lowest byte up. The
  * second row is only needed if `down` is 2. */
 FUNCTION void load_pixels(u32 pixels[2][8], GLOBAL const u8 *source,
                           GLOBAL const struct encode_job *job, u32 x, const u32 *ys, u32 down) {
-    /* Whole words must not reach past the image's last byte. */
-    u32 reach = ys[1] + 1 < job->height ? 8 : 11;
-    u32 layout = x + reach <= job->width ? job->layout : OTHER_PIXELS;
+    u32 layout = has_whole_words(job, x, ys) ? job->layout : OTHER_PIXELS;
     if (layout == THREE_BYTE_PIXELS) {
         load_interleaved(pixels, source, job, x, ys, 3);
     } else if (layout == FOUR_BYTE_PIXELS) {

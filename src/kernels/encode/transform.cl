@@ -67,8 +67,8 @@ FUNCTION void transform_block(GLOBAL u8 *part, GLOBAL const struct encode_job *j
     }
     UNROLL for (u32 row = 0; row < 8; row++) dct_line(v + 8 * row, 1, 128, 11);
     UNROLL for (u32 column = 0; column < 8; column++) dct_line(v + column, 8, 0, 15);
-    GLOBAL uint4 *out = AT(uint4, part, job->coefficients_at) + block;
-    u32 octets = 0, blocks = job->blocks;
+    GLOBAL uint4 *out = AT(uint4, part, job->coefficients.values_at) + block;
+    u32 octets = 0, blocks = job->coefficients.blocks;
     UNROLL for (u32 octet = 0; octet < 8; octet++) {
         u32 pairs[4];
         UNROLL for (u32 i = 0; i < 4; i++) {
@@ -81,7 +81,7 @@ FUNCTION void transform_block(GLOBAL u8 *part, GLOBAL const struct encode_job *j
         out[octet * blocks] = values;
         if (pairs[0] | pairs[1] | pairs[2] | pairs[3]) octets |= 1 << octet;
     }
-    part[job->octets_at + block] = (u8)octets;
+    part[job->coefficients.octets_at + block] = (u8)octets;
 }
 
 KERNEL(PATCH_THREADS, 5)
@@ -98,10 +98,8 @@ transform_patches(GLOBAL u8 *workspace, GLOBAL const u8 *source, struct encode_p
     i32 reciprocal = reciprocal_of(job->quantizers[thread / 64][natural_order[thread % 64]]);
     reciprocals[thread / 64][thread % 64] = reciprocal;
     if (thread < 64) reciprocals[FILLER_TABLE][thread] = thread ? 0 : reciprocal;
-    if (job->counts_at && !first_mcu) {
-        for (u32 i = thread; i < 2 * SLOT_SYMBOLS; i += PATCH_THREADS) {
-            AT(u32, part, job->counts_at)[i] = 0;
-        }
+    for (u32 i = thread; !first_mcu && i < job->counts.words; i += PATCH_THREADS) {
+        AT(u32, part, job->counts.at)[i] = 0;
     }
     sample_patch(&samples, source, job, first_mcu, patch_mcus);
     group_barrier();
