@@ -18,6 +18,8 @@ else()
   set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}/jetpeg") # for programs defined after this file
 endif()
 
+list(JOIN codec_libraries " " codecs_for_pkgconfig)
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jetpeg)
 configure_package_config_file(cmake/jetpegConfig.cmake.in package/jetpegConfig.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)

@@ -44,7 +44,7 @@ typedef enum jp_status {
     JP_WARNING = 1, /* there is a picture, but the file is damaged or irregular */
     JP_PENDING = 2, /* a request has not ended yet */
     JP_ERROR_ARGUMENT = -1,
-    JP_ERROR_NOT_JPEG = -2,
+    JP_ERROR_NOT_JPEG = -2, /* nor a file of any other codec that the call reads */
     JP_ERROR_DAMAGED = -3,
     JP_ERROR_UNSUPPORTED = -4,
     JP_ERROR_LIMIT = -5,
@@ -303,13 +303,58 @@ JP_API jp_status jp_image_region(const jp_image *image, jp_rect rect, jp_image *
  * They must not overlap. Padding is left alone. */
 JP_API jp_status jp_image_copy(jp_stream *stream, const jp_image *from, const jp_image *to);
 
+/* ---- Codecs ---------------------------------------------------------------------------------- */
+
+/* Kinds of file. All but JPEG are read and written on host threads, and only by calls that ask. */
+typedef enum jp_codec {
+    JP_CODEC_NONE = -1, /* in the jp_info of a source that is an image already */
+    JP_CODEC_JPEG = 0,
+    JP_CODEC_PNG = 1,
+    JP_CODEC_WEBP = 2,
+    JP_CODEC_PNM = 3,  /* PBM, PGM and PPM */
+    JP_CODEC_HEIC = 4, /* this and the next are read where libheif is installed */
+    JP_CODEC_AVIF = 5,
+    JP_CODEC_GIF = 6, /* these are only recognised */
+    JP_CODEC_BMP = 7,
+    JP_CODEC_TIFF = 8,
+    JP_CODEC_JPEG_2000 = 9,
+    JP_CODEC_JPEG_XL = 10
+} jp_codec;
+
+/* The codecs that a call reads are a set of these bits, in which zero stands for JPEG alone. */
+#define JP_CODEC_BIT(codec) ((uint32_t)1 << (codec))
+enum { JP_ALL_CODECS = 0x7fffffff }; /* with those of later releases */
+
+typedef struct jp_codec_info {
+    const char *name;          /* "webp" */
+    const char *title;         /* "WebP" */
+    const char *extensions[8]; /* without dots, the usual one first; null after the last */
+    /* What jp_encode can write. All zero if it does not write this codec. */
+    uint32_t max_side, max_bit_depth;
+    bool holds_gray, holds_alpha;
+    uint64_t reserved[4];
+} jp_codec_info;
+
+/* Null for a number that is no codec's. They count up from zero. */
+JP_API const jp_codec_info *jp_describe_codec(jp_codec codec);
+
+/* For HEIC and AVIF this loads libheif. */
+JP_API bool jp_can_decode(jp_codec codec);
+
+enum { JP_SIGNATURE_BYTES = 64 };
+
+/* Tells a file's codec from its first JP_SIGNATURE_BYTES, or all of it if it is shorter. Gives
+ * JP_CODEC_NONE for anything else. */
+JP_API jp_codec jp_identify(const void *data, size_t size);
+
 /* ---- Reading headers ------------------------------------------------------------------------- */
 
 typedef enum jp_process {
     JP_PROCESS_BASELINE = 0,
     JP_PROCESS_EXTENDED = 1,
     JP_PROCESS_PROGRESSIVE = 2,
-    JP_PROCESS_LOSSLESS = 3
+    JP_PROCESS_LOSSLESS = 3,
+    JP_PROCESS_OTHER = 4 /* the file is not a JPEG */
 } jp_process;
 
 typedef enum jp_color_space {
@@ -327,31 +372,40 @@ typedef enum jp_metadata {
     JP_METADATA_XMP = 4,
     JP_METADATA_IPTC = 8,
     JP_METADATA_COMMENT = 16,
-    JP_METADATA_DENSITY = 32, /* JFIF's; jp_probe does not report it */
-    JP_METADATA_ALL = 0xffff  /* with any kinds of later releases */
+    JP_METADATA_DENSITY = 32, /* jp_probe does not report this or the next */
+    /* The coordinates and place names in EXIF, XMP and IPTC, and the maker's note. */
+    JP_METADATA_LOCATION = 64,
+    JP_METADATA_ALL = 0xffff /* with any kinds of later releases */
 } jp_metadata;
 
 typedef struct jp_info {
     uint32_t width, height;     /* as stored; orientations 5 to 8 swap them */
     jp_orientation orientation; /* JP_ORIENT_COPY when the file has none */
-    uint32_t components;
-    uint32_t precision; /* bits per sample */
+    uint32_t components;        /* alpha included; a palette counts as its colours do */
+    uint32_t precision;         /* bits per sample */
     jp_process process;
     bool arithmetic; /* the coding; else it is Huffman's */
     jp_color_space color_space;
     uint8_t sampling_x[4], sampling_y[4]; /* each component's factors: 4:2:0 is 2,1,1 and 2,1,1 */
     uint32_t restart_interval;            /* of the first scan, in MCUs; 0 for none */
     uint32_t metadata;                    /* the jp_metadata kinds present */
-    uint64_t reserved[8];
+    jp_codec codec;
+    bool has_alpha;
+    uint64_t reserved[7];
 } jp_info;
 
-/* Reads the headers up to the first scan. Needs no context and touches no driver. */
+/* Reads a JPEG file's headers up to the first scan. Needs no context and touches no driver. */
 JP_API jp_status jp_probe(const void *data, size_t size, jp_info *info);
+
+/* The same for a file of any of these codecs. All but JPEG need the whole file, since their
+ * orientation may come last. */
+JP_API jp_status jp_probe_codecs(const void *data, size_t size, uint32_t codecs, jp_info *info);
 
 /* ---- Decoding -------------------------------------------------------------------------------- */
 
 /* All routes but JP_ROUTE_HARDWARE give the same pixels. One that is asked for by name never falls
- * back: an image that it cannot take fails, with the reason. */
+ * back: an image that it cannot take fails, with the reason. That choice is for JPEG files; all
+ * else takes the cpu route. */
 typedef enum jp_route {
     JP_ROUTE_AUTO = 0,   /* in a result: the image failed before it had a route */
     JP_ROUTE_GPU = 1,    /* jetpeg's kernels: sound sequential and progressive Huffman files */
@@ -366,15 +420,18 @@ typedef enum jp_route {
 JP_API const char *jp_route_name(jp_route route);
 
 typedef struct jp_source {
-    const void *data; /* a whole JPEG file in host memory, pinned or not */
+    const void *data; /* a whole file in host memory, pinned or not */
     size_t size;
     jp_rect crop;   /* in the scaled and oriented image; all zero for the whole of it */
-    uint32_t scale; /* 2, 4 or 8 divides the sides by that, rounding up, as `djpeg -scale` does */
+    uint32_t scale; /* 2, 4 or 8 divides a JPEG's sides, rounding up, as `djpeg -scale` does */
     jp_orientation orientation; /* if set, replaces the file's own, whatever the options say */
     /* Instead of `data`: a regular file of up to 2 GiB, which the context's threads read when its
      * turn comes, within the memory budget. JP_ERROR_ARGUMENT if it cannot be read. */
     const char *path;
-    uint32_t reserved[4];
+    /* Instead of either: pixels that are decoded already, whatever the call's codecs. They are grey
+     * or RGB of any layout, of 8 or 16 bits, in host memory, and must be complete at the call. */
+    const jp_image *image;
+    uint32_t reserved[2];
 } jp_source;
 
 typedef struct jp_result {
@@ -382,8 +439,17 @@ typedef struct jp_result {
     jp_route route;
     /* The cause of an error or a warning; else why `auto` did not take the gpu route; else "". */
     char message[184];
-    uint64_t reserved[8];
+    /* Decoding met pixels that are not opaque, with no alpha in the output and no background. */
+    bool dropped_alpha;
+    uint64_t reserved[7];
 } jp_result;
+
+/* A colour to lay transparent pictures on, which leaves them opaque. Without one, an output that
+ * has alpha keeps it, and any other gets the colours that are stored, however transparent. */
+typedef struct jp_background {
+    bool enabled;
+    uint8_t red, green, blue;
+} jp_background;
 
 typedef struct jp_decode_options {
     size_t struct_size;
@@ -392,6 +458,8 @@ typedef struct jp_decode_options {
     bool strict;             /* turn JP_WARNING into JP_ERROR_DAMAGED */
     bool packed_rows;        /* images that are allocated here get no padding after their rows */
     uint8_t reserved[1];
+    uint32_t codecs; /* JP_CODEC_BIT of each that is read, or JP_ALL_CODECS; default: JPEG alone */
+    jp_background background;
 } jp_decode_options;
 
 /* Sets the width and height that decoding `source` gives. For JP_FORMAT_YUV, planes whose
@@ -399,9 +467,10 @@ typedef struct jp_decode_options {
 JP_API jp_status jp_decode_shape(const jp_source *source, const jp_decode_options *options,
                                  jp_image *image);
 
-/* For many sources at once, on the context's threads, reading only the start of a path's file.
- * infos[i] gets what jp_probe gives. shapes[i] is to name a format, and gets what jp_decode_shape
- * gives, unless the image is over the context's limit of pixels. Either array may be null.
+/* For many sources at once, on the context's threads, reading only the start of a JPEG's path.
+ * infos[i] gets what jp_probe_codecs gives. shapes[i] is to name a format, and gets what
+ * jp_decode_shape gives, unless the image is over the context's limit of pixels. Either array may
+ * be null.
  *
  * Returns JP_OK if every source passed, else the status of the first that did not. */
 JP_API jp_status jp_probe_sources(jp_context *context, const jp_source *sources, jp_info *infos,
@@ -437,7 +506,8 @@ typedef enum jp_subsampling {
     JP_SUBSAMPLING_GRAY = 7 /* which a grey image always gets */
 } jp_subsampling;
 
-/* How to encode one image. */
+/* How to encode one image. Of the fields before `strip`, WebP takes `quality` and `optimize`, and
+ * PNG takes `optimize`; for both, that spends more time on a smaller file. */
 typedef struct jp_encoding {
     uint32_t quality; /* 1 to 100; default 90 */
     jp_subsampling subsampling;
@@ -448,8 +518,9 @@ typedef struct jp_encoding {
     bool progressive;          /* implies `optimize` */
 
     uint32_t strip; /* the jp_metadata kinds not to take from `metadata_from` */
-    /* A JPEG file in host memory whose metadata the new file gets, without embedded thumbnails and
-     * brought up to date with the new size. What is malformed in it is left out. */
+    /* A file of any codec, in host memory, whose metadata the new file gets, without embedded
+     * thumbnails and brought up to date with the new size. What is malformed in it is left out. If
+     * the new file cannot hold its XMP or say what its colours mean, the result is a warning. */
     const void *metadata_from;
     size_t metadata_from_size;
     /* An ICC profile to write instead of that file's. Neither is written if it is for another
@@ -458,7 +529,12 @@ typedef struct jp_encoding {
     size_t icc_profile_size;
     /* The pixels were not turned upright, so that file's orientation stays instead of being 1. */
     bool keep_orientation;
-    uint8_t reserved[39];
+    /* They were cropped, mirrored or rotated, so what shows or locates parts of the old picture is
+     * left out. A change of shape implies it. */
+    bool reframed;
+    bool lossless; /* for WebP */
+    uint8_t reserved[33];
+    jp_codec codec; /* JPEG (the default), PNG, WebP or PNM */
 } jp_encoding;
 
 /* An encoded file, or the room for one. */
@@ -480,8 +556,9 @@ typedef struct jp_encode_options {
 } jp_encode_options;
 
 /* Encodes images[i] into files[i], as encodings[i] says, and reports in results[i]. `encodings`
- * may be null for all defaults. Images have 8-bit samples, in any format and any kind of memory;
- * alpha is dropped. The bytes are libjpeg-turbo's.
+ * may be null for all defaults. Images are in any format and any kind of memory. They have 8-bit
+ * samples, or for PNG and PNM up to 16 bits of grey or RGB. Alpha is dropped unless the codec holds
+ * it. A JPEG file's bytes are libjpeg-turbo's.
  *
  * A file without memory (`data` is null) is allocated here, in the kind of memory that it names,
  * and the caller frees it with jp_file_free; if it fails it stays without memory. A file with too
@@ -497,12 +574,12 @@ JP_API jp_status jp_encode(jp_stream *stream, const jp_image *images, jp_file *f
 /* As jp_image_free, for a file that jp_encode allocated. */
 JP_API void jp_file_free(jp_file *file);
 
-/* A capacity that is enough for any pixels of this size and format. The image needs no memory, and
- * `encoding` may be null. */
+/* A capacity that is enough for a JPEG file of any pixels of this size and format. The image needs
+ * no memory, and `encoding` may be null. */
 JP_API jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encoding,
                                  uint64_t *capacity);
 
-/* Returns the size of a JPEG file's ICC profile, or 0 if it has none that is whole. Copies it to
+/* Returns the size of any file's ICC profile, or 0 if it has none that is whole. Copies it to
  * `profile` if `capacity` is enough. */
 JP_API size_t jp_read_icc_profile(const void *data, size_t size, void *profile, size_t capacity);
 
@@ -515,6 +592,41 @@ JP_API size_t jp_read_icc_profile(const void *data, size_t size, void *profile, 
  * Returns JP_OK if every file was read, else the status of the first that was not. */
 JP_API jp_status jp_read_files(jp_stream *stream, const char *const *paths, jp_file *files,
                                jp_result *results, size_t count);
+
+/* ---- Splitting streams of JPEG frames -------------------------------------------------------- */
+
+/* Cuts JPEG files that follow each other, bare or as multipart MJPEG, out of bytes that arrive in
+ * pieces of any size. What lies between them is passed over, and so are the pictures and videos
+ * that an MPO file, a gain map or a motion photo appends to its own. One thread at a time. */
+typedef struct jp_splitter jp_splitter;
+
+typedef struct jp_splitter_options {
+    size_t struct_size;
+    uint64_t max_frame_bytes; /* which bounds the memory; default 64 MiB */
+} jp_splitter_options;
+
+typedef struct jp_frame {
+    const void *data; /* valid until the splitter is next used */
+    size_t size;
+    uint64_t index;  /* from 0; frames that were lost count too */
+    uint64_t offset; /* of its first byte in the stream */
+    uint64_t reserved[4];
+} jp_frame;
+
+JP_API jp_status jp_splitter_create(const jp_splitter_options *options, jp_splitter **splitter);
+JP_API void jp_splitter_destroy(jp_splitter *splitter); /* null is allowed */
+
+/* Copies the stream's next bytes. A size of 0 ends the stream, as it does for read(). */
+JP_API jp_status jp_splitter_feed(jp_splitter *splitter, const void *data, size_t size);
+
+/* Gives the next frame, as soon as its last byte has been fed. Call it until it gives JP_PENDING.
+ *
+ *     JP_OK             a whole frame
+ *     JP_WARNING        one that was cut short, which may still give a picture
+ *     JP_ERROR_DAMAGED  one whose start is missing, without data
+ *     JP_ERROR_LIMIT    one that is too large, without data
+ *     JP_PENDING        no further frame in what has been fed */
+JP_API jp_status jp_splitter_next(jp_splitter *splitter, jp_frame *frame);
 
 /* ---- Filters --------------------------------------------------------------------------------- */
 
@@ -732,6 +844,8 @@ typedef struct jp_load_options {
     uint8_t padding[3]; /* 8-bit levels, normalised like the picture's */
     bool no_antialias, ignore_orientation, strict;
     uint8_t reserved[6];
+    uint32_t codecs; /* as in jp_decode_options */
+    jp_background background;
 } jp_load_options;
 
 /* Fills slot i of the tensor from sources[i]: decodes, orients, crops, resizes, centres, mirrors

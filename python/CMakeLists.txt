@@ -24,7 +24,7 @@ target_compile_definitions(jetpeg_python PRIVATE Py_LIMITED_API=0x030b0000)
 target_include_directories(jetpeg_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # The archive's file, because its target would bring the original libjpeg along.
 target_link_libraries(jetpeg_python PRIVATE $<TARGET_FILE:jetpeg_static> ${own_libjpeg}
-                                            Threads::Threads ${CMAKE_DL_LIBS} m)
+  ${codec_libraries} Threads::Threads ${CMAKE_DL_LIBS} m)
 add_dependencies(jetpeg_python jetpeg_static jetpeg_python_libjpeg)
 # Another copy of jetpeg in the process must not be mixed with this one.
 target_link_options(jetpeg_python PRIVATE LINKER:--exclude-libs,ALL)

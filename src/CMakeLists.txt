@@ -15,7 +15,23 @@ find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h PATHS ENV CUDA_HOME /usr/local/cud
 set_source_files_properties(base/trace.c PROPERTIES
   COMPILE_DEFINITIONS JETPEG_NVTX=$<BOOL:${NVTX_INCLUDE_DIR}>
   COMPILE_OPTIONS $<$<BOOL:${NVTX_INCLUDE_DIR}>:-isystem${NVTX_INCLUDE_DIR}>)
-set(dependencies JPEG::JPEG Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# The other codecs' libraries. libheif is opened on first use, so only its header is looked for.
+find_package(PNG REQUIRED)
+find_path(WEBP_INCLUDE_DIR webp/demux.h REQUIRED)
+set(codec_libraries ${PNG_LIBRARIES})
+foreach(name webpmux webpdemux webp)
+  find_library(LIBRARY_${name} ${name} REQUIRED)
+  list(APPEND codec_libraries ${LIBRARY_${name}})
+endforeach()
+set(codec_libraries ${codec_libraries} PARENT_SCOPE)
+find_path(HEIF_INCLUDE_DIR libheif/heif.h)
+target_include_directories(jetpeg_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${WEBP_INCLUDE_DIR})
+set_source_files_properties(codecs/heif.c PROPERTIES
+  COMPILE_DEFINITIONS JETPEG_HEIF=$<BOOL:${HEIF_INCLUDE_DIR}>
+  COMPILE_OPTIONS $<$<BOOL:${HEIF_INCLUDE_DIR}>:-idirafter${HEIF_INCLUDE_DIR}>)
+
+set(dependencies JPEG::JPEG ${codec_libraries} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(jetpeg_objects PUBLIC ${dependencies})
 set_source_files_properties(device/kernels.c PROPERTIES
   OBJECT_DEPENDS "${embedded_files}" COMPILE_OPTIONS -Wa,-I${CMAKE_CURRENT_BINARY_DIR})

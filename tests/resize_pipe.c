@@ -92,7 +92,9 @@ static void load(jp_stream *stream, size_t count) {
     static jp_result results[MAX_IMAGES];
     static bool flips[MAX_IMAGES];
     jp_load_options options;
-    receive(&options, sizeof options);
+    receive(&options.struct_size, sizeof(size_t));
+    assert_in_range(options.struct_size, sizeof(size_t), sizeof options);
+    receive((char *)&options + sizeof(size_t), options.struct_size - sizeof(size_t));
     jp_image slot = receive_shape();
     for (size_t i = 0; i < count; i++) sources[i] = receive_source();
     receive(flips, count);

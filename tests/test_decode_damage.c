@@ -211,7 +211,7 @@ static void a_file_cut_at_any_byte_has_libjpegs_verdict(device *dev) {
     assert_any_cut_has_libjpegs_verdict(dev, make_jpeg(plan));
 }
 
-static void a_table_cut_short_after_the_last_scan_has_libjpegs_verdict(device *dev) {
+static void a_table_cut_short_after_the_last_scan_costs_no_pixels(device *dev) {
     bytes whole = make_photo(24, 16);
     size_t at = marker_offset(whole, MARKER_DHT, 0);
     batch work = batch_on_route(dev, JP_ROUTE_AUTO);
@@ -221,7 +221,7 @@ static void a_table_cut_short_after_the_last_scan_has_libjpegs_verdict(device *d
         batch_add(&work, file);
     }
     batch_decode(&work);
-    assert_job_status(&work, 10, JP_ERROR_DAMAGED);
+    assert_job_status(&work, 10, JP_WARNING);
     assert_all_have_libjpegs_verdict(&work);
     free(whole.data);
 }
@@ -295,7 +295,7 @@ int main(void) {
         TEST(the_gpu_route_refuses_damaged_scans, ON_KERNEL_DEVICES),
         TEST(ever_larger_coefficients_keep_libjpegs_pixels, ON_EVERY_DEVICE),
         TEST(a_file_cut_at_any_byte_has_libjpegs_verdict, ON_EVERY_DEVICE),
-        TEST(a_table_cut_short_after_the_last_scan_has_libjpegs_verdict, ON_EVERY_DEVICE),
+        TEST(a_table_cut_short_after_the_last_scan_costs_no_pixels, ON_EVERY_DEVICE),
         TEST(a_spare_zero_before_a_restart_marker_is_not_reported_as_sound, ON_KERNEL_DEVICES),
         TEST(fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels, ON_EVERY_DEVICE),
         TEST(segment_lengths_too_small_for_any_payload_have_libjpegs_verdict, ON_EVERY_DEVICE),

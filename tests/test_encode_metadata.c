@@ -170,10 +170,10 @@ static void no_thumbnail_or_appended_picture_survives(device *dev) {
     const uint8_t *scan = thumbnail.data + scan_data_offset(thumbnail, 0);
     for (int at_the_end = 0; at_the_end < 2; at_the_end++) {
         source = make_photo(8, 8);
-        add_camera_exif(&source, thumbnail, at_the_end ? "" : "the maker's note");
+        add_camera_exif(&source, thumbnail, at_the_end ? "" : "unlisted bytes");
         file = encode_with(dev, source, (jp_encoding){0});
         assert_true(holds(source, scan, 16) && !holds(file, scan, 16) && HOLDS(file, "Cam"));
-        assert_int_equal(HOLDS(file, "the maker's note"), !at_the_end);
+        assert_false(HOLDS(file, "unlisted bytes"));
         free(file.data), free(source.data);
     }
     free(thumbnail.data);

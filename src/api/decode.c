@@ -2,6 +2,7 @@
 #include "pipeline/decode.h"
 
 #include "api/call.h"
+#include "codecs/sources.h"
 #include "image/check.h"
 #include "pipeline/sources.h"
 
@@ -16,36 +17,27 @@ const char *jp_route_name(jp_route route) {
     return "unknown route";
 }
 
-jp_status jp_probe(const void *data, size_t size, jp_info *info) {
-    struct header header;
-    if (!info) return FAIL(JP_ERROR_ARGUMENT, "the place for the information is null");
-    TRY(read_header(data, size, &header));
-    *info = header.info;
-    return JP_OK;
-}
-
 /* Either of `info` and `shape` may be null. Without a context there is no limit. */
-static jp_status probe_in_memory(const jp_context *context, const jp_source *source, bool orient,
-                                 jp_info *info, jp_image *shape) {
+static jp_status probe_in_memory(const jp_context *context, const jp_source *source,
+                                 const jp_decode_options *options, jp_info *info, jp_image *shape) {
     struct decoding decoding;
-    jp_image shaped;
-    jp_info unwanted;
-    if (info || !shape) TRY(jp_probe(source->data, source->size, info ? info : &unwanted));
+    if (info || !shape) TRY(read_source_header(source, options->codecs, &decoding.header));
+    if (info) *info = decoding.header.info;
     if (!shape) return JP_OK;
-    shaped = *shape;
-    TRY(prepare_decoding(&decoding, source, orient, &shaped));
+    jp_image shaped = *shape;
+    TRY(prepare_decoding(&decoding, source, options, &shaped));
     const jp_info *file = &decoding.header.info;
     if (context) TRY(check_pixel_limit(context, file->width, file->height));
     *shape = shaped;
     return JP_OK;
 }
 
-static jp_status probe_source(const jp_context *context, const jp_source *source, bool orient,
-                              jp_info *info, jp_image *shape) {
+static jp_status probe_source(const jp_context *context, const jp_source *source,
+                              const jp_decode_options *options, jp_info *info, jp_image *shape) {
     jp_source start;
     void *buffer;
-    jp_status status = read_source_start(source, &start, &buffer);
-    if (status == JP_OK) status = probe_in_memory(context, &start, orient, info, shape);
+    jp_status status = read_source_start(source, options->codecs, &start, &buffer);
+    if (status == JP_OK) status = probe_in_memory(context, &start, options, info, shape);
     free(buffer);
     return status;
 }
@@ -56,7 +48,7 @@ jp_status jp_decode_shape(const jp_source *source, const jp_decode_options *give
     if (!source) return FAIL(JP_ERROR_ARGUMENT, "the source is null");
     TRY(read_decode_options(&options, given));
     TRY(check_layout(image));
-    return probe_source(NULL, source, !options.ignore_orientation, NULL, image);
+    return probe_source(NULL, source, &options, NULL, image);
 }
 
 struct probing {
@@ -70,9 +62,9 @@ struct probing {
 
 static void probe_one(void *argument, size_t index) {
     const struct probing *call = argument;
-    jp_status status = probe_source(
-        call->context, &call->sources[index], !call->options.ignore_orientation,
-        call->infos ? &call->infos[index] : NULL, call->shapes ? &call->shapes[index] : NULL);
+    jp_status status = probe_source(call->context, &call->sources[index], &call->options,
+                                    call->infos ? &call->infos[index] : NULL,
+                                    call->shapes ? &call->shapes[index] : NULL);
     call->results[index] = (jp_result){0};
     if (status < 0) set_result(&call->results[index], status, jp_last_error());
 }

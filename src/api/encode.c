@@ -2,22 +2,16 @@
 #include "pipeline/encode.h"
 
 #include "api/call.h"
-#include "jpeg/icc.h"
-#include "jpeg/order.h"
-
-size_t jp_read_icc_profile(const void *data, size_t size, void *profile, size_t capacity) {
-    struct icc_profile found;
-    struct sink measure = {0};
-    find_icc_profile(&found, data, size);
-    join_icc_profile(&measure, &found, SIZE_MAX);
-    if (measure.size <= capacity) join_icc_profile(&(struct sink){profile, 0}, &found, SIZE_MAX);
-    return measure.size;
-}
+#include "codecs/files.h"
 
 jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encoding, uint64_t *capacity) {
-    struct order order;
+    struct order order = {0};
     if (!capacity) return FAIL(JP_ERROR_ARGUMENT, "the place for the capacity is null");
-    TRY(prepare_order(&order, image, encoding));
+    if (encoding && encoding->codec != JP_CODEC_JPEG) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "only JPEG files have a bound");
+    }
+    TRY(prepare_encoding(&order, image, encoding));
+    free(order.start);
     *capacity = largest_file_size(&order);
     return JP_OK;
 }

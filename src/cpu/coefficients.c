@@ -36,7 +36,7 @@ static JBLOCKARRAY access_rows(j_common_ptr codec, jvirt_barray_ptr array, JDIME
 
 static void read_into(j_decompress_ptr decoder, void *argument) {
     struct destination *destination = argument;
-    decoder->client_data = destination;
+    decoder->client_data = destination, destination->handed_out = 0;
     decoder->mem->request_virt_barray = hand_out_plane;
     decoder->mem->access_virt_barray = access_rows;
     jpeg_read_coefficients(decoder);

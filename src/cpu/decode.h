@@ -1,4 +1,4 @@
-/* The cpu route: libjpeg-turbo decodes one image into host memory. */
+/* The cpu route: libjpeg-turbo, or another codec, decodes one image into host memory. */
 #ifndef JP_CPU_DECODE_H
 #define JP_CPU_DECODE_H
 
@@ -7,6 +7,13 @@
 
 /* `image` is the decoding's, or a stand-in for it. The outcome goes to the decoding's result. */
 void cpu_decode(const struct decoding *decoding, const jp_image *image, unsigned max_scans);
+
+/* What cpu_decode holds beside the image, where that grows with the picture. */
+size_t host_scratch_bytes(const struct decoding *decoding);
+
+/* The warning that cpu_decode would give a JPEG file, in `scratch`; or null. */
+const char *cpu_find_warning(const struct decoding *decoding, unsigned max_scans,
+                             jp_result *scratch);
 
 /* Drains a decoder whose header has been read. Errors leave by its escape. */
 typedef void (*turbo_reader)(j_decompress_ptr decoder, void *argument);

@@ -27,8 +27,10 @@ const char *turbo_version(void);
 
 struct turbo_errors {
     struct jpeg_error_mgr manager;
-    jmp_buf escape;    /* the caller sets it; an error lands there */
-    jp_result *result; /* gets the error, or else the first warning */
+    jmp_buf escape;     /* the caller sets it; an error lands there */
+    jp_result *result;  /* gets the error, or else the first warning */
+    bool has_run_out;   /* of the file's bytes */
+    bool has_lost_data; /* within a scan */
 };
 
 struct jpeg_error_mgr *catch_turbo_errors(struct turbo_errors *errors, jp_result *result);

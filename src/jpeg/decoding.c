@@ -1,8 +1,6 @@
 #include "jpeg/decoding.h"
 
 #include "base/error.h"
-#include "base/options.h"
-#include "image/check.h"
 #include "image/format.h"
 #include "image/turn.h"
 
@@ -23,7 +21,7 @@ static jp_status check_decodable(const struct header *header) {
 
 /* Files that store no Y, Cb and Cr get them at full resolution. */
 static void choose_subsampling(const struct decoding *decoding, jp_image *image) {
-    struct picture picture = picture_of(decoding);
+    struct picture picture = is_jpeg(decoding) ? picture_of(decoding) : (struct picture){0};
     for (unsigned i = 0; i < plane_count(image); i++) {
         jp_rect cell = {0, 0, 1, 1};
         if (picture.conversion == FROM_YCBCR) {
@@ -35,19 +33,16 @@ static void choose_subsampling(const struct decoding *decoding, jp_image *image)
     }
 }
 
-jp_status prepare_decoding(struct decoding *decoding, const jp_source *source, bool orient,
-                           jp_image *image) {
-    TRY(check_reserved(source->reserved, sizeof source->reserved, "jp_source"));
-    TRY(check_layout(image));
-    if (!format_of(image->format)->decodable || image->sample > JP_SAMPLE_U16) {
-        return FAIL(JP_ERROR_ARGUMENT, "decoding gives no floats, no planar alpha and no YUYV");
-    }
-    TRY(read_header(source->data, source->size, &decoding->header));
+jp_status choose_pixels(struct decoding *decoding, const jp_source *source, bool orient,
+                        jp_image *image) {
     TRY(check_decodable(&decoding->header));
     const jp_info *info = &decoding->header.info;
     decoding->scale = source->scale ? source->scale : 1;
     if (decoding->scale > 8 || decoding->scale & (decoding->scale - 1)) {
         return FAIL(JP_ERROR_ARGUMENT, "the scale is %u, but must be 1, 2, 4 or 8", source->scale);
+    }
+    if (decoding->scale > 1 && !is_jpeg(decoding)) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "scaling while decoding works only on JPEG files");
     }
     if (decoding->scale > 1 && info->process == JP_PROCESS_LOSSLESS) {
         return FAIL(JP_ERROR_UNSUPPORTED, "lossless files cannot be scaled while decoding");

@@ -6,7 +6,9 @@
 #include "kernels/components.h"
 
 struct decoding {
-    struct header header;
+    struct header header;   /* for all but a JPEG file, only its info and its reader's bytes */
+    const jp_image *pixels; /* of a source that has them instead of a file */
+    jp_background background;
     unsigned scale;         /* 1, 2, 4 or 8 */
     uint32_t width, height; /* of the stored picture, once scaled */
     jp_rect crop;           /* in that picture */
@@ -15,9 +17,14 @@ struct decoding {
     jp_result *result;
 };
 
-/* Reads the header and works out the crop and the turn. Gives `image` its size and subsampling. */
-jp_status prepare_decoding(struct decoding *decoding, const jp_source *source, bool orient,
-                           jp_image *image);
+static inline bool is_jpeg(const struct decoding *decoding) {
+    return decoding->header.info.codec == JP_CODEC_JPEG;
+}
+
+/* Once the header is read: works out the scale, the crop and the turn. Gives `image` its size and
+ * subsampling. */
+jp_status choose_pixels(struct decoding *decoding, const jp_source *source, bool orient,
+                        jp_image *image);
 
 /* The file's components, with all but their place in memory. */
 struct picture picture_of(const struct decoding *decoding);

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "jpeg/exif.h"
-#include "jpeg/signature.h"
+#include "jpeg/appended.h"
+#include "jpeg/metadata.h"
 #include "jpeg/standard_tables.h"
+#include "metadata/exif.h"
+#include "metadata/xmp.h"
 
 static jp_status malformed(const char *part) {
     return FAIL(JP_ERROR_DAMAGED, "the file's %s is malformed", part);
@@ -32,6 +34,11 @@ static jp_status read_frame_components(struct header *header, const uint8_t *fie
     return JP_OK;
 }
 
+static jp_status refuse_size(const jp_info *info) {
+    return FAIL(JP_ERROR_LIMIT, "the image is %ux%u; the limit for a side is %d pixels",
+                info->width, info->height, MAX_JPEG_SIDE);
+}
+
 static jp_status read_frame(struct header *header, const struct segment *segment) {
     jp_info *info = &header->info;
     unsigned kind = segment->marker - MARKER_SOF0;
@@ -47,13 +54,10 @@ static jp_status read_frame(struct header *header, const struct segment *segment
     info->height = big_endian_16(fields + 1), info->width = big_endian_16(fields + 3);
     if (!info->width || info->precision < 2 || info->precision > 16)
         return malformed("frame header");
-    if (!info->height) {
-        return FAIL(JP_ERROR_UNSUPPORTED, "a height that is given later, by DNL, is not supported");
+    if (!info->height || info->height > MAX_JPEG_SIDE) {
+        header->false_height_at = (size_t)(fields + 1 - header->reader.data);
     }
-    if (info->width > MAX_JPEG_SIDE || info->height > MAX_JPEG_SIDE) {
-        return FAIL(JP_ERROR_LIMIT, "the image is %ux%u; the limit for a side is %d pixels",
-                    info->width, info->height, MAX_JPEG_SIDE);
-    }
+    if (info->width > MAX_JPEG_SIDE) return refuse_size(info);
     if (info->components > COMPONENT_SLOTS) {
         return FAIL(JP_ERROR_UNSUPPORTED, "images of %u components are not supported",
                     info->components);
@@ -100,8 +104,20 @@ static jp_status check_arithmetic_conditioning(const struct segment *segment) {
     return valid ? JP_OK : malformed("arithmetic conditioning table");
 }
 
+static void note_metadata(struct header *header, const struct segment *segment) {
+    struct view contents;
+    unsigned kind = metadata_in_segment(segment, &contents);
+    header->info.metadata |= kind & ~JP_METADATA_DENSITY;
+    if (header->scan.data_at) return;
+    header->exif_segments += kind == JP_METADATA_EXIF;
+    if (kind == JP_METADATA_EXIF && !header->info.orientation) {
+        header->info.orientation = exif_orientation(contents);
+    } else if (kind == JP_METADATA_XMP && !header->xmp_orientation) {
+        header->xmp_orientation = xmp_orientation(contents);
+    }
+}
+
 static void read_application_segment(struct header *header, const struct segment *segment) {
-    jp_info *info = &header->info;
     unsigned number = segment->marker - MARKER_APP0;
     if (number == 0 && segment->size >= 14 && segment_starts_with(segment, "JFIF\0")) {
         header->has_jfif = true;
@@ -109,17 +125,8 @@ static void read_application_segment(struct header *header, const struct segment
     } else if (number == 14 && segment->size >= 12 && segment_starts_with(segment, "Adobe")) {
         header->has_adobe = true;
         header->adobe_transform = segment->data[11];
-    } else if (number == 1 && segment->size >= 6 && segment_starts_with(segment, "Exif\0")) {
-        if (!info->orientation) {
-            info->orientation = exif_orientation(segment->data + 6, segment->size - 6);
-        }
-        info->metadata |= JP_METADATA_EXIF;
-    } else if (number == 1 && segment_starts_with(segment, "http://ns.adobe.com/xap/1.0/")) {
-        info->metadata |= JP_METADATA_XMP;
-    } else if (number == 2 && segment_starts_with(segment, "ICC_PROFILE\0")) {
-        info->metadata |= JP_METADATA_ICC;
-    } else if (number == 13 && segment_starts_with(segment, "Photoshop 3.0\0")) {
-        info->metadata |= JP_METADATA_IPTC;
+    } else {
+        note_metadata(header, segment);
     }
 }
 
@@ -202,11 +209,27 @@ jp_status read_to_next_scan(struct header *header, bool *found) {
             break;
         }
         if (header->reader.skipped_junk) warn(header, "the file has stray bytes between markers");
-        if (segment.marker == MARKER_EOI) break;
+        if (segment.marker == MARKER_EOI) {
+            struct view file = {header->reader.data, header->reader.size};
+            if (is_followed_by_frame(file, header->reader.position)) warn(header, FURTHER_FRAMES);
+            break;
+        }
         TRY(read_segment(header, &segment));
     }
     *found = segment.marker == MARKER_SOS;
     return JP_OK;
+}
+
+size_t end_of_sound_scans(const struct header *header) {
+    struct header again;
+    size_t end = header->reader.size;
+    bool found = read_header(header->reader.data, header->reader.size, &again) == JP_OK;
+    while (found) {
+        skip_entropy_data(&again.reader);
+        end = again.reader.position;
+        if (read_to_next_scan(&again, &found) < 0) break;
+    }
+    return end;
 }
 
 unsigned count_scans(const struct header *header, unsigned limit) {
@@ -249,8 +272,42 @@ static jp_color_space find_color_space(struct header *header) {
     return is_rgb ? JP_COLOR_RGB : JP_COLOR_YCBCR;
 }
 
+/* Scanners that do not know a sheet's length give it after the first scan (T.81, B.2.5). */
+static jp_status find_late_height(struct header *header) {
+    struct segment_reader reader = header->reader;
+    struct segment segment;
+    skip_entropy_data(&reader);
+    if (next_segment(&reader, &segment) && segment.marker == MARKER_DNL && segment.size == 2) {
+        header->info.height = big_endian_16(segment.data);
+    }
+    warn(header, "the image's height is given only after its data, by DNL");
+    if (header->info.height > MAX_JPEG_SIDE) return refuse_size(&header->info);
+    return header->info.height ? JP_OK : FAIL(JP_ERROR_DAMAGED, "the file gives no height");
+}
+
+/* Its directory may lie in any of the segments. */
+static jp_status find_orientation_in_split_exif(struct header *header) {
+    struct metadata metadata = {0};
+    read_jpeg_metadata((struct view){header->reader.data, header->reader.size}, JP_METADATA_EXIF,
+                       &metadata);
+    unsigned joined = exif_orientation(view_of(&metadata.parts[PART_EXIF]));
+    if (joined) header->info.orientation = joined;
+    metadata_free(&metadata);
+    return check_metadata(&metadata);
+}
+
+bool may_be_cut_off(const struct header *header, jp_status status) {
+    enum { LONGEST_SEGMENT = 65540 };
+    struct segment_reader reader = header->reader;
+    if (header->false_height_at && header->scan.data_at) {
+        skip_entropy_data(&reader);
+    } else if (status != JP_ERROR_DAMAGED) {
+        return false;
+    }
+    return reader.position + LONGEST_SEGMENT >= reader.size;
+}
+
 jp_status read_header(const uint8_t *data, size_t size, struct header *header) {
-    TRY(check_signature(data, size));
     *header = (struct header){.reader = {data, size, 2, false}};
     /* Motion JPEG frames leave their tables out. */
     for (unsigned ac = 0; ac < 2; ac++) {
@@ -261,6 +318,8 @@ jp_status read_header(const uint8_t *data, size_t size, struct header *header) {
     if (!found) return FAIL(JP_ERROR_DAMAGED, "the file ends before its image data");
     header->info.color_space = find_color_space(header);
     header->info.restart_interval = header->restart_interval;
-    if (!header->info.orientation) header->info.orientation = 1;
-    return JP_OK;
+    if (header->exif_segments > 1) TRY(find_orientation_in_split_exif(header));
+    if (!header->info.orientation) header->info.orientation = header->xmp_orientation;
+    if (!header->info.orientation) header->info.orientation = JP_ORIENT_COPY;
+    return header->false_height_at ? find_late_height(header) : JP_OK;
 }

@@ -43,13 +43,23 @@ struct header {
     unsigned restart_interval;
     bool has_jfif, has_adobe;
     uint8_t adobe_transform;
+    unsigned exif_segments, xmp_orientation;
+    /* Where the frame header has a height that stands in for the true one, which DNL gives; or 0.
+     */
+    size_t false_height_at;
 };
 
-/* Reads up to the first scan's data. */
+/* Reads up to the first scan's data. The file starts with SOI. */
 jp_status read_header(const uint8_t *data, size_t size, struct header *header);
+
+/* For a file whose headers have failed: whether more of it could mend that. */
+bool may_be_cut_off(const struct header *header, jp_status status);
 
 /* Reads on from the end of a scan's data, to the next scan's data or to the end of the image. */
 jp_status read_to_next_scan(struct header *header, bool *found);
+
+/* Where the data of the last scan ends that sound headers lead to. */
+size_t end_of_sound_scans(const struct header *header);
 
 /* Counts the scans from the one that was read last on, stopping once it is past `limit`. */
 unsigned count_scans(const struct header *header, unsigned limit);

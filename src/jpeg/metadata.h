@@ -1,13 +1,24 @@
-/* The start of a new file: SOI, JFIF and the metadata that it takes over from a source. */
+/* Metadata in the segments before a JPEG file's first scan. */
 #ifndef JP_JPEG_METADATA_H
 #define JP_JPEG_METADATA_H
 
-#include "jetpeg.h"
 #include "jpeg/sink.h"
+#include "metadata/metadata.h"
 
-/* For a picture of this size. Any bytes will do as the source; the encoding's own profile has at
- * most MAX_ICC_BYTES. */
-void write_metadata(struct sink *sink, const jp_encoding *encoding, uint32_t width, uint32_t height,
-                    bool gray);
+/* A profile lies in up to 255 numbered chunks (ICC.1, annex B). */
+enum { MAX_ICC_CHUNKS = 255, ICC_CHUNK_BYTES = MAX_SEGMENT_BYTES - 14 };
+enum { MAX_ICC_BYTES = MAX_ICC_CHUNKS * ICC_CHUNK_BYTES };
+
+/* SOI and JFIF's segment, which every new file starts with. */
+enum { PLAIN_START_BYTES = 20 };
+
+/* The jp_metadata kind that a segment holds, or 0. `contents` gets what follows its name. */
+unsigned metadata_in_segment(const struct segment *segment, struct view *contents);
+
+/* Joins what is split. A profile with a chunk missing or repeated reads as absent. */
+void read_jpeg_metadata(struct view file, uint32_t kinds, struct metadata *metadata);
+
+/* Writes SOI, JFIF and the metadata. Returns the name of what was too large for it, or null. */
+const char *write_jpeg_metadata(struct sink *sink, const struct metadata *metadata);
 
 #endif

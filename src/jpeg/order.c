@@ -1,11 +1,8 @@
 #include "jpeg/order.h"
 
-#include "base/options.h"
 #include "base/sizes.h"
-#include "image/check.h"
 #include "image/format.h"
 #include "jpeg/header.h"
-#include "jpeg/icc.h"
 #include "jpeg/metadata.h"
 #include "jpeg/standard_tables.h"
 #include "kernels/portable.h"
@@ -29,10 +26,6 @@ static jp_subsampling choose_subsampling(const jp_image *image, jp_subsampling w
 }
 
 static jp_status check_encoding(const jp_encoding *encoding) {
-    if (encoding->quality > 100) {
-        return FAIL(JP_ERROR_ARGUMENT, "the quality is %u; the range is 1 to 100",
-                    encoding->quality);
-    }
     if ((unsigned)encoding->subsampling > JP_SUBSAMPLING_GRAY) {
         return FAIL(JP_ERROR_ARGUMENT, "%d is not a subsampling", (int)encoding->subsampling);
     }
@@ -40,26 +33,6 @@ static jp_status check_encoding(const jp_encoding *encoding) {
         if (encoding->quantizers[i] && memchr(encoding->quantizers[i], 0, 64)) {
             return FAIL(JP_ERROR_ARGUMENT, "quantisation table %u has a step of zero", i);
         }
-    }
-    if ((encoding->metadata_from_size && !encoding->metadata_from) ||
-        (encoding->icc_profile_size && !encoding->icc_profile)) {
-        return FAIL(JP_ERROR_ARGUMENT, "metadata_from or the ICC profile has a size but is null");
-    }
-    if (encoding->icc_profile_size > MAX_ICC_BYTES) {
-        return FAIL(JP_ERROR_LIMIT, "the ICC profile has %zu bytes; a JPEG file holds %d",
-                    encoding->icc_profile_size, MAX_ICC_BYTES);
-    }
-    return check_reserved(encoding->reserved, sizeof encoding->reserved, "jp_encoding");
-}
-
-static jp_status check_encodable(const jp_image *image) {
-    TRY(check_shape(image));
-    if (image->sample != JP_SAMPLE_U8 || bit_depth(image) != 8) {
-        return FAIL(JP_ERROR_UNSUPPORTED, "encoding needs 8-bit samples");
-    }
-    if (greater(image->width, image->height) > MAX_JPEG_SIDE) {
-        return FAIL(JP_ERROR_LIMIT, "the image is %ux%u, but a JPEG file's sides end at %d pixels",
-                    image->width, image->height, MAX_JPEG_SIDE);
     }
     return JP_OK;
 }
@@ -90,16 +63,10 @@ static void describe_frame(struct frame_spec *frame, const jp_image *image,
     }
 }
 
-jp_status prepare_order(struct order *order, const jp_image *image, const jp_encoding *encoding) {
-    static const jp_encoding defaults;
-    if (!encoding) encoding = &defaults;
-    TRY(check_encodable(image));
-    TRY(check_encoding(encoding));
-    order->image = image, order->encoding = encoding;
-    describe_frame(&order->frame, image, encoding);
-    struct sink measure = {0};
-    write_file_start(&measure, order);
-    order->metadata_size = measure.size;
+jp_status prepare_order(struct order *order) {
+    TRY(check_encoding(order->encoding));
+    describe_frame(&order->frame, order->image, order->encoding);
+    order->metadata_size = PLAIN_START_BYTES;
     return JP_OK;
 }
 
@@ -118,6 +85,9 @@ uint64_t largest_file_size(const struct order *order) {
 }
 
 void write_file_start(struct sink *sink, const struct order *order) {
-    write_metadata(sink, order->encoding, order->image->width, order->image->height,
-                   order->frame.components == 1);
+    if (order->start) {
+        put_bytes(sink, order->start, order->metadata_size);
+    } else {
+        write_jpeg_metadata(sink, &(struct metadata){0});
+    }
 }

@@ -12,16 +12,18 @@ struct order {
     jp_result *result;
 
     struct frame_spec frame;
+    uint8_t *start; /* from malloc: SOI, JFIF and the metadata; null if there is none of the last */
     size_t metadata_size;
 
     size_t stream_room; /* what the gpu route has found the scans to need; 0 before it has tried */
-    uint8_t *coded;     /* from malloc: what libjpeg-turbo wrote, from its SOI on */
+    uint8_t *coded;     /* from malloc: libjpeg-turbo's file, from its SOI on; or another codec's */
     size_t coded_size;
     bool allocated, done;
 };
 
-/* Needs only the image's shape. `encoding` may be null. */
-jp_status prepare_order(struct order *order, const jp_image *image, const jp_encoding *encoding);
+/* For an order of a JPEG file that has its image, of which only the shape counts, and its encoding.
+ */
+jp_status prepare_order(struct order *order);
 
 uint64_t largest_file_size(const struct order *order);
 

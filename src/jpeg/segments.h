@@ -2,9 +2,7 @@
 #ifndef JP_JPEG_SEGMENTS_H
 #define JP_JPEG_SEGMENTS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/buffer.h"
 
 enum marker {
     MARKER_TEM = 0x01,
@@ -41,6 +39,12 @@ struct segment_reader {
 /* Returns false when the file ends before a whole segment. */
 bool next_segment(struct segment_reader *reader, struct segment *segment);
 
+/* The same, and false from the first scan on. */
+static inline bool next_header_segment(struct segment_reader *reader, struct segment *segment) {
+    return next_segment(reader, segment) && segment->marker != MARKER_SOS &&
+           segment->marker != MARKER_EOI;
+}
+
 bool has_marker_ahead(const struct segment_reader *reader);
 
 /* Moves past entropy-coded data, to the marker that closes it or to the end of the file. */
@@ -49,9 +53,5 @@ void skip_entropy_data(struct segment_reader *reader);
 /* `prefix` is a string literal, whose closing zero is not compared. */
 #define segment_starts_with(segment, prefix)                                                       \
     ((segment)->size >= sizeof(prefix) - 1 && !memcmp((segment)->data, prefix, sizeof(prefix) - 1))
-
-static inline unsigned big_endian_16(const uint8_t *bytes) {
-    return (unsigned)bytes[0] << 8 | bytes[1];
-}
 
 #endif

@@ -1,6 +1,7 @@
 #include "pipeline/decode.h"
 
 #include "base/trace.h"
+#include "codecs/sources.h"
 #include "gpu/copy.h"
 #include "image/check.h"
 #include "image/format.h"
@@ -10,13 +11,14 @@
 static jp_status check_limits(const jp_context *context, const struct header *header) {
     TRY(check_pixel_limit(context, header->info.width, header->info.height));
     uint32_t most = context->max_scans;
-    if (has_one_scan(header) || count_scans(header, most) <= most) return JP_OK;
+    if (header->info.codec != JP_CODEC_JPEG || has_one_scan(header) ||
+        count_scans(header, most) <= most)
+        return JP_OK;
     return FAIL(JP_ERROR_LIMIT, TOO_MANY_SCANS, most);
 }
 
 jp_status read_image_header(struct decode_task *task, const jp_source *source, jp_image *image) {
-    bool orient = !decode_request_of(task)->options.ignore_orientation;
-    TRY(prepare_decoding(&task->decoding, source, orient, image));
+    TRY(prepare_decoding(&task->decoding, source, &decode_request_of(task)->options, image));
     return check_limits(task->task.request->context, &task->decoding.header);
 }
 

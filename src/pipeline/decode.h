@@ -1,4 +1,4 @@
-/* Requests that start from JPEG files: jp_decode's, and through load.c jp_load's.
+/* Requests that start from files: jp_decode's, and through load.c jp_load's.
  *
  *     decode.c         reads the headers, and starts the tasks
  *     decode_routes.c  chooses each task's route, and has the routes' recipes

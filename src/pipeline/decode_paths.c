@@ -14,16 +14,6 @@ static struct decode_request *request_of(const struct part *part) {
     return (struct decode_request *)part->tasks.first->request;
 }
 
-static jp_status look_at_header(const jp_context *context, const jp_source *source) {
-    jp_source start;
-    void *buffer;
-    struct header header = {0};
-    jp_status status = read_source_start(source, &start, &buffer);
-    if (status == JP_OK) status = read_header(start.data, start.size, &header);
-    free(buffer);
-    return status < 0 ? status : check_pixel_limit(context, header.info.width, header.info.height);
-}
-
 static void measure_one(void *argument, size_t index) {
     const struct decode_request *request = argument;
     const jp_source *source = &request->sources[index];
@@ -31,8 +21,8 @@ static void measure_one(void *argument, size_t index) {
     task->file = NULL, task->file_size = 0;
     if (!source->path) return;
     jp_status status = measure_path(source->path, &task->file_size);
-    if (source->data || (status == JP_OK && task->file_size > WORTH_A_LOOK)) {
-        status = look_at_header(request->request.context, source);
+    if (source->data || source->image || (status == JP_OK && task->file_size > WORTH_A_LOOK)) {
+        status = look_at_start(request->request.context, source, request->options.codecs);
     }
     if (status >= 0) return;
     task->file_size = 0;

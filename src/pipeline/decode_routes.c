@@ -36,19 +36,12 @@ static bool is_uploaded(const struct decode_task *task) {
            task->decoding.image->memory == JP_MEMORY_DEVICE;
 }
 
-/* libjpeg-turbo holds all the coefficients of a file of several scans. One such buffer for each
- * thread is allowed for, and a larger one takes its place in the budget, though it lies elsewhere.
- */
-static size_t outsized_coefficients(const struct decode_task *task) {
+/* A host thread may hold a whole picture's coefficients or pixels. One such buffer for each thread
+ * is allowed for, and a larger one takes its place in the budget, though it lies elsewhere. */
+static size_t outsized_scratch(const struct decode_task *task) {
     const jp_context *context = context_of(task);
-    const struct header *header = &task->decoding.header;
-    if (context->device || task->task.result.status < 0 || has_one_scan(header)) return 0;
-    jp_rect mcus = all_mcus(header);
-    size_t blocks = 0;
-    for (unsigned i = 0; i < header->info.components; i++) {
-        blocks += header->info.sampling_x[i] * header->info.sampling_y[i];
-    }
-    size_t bytes = blocks * mcus.width * mcus.height * sizeof(int16_t[64]);
+    if (context->device || task->task.result.status < 0) return 0;
+    size_t bytes = host_scratch_bytes(&task->decoding);
     return bytes > context->memory_budget / 2 / context->threads.size
                ? round_up(bytes, ROOM_ALIGNMENT)
                : 0;
@@ -65,7 +58,7 @@ static void assign(struct decode_task *task, const struct recipe *recipe, unsign
 
 static void send_to_host(struct decode_task *task) {
     struct need need = {
-        .data = {outsized_coefficients(task), is_uploaded(task) ? picture_room(task) : 0}};
+        .data = {outsized_scratch(task), is_uploaded(task) ? picture_room(task) : 0}};
     task->task.needs_clear = !destination_of(&task->task)->is_indirect && !is_uploaded(task);
     assign(task, &ON_HOST, task->task.needs_clear, need);
 }
@@ -115,7 +108,8 @@ void choose_route(struct decode_task *task) {
     jp_result *result = &task->task.result;
     bool has_device = context_of(task)->device;
     task->task.bytes = task->decoding.header.reader.size;
-    if (route == JP_ROUTE_CPU || (route == JP_ROUTE_AUTO && !has_device)) {
+    if (route == JP_ROUTE_CPU || (route == JP_ROUTE_AUTO && !has_device) ||
+        !is_jpeg(&task->decoding)) {
         result->route = JP_ROUTE_CPU;
         send_to_host(task);
         return;
@@ -246,6 +240,10 @@ static jp_status judge(struct part *part) {
         struct decode_task *task = task_of(plan);
         jp_status status = check_verdict(plan, verdict);
         const char *warning = status < 0 ? NULL : warning_of(plan, verdict);
+        jp_result on_host;
+        if (warning && is_doubtful(plan, verdict)) {
+            warning = cpu_find_warning(&task->decoding, part->context->max_scans, &on_host);
+        }
         if (status < 0) decline(task, status);
         if (warning) set_result(&task->task.result, JP_WARNING, warning);
         if (is_too_irregular(task)) fail_decoding(task, FAIL(JP_ERROR_DAMAGED, "%s", warning));

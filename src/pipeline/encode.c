@@ -1,6 +1,7 @@
 #include "pipeline/encode.h"
 
 #include "base/options.h"
+#include "codecs/files.h"
 #include "image/check.h"
 #include "pipeline/context.h"
 
@@ -21,7 +22,10 @@ static jp_status check_order(struct encode_task *task, size_t index) {
     const struct encode_call *call = call_of(task);
     const jp_image *image = &call->images[index];
     TRY(check_file(task->order.file));
-    TRY(prepare_order(&task->order, image, call->encodings ? &call->encodings[index] : NULL));
+    jp_status status =
+        prepare_encoding(&task->order, image, call->encodings ? &call->encodings[index] : NULL);
+    TRY(status);
+    if (status == JP_WARNING) set_result(&task->task.result, status, jp_last_error());
     TRY(check_pixel_limit(task->task.request->context, image->width, image->height));
     TRY(check_image(image));
     return choose_encoding_route(task);
@@ -65,6 +69,7 @@ static void conclude(jp_request *request) {
     for (size_t i = 0; i < request->count; i++) {
         struct encode_task *task = task_at(request, i);
         if (task->task.result.status < 0) discard_file(&task->order);
+        free(task->order.start);
     }
 }
 

@@ -1,13 +1,12 @@
 /* The routes of encoding. An image that the device cannot take fails if the route was asked for by
  * name, and otherwise goes to the cpu route with the reason. */
 #include "cpu/encode.h"
+#include "cpu/other_codecs.h"
 #include "gpu/copy.h"
 #include "image/format.h"
 #include "pipeline/context.h"
 #include "pipeline/encode.h"
 #include "pipeline/part.h"
-
-enum { SOI_BYTES = 2 };
 
 static const struct recipe ON_GPU, HYBRID, ON_HOST;
 
@@ -17,6 +16,10 @@ static struct encode_task *task_of(const struct order *order) {
 
 static bool is_on_device(const struct encode_task *task, jp_memory memory) {
     return task->task.request->context->device && memory == JP_MEMORY_DEVICE;
+}
+
+static bool is_jpeg_order(const struct order *order) {
+    return order->encoding->codec == JP_CODEC_JPEG;
 }
 
 /* ---- Choosing a route ---- */
@@ -51,9 +54,9 @@ static void decline(struct encode_task *task, jp_status status) {
         task_fail(&task->task, status);
         return;
     }
-    set_result(&task->task.result, JP_OK, jp_last_error());
+    if (task->task.result.status == JP_OK) set_result(&task->task.result, JP_OK, jp_last_error());
     send_to_host(task);
-    log_route(task, task->task.result.message);
+    log_route(task, jp_last_error());
 }
 
 static void send_to_device(struct encode_task *task) {
@@ -78,7 +81,7 @@ jp_status choose_encoding_route(struct encode_task *task) {
     bool has_device = task->task.request->context->device;
     jp_route asked = call_of(task)->route, *route = &task->task.result.route;
     *route = asked != JP_ROUTE_AUTO ? asked : has_device ? JP_ROUTE_GPU : JP_ROUTE_CPU;
-    if (*route == JP_ROUTE_CPU) {
+    if (*route == JP_ROUTE_CPU || !is_jpeg_order(&task->order)) {
         send_to_host(task);
         return JP_OK;
     }
@@ -113,11 +116,17 @@ static bool claim_file(struct order *order, size_t size) {
     return true;
 }
 
+/* A JPEG file's start takes the place of libjpeg-turbo's SOI. */
+static size_t coded_bytes_replaced(const struct order *order) {
+    return is_jpeg_order(order) ? 2 : 0;
+}
+
 static void assemble(uint8_t *file, const struct order *order) {
     struct sink sink = {.size = 0};
     sink.data = file;
-    write_file_start(&sink, order);
-    put_bytes(&sink, order->coded + SOI_BYTES, order->coded_size - SOI_BYTES);
+    size_t replaced = coded_bytes_replaced(order);
+    if (is_jpeg_order(order)) write_file_start(&sink, order);
+    put_bytes(&sink, order->coded + replaced, order->coded_size - replaced);
 }
 
 static void deliver_to_host(void *argument, size_t index) {
@@ -145,7 +154,8 @@ static jp_status deliver_coded(const struct part *part, struct order **orders) {
     for (size_t i = 0; i < part->tasks.count; i++) {
         struct order *order = orders[i];
         if (order->result->status < 0) continue;
-        if (claim_file(order, order->metadata_size + order->coded_size - SOI_BYTES) &&
+        if (claim_file(order,
+                       order->metadata_size + order->coded_size - coded_bytes_replaced(order)) &&
             is_on_device(task_of(order), order->file->memory)) {
             TRY(deliver_to_device(part->workspace.lane, order));
         }
@@ -219,7 +229,8 @@ static jp_status download(struct part *part) {
 static void encode_one(void *argument, size_t index) {
     struct encode_task *task = task_of(((struct order **)argument)[index]);
     jp_image pixels = host_image(task);
-    if (!task_is_cancelled(&task->task)) cpu_encode(&task->order, &pixels);
+    if (task_is_cancelled(&task->task)) return;
+    (is_jpeg_order(&task->order) ? cpu_encode : encode_other)(&task->order, &pixels);
 }
 
 static jp_status encode_on_host(struct part *part) {

@@ -174,6 +174,8 @@ jp_status start_load(jp_stream *stream, const struct load_call *call, jp_result 
     request->decode.sources = call->sources, request->decode.destination = &SLOTS;
     request->decode.options = (jp_decode_options){.route = options->route,
                                                   .ignore_orientation = options->ignore_orientation,
-                                                  .strict = options->strict};
+                                                  .strict = options->strict,
+                                                  .codecs = options->codecs,
+                                                  .background = options->background};
     return run_decoding(&request->decode, results, ending);
 }

@@ -1,4 +1,4 @@
-/* From JPEG files to a tensor: decodes what each slot needs, and resizes that into the slot. The
+/* From files to a tensor: decodes what each slot needs, and resizes that into the slot. The
  * resize does the rest on its way: the centre crop, the flip, the layout and the normalisation. */
 #ifndef JP_PIPELINE_LOAD_H
 #define JP_PIPELINE_LOAD_H

@@ -1,5 +1,5 @@
 # Every build compiles the targets, so that they keep up with the code. The fuzz preset links them.
-foreach(name markers exif metadata pnm)
+foreach(name markers exif xmp iptc metadata pnm splitter)
   if(JETPEG_FUZZ)
     add_executable(fuzz_${name} ${name}.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
@@ -8,8 +8,6 @@ foreach(name markers exif metadata pnm)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE jetpeg_objects)
 endforeach()
-target_sources(fuzz_pnm PRIVATE ${PROJECT_SOURCE_DIR}/cli/pnm.c)
-target_include_directories(fuzz_pnm PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 
 add_executable(make_seeds make_seeds.c)
 target_include_directories(make_seeds PRIVATE ..)

@@ -1,4 +1,5 @@
 /* All that the host reads of a file to decode: its headers, and the plans of its scans. */
+#include "codecs/sources.h"
 #include "gpu/decode/plan.h"
 #include "target.h"
 
@@ -31,11 +32,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     jp_source source = {.data = data, .size = size, .scale = 1U << size % 4};
     jp_image image = {.format = (jp_format)(size / 4 % (JP_FORMAT_NV12 + 1))};
     struct decoding decoding = {.image = &image};
-    if (prepare_decoding(&decoding, &source, true, &image) < 0) return 0;
+    if (prepare_decoding(&decoding, &source, &(jp_decode_options){0}, &image) < 0) return 0;
     const jp_info *info = &decoding.header.info;
     REQUIRE(image.width && image.height && info->orientation >= 1 && info->orientation <= 8);
     if ((uint64_t)info->width * info->height > MAX_PIXELS) return 0;
     if (count_scans(&decoding.header, MAX_SCANS) > MAX_SCANS) return 0;
+    REQUIRE(end_of_sound_scans(&decoding.header) <= size);
     plan_on(JP_ROUTE_GPU, decoding);
     plan_on(JP_ROUTE_HYBRID, decoding);
     plan_on(JP_ROUTE_HARDWARE, decoding);

@@ -1,34 +1,60 @@
-/* Reading a file's ICC profile, and carrying that, XMP, IPTC and the rest into a new file. */
-#include "jpeg/metadata.h"
-
+/* Reading the metadata of a JPEG, PNG or WebP file, and carrying it into a new JPEG and PNG. */
+#include "codecs/codec.h"
+#include "codecs/files.h"
+#include "codecs/png_chunks.h"
 #include "target.h"
 
-static void read_profile(const uint8_t *data, size_t size) {
-    size_t profile_size = jp_read_icc_profile(data, size, NULL, 0);
-    REQUIRE(profile_size <= size);
-    if (!profile_size) return;
-    void *profile = malloc(profile_size);
-    REQUIRE(jp_read_icc_profile(data, size, profile, profile_size) == profile_size);
-    free(profile);
-}
-
-static void check_whole_segments(const struct sink *written) {
-    struct segment_reader reader = {.data = written->data, .size = written->size};
+static void check_jpeg_start(const jp_image *image, const jp_encoding *encoding) {
+    struct order order = {0};
+    REQUIRE(prepare_encoding(&order, image, encoding) >= 0);
+    struct segment_reader reader = {.data = order.start,
+                                    .size = order.start ? order.metadata_size : 0};
     for (struct segment segment; next_segment(&reader, &segment);) REQUIRE(!segment.bad_length);
     REQUIRE(reader.position == reader.size && !reader.skipped_junk);
+    free(order.start);
+}
+
+static void check_png_chunks(const jp_image *image, const jp_encoding *encoding) {
+    struct metadata metadata = {0};
+    struct buffer chunks = {0};
+    jp_info source;
+    read_metadata((struct view){encoding->metadata_from, encoding->metadata_from_size},
+                  JP_METADATA_ALL, &metadata, &source);
+    update_metadata(&metadata, &source, image, encoding, false);
+    write_png_metadata(&metadata, &chunks);
+    struct view rest = view_of(&chunks);
+    for (struct chunk chunk; next_chunk(&rest, &chunk);) REQUIRE(has_right_checksum(&chunk));
+    REQUIRE(!rest.size);
+    buffer_free(&chunks);
+    metadata_free(&metadata);
+}
+
+/* A chunk with a wrong checksum is passed over, and no mutation would get one right. */
+static void mend_checksums(struct buffer *file) {
+    struct view rest = view_after(view_of(file), PNG_SIGNATURE_BYTES);
+    for (struct chunk chunk; next_chunk(&rest, &chunk);) {
+        struct buffer sound = {0};
+        add_chunk(&sound, (const char *)chunk.name, chunk.data);
+        memcpy(file->data + (chunk.data.data - file->data) - CHUNK_HEAD_BYTES, sound.data,
+               sound.size);
+        buffer_free(&sound);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    read_profile(data, size);
-    jp_encoding encoding = {
-        .metadata_from = data, .metadata_from_size = size, .keep_orientation = size % 2};
-    bool gray = size / 2 % 2;
-    struct sink measured = {0};
-    write_metadata(&measured, &encoding, 640, 480, gray);
-    struct sink written = {.data = malloc(measured.size)};
-    write_metadata(&written, &encoding, 640, 480, gray);
-    REQUIRE(written.size == measured.size);
-    check_whole_segments(&written);
-    free(written.data);
+    jp_codec codec = jp_identify(data, size);
+    if (codec == JP_CODEC_HEIC || codec == JP_CODEC_AVIF) return 0; /* libheif parses those */
+    struct buffer file = copy_of(data, size);
+    if (codec == JP_CODEC_PNG) mend_checksums(&file);
+    jp_image image = {
+        .width = 640, .height = 640, .format = size & 2 ? JP_FORMAT_GRAY : JP_FORMAT_RGB};
+    jp_encoding encoding = {.strip = size & 4 ? JP_METADATA_LOCATION : 0,
+                            .metadata_from = file.data,
+                            .metadata_from_size = size,
+                            .keep_orientation = size & 1};
+    jp_probe_codecs(file.data, size, JP_ALL_CODECS, &(jp_info){0});
+    check_jpeg_start(&image, &encoding);
+    check_png_chunks(&image, &encoding);
+    buffer_free(&file);
     return 0;
 }

@@ -5,7 +5,7 @@ set -euo pipefail
 
 build=$1 seconds=$2
 shift 2
-(($#)) || set -- markers exif metadata pnm
+(($#)) || set -- markers exif xmp iptc metadata pnm splitter
 
 for target; do
     cmake --build "$build" --target make_seeds "fuzz_$target"

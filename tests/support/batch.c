@@ -183,7 +183,7 @@ void need_hardware_route(device *dev) {
         skip_because(result.message);
 }
 
-/* The kernels always pass a few zeros after a scan. libjpeg-turbo does if it has read that far. */
+/* jetpeg always passes a few zeros after a scan. libjpeg-turbo does if it has read that far. */
 static bool complains_of_padding(const reference *oracle) {
     return fnmatch("*: [1-8] extraneous bytes before marker*", oracle->complaint, 0) == 0 &&
            fnmatch("*0xd[0-7]", oracle->complaint, 0) != 0;
@@ -194,9 +194,13 @@ void assert_libjpegs_verdict(const batch *work, size_t index) {
     reference oracle = reference_decode_scaled(item->file, CHANNELS_RGB, item->scale);
     free(oracle.pixels);
     const jp_result *result = &work->results[index];
+    /* It reads a file of several scans to its end before it gives a pixel. */
+    if (oracle.verdict == VERDICT_REFUSED && result->status == JP_WARNING &&
+        strstr(result->message, "other data than an end marker"))
+        return;
     if (oracle.verdict == VERDICT_REFUSED && result->status >= 0)
         fail_msg("%s: libjpeg-turbo refuses it: %s", describe(work, index), oracle.complaint);
-    bool excused = result->route == JP_ROUTE_GPU && complains_of_padding(&oracle);
+    bool excused = complains_of_padding(&oracle);
     if (oracle.verdict != VERDICT_CLEAN && !excused &&
         (result->status == JP_OK || !result->message[0]))
         fail_msg("%s: libjpeg-turbo finds it damaged: %s", describe(work, index), oracle.complaint);

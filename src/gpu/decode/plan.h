@@ -102,6 +102,9 @@ void plan_output(struct plan *plan);
 jp_status check_verdict(const struct plan *plan, const struct verdict *verdict);
 const char *warning_of(const struct plan *plan, const struct verdict *verdict);
 
+/* Whether that warning is of so few stray bytes that libjpeg-turbo may not notice them. */
+bool is_doubtful(const struct plan *plan, const struct verdict *verdict);
+
 static inline struct scan_plan *scan_plans(const struct plan *plan) {
     return plan->scans.items;
 }

@@ -34,3 +34,8 @@ const char *warning_of(const struct plan *plan, const struct verdict *verdict) {
                ? "stray bytes follow the image data"
                : NULL;
 }
+
+bool is_doubtful(const struct plan *plan, const struct verdict *verdict) {
+    return !plan->decoding->header.warning && !(verdict->notes & NOTE_STRAY_BYTES) &&
+           verdict->notes & NOTE_FEW_STRAY_BYTES;
+}
