@@ -3,7 +3,7 @@ PRESET ?= default
 BUILD := $(patsubst build-default,build,build-$(PRESET))
 VENV := .deps/venv
 
-.PHONY: all run test test-threads test-extras lint clean configure
+.PHONY: all run test test-threads test-extras fuzz lint clean configure
 
 all: configure
 	cmake --build $(BUILD)
@@ -23,7 +23,7 @@ run: all
 
 test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 test: all $(VENV)/installed
-	scripts/apt-install.sh pocl-opencl-icd libimage-exiftool-perl libjpeg-turbo-progs
+	scripts/apt-install.sh pocl-opencl-icd libimage-exiftool-perl libjpeg-turbo-progs ffmpeg libheif-examples
 	ctest --test-dir $(BUILD) --parallel $(shell nproc) --output-on-failure --no-tests=error
 	@sed -n '/^skipped /p' $(BUILD)/Testing/Temporary/LastTest.log
 	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest
@@ -38,6 +38,13 @@ test-threads:
 	$(MAKE) configure PRESET=threads
 	cmake --build build-threads --target $(THREAD_TESTS:%=test_%)
 	set -e; for name in $(THREAD_TESTS); do build-threads/test_$$name; done
+
+FUZZ_SECONDS ?= 600
+
+fuzz:
+	scripts/apt-install.sh clang-14 libclang-rt-14-dev
+	$(MAKE) configure PRESET=fuzz
+	tests/fuzz/run.sh build-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 test-extras: all
 	scripts/test-extras.sh $(BUILD)

@@ -11,6 +11,7 @@ int run_convert(const options *call);
 int run_bench(const options *call);
 int run_program(const options *call);
 
-void print_help(FILE *stream);
+/* For one command, or with 0 for all. */
+void print_help(FILE *stream, command_id command);
 
 #endif

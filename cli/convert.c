@@ -13,7 +13,7 @@ static int convert_inputs(const options *call, input_list *inputs, const destina
     output_files_begin(&inputs->files, call->overwrite);
     struct stat report;
     if (log.report && fstat(fileno(log.report), &report) == 0) output_files_reserve(&report);
-    destination_assign(to, inputs);
+    destination_assign(to, inputs, call);
     status = pipeline_run(call, inputs, to, &log);
     output_files_end();
     return status;

@@ -2,17 +2,21 @@
 
 #include "support.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-static jp_encoding encoding_of(const picture *item, const options *call) {
+jp_encoding encoding_for(const options *call, jp_codec codec) {
     jp_encoding encoding = call->encoding;
+    encoding.codec = codec;
     encoding.keep_orientation = call->decode.ignore_orientation;
-    encoding.icc_profile = item->profile;
-    encoding.icc_profile_size = item->profile_size;
-    if (is_jpeg(item) && !call->strip) {
-        encoding.metadata_from = item->compressed;
-        encoding.metadata_from_size = item->file->size;
-    }
+    encoding.reframed = call->crop.width || call->mirror || fmod(call->degrees, 360) != 0;
+    return encoding;
+}
+
+static jp_encoding encoding_of(const picture *item, const options *call, jp_codec codec) {
+    jp_encoding encoding = encoding_for(call, codec);
+    if (!call->strip)
+        encoding.metadata_from = item->compressed, encoding.metadata_from_size = item->size;
     return encoding;
 }
 
@@ -22,14 +26,17 @@ static jp_route encoding_route(const options *call) {
     return named == JP_ROUTE_HARDWARE ? JP_ROUTE_AUTO : named;
 }
 
-static void take_result(picture *item, const jp_file *file, const jp_result *result) {
+static void take_result(picture *item, const jp_file *file, const jp_result *result,
+                        jp_codec codec) {
     jp_image_free(&item->image);
     item->encoded = *file;
-    if (!is_jpeg(item)) item->route = result->route;
+    if (item->codec != JP_CODEC_JPEG && codec == JP_CODEC_JPEG) item->route = result->route;
+    if (result->status == JP_WARNING) picture_warn(item, new_string("%s", result->message));
     if (result->status < 0) picture_fail(item, new_string("cannot encode: %s", result->message));
 }
 
-void pictures_encode(jp_stream *stream, picture *const *items, size_t count, const options *call) {
+void pictures_encode(jp_stream *stream, picture *const *items, size_t count, const options *call,
+                     jp_codec codec) {
     jp_image *images = must_have(calloc(count, sizeof *images));
     jp_file *files = must_have(calloc(count, sizeof *files));
     jp_encoding *encodings = must_have(calloc(count, sizeof *encodings));
@@ -39,13 +46,13 @@ void pictures_encode(jp_stream *stream, picture *const *items, size_t count, con
         if (items[i]->status < 0) continue;
         images[taken] = items[i]->image;
         files[taken].memory = JP_MEMORY_HOST;
-        encodings[taken++] = encoding_of(items[i], call);
+        encodings[taken++] = encoding_of(items[i], call, codec);
     }
     jp_encode_options chosen = {.struct_size = sizeof chosen, .route = encoding_route(call)};
     jp_encode(stream, images, files, encodings, results, taken, &chosen);
     for (size_t i = 0, next = 0; i < count; i++) {
         if (items[i]->status < 0) continue;
-        take_result(items[i], &files[next], &results[next]);
+        take_result(items[i], &files[next], &results[next], codec);
         next++;
     }
     free(images);

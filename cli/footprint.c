@@ -6,23 +6,23 @@
 #include <sys/param.h>
 
 enum { BLOCK_SIDE = 8, BLOCK_BYTES = BLOCK_SIDE * BLOCK_SIDE * sizeof(int16_t) };
+enum { OTHER_BYTES_PER_PIXEL = 8 };
 
 /* A picture that has already failed reaches no codec. */
 footprint footprint_with(footprint batch, const picture *item) {
-    size_t coefficients = item->status >= 0 ? item->coefficient_bytes : 0;
+    size_t scratch = item->status >= 0 ? item->scratch_bytes : 0;
     batch.pixel_bytes += item->pixel_bytes;
-    batch.coefficient_bytes += coefficients;
-    batch.most_coefficient_bytes = MAX(batch.most_coefficient_bytes, coefficients);
+    batch.scratch_bytes += scratch;
+    batch.most_scratch_bytes = MAX(batch.most_scratch_bytes, scratch);
     return batch;
 }
 
-/* A thread holds one picture's coefficients at a time. They count on a GPU too, since any file may
+/* A thread holds one picture's scratch at a time. It counts on a GPU too, since any file may
  * fall back to the host. */
 bool footprint_fits(footprint batch, size_t other_bytes, const options *call) {
     size_t cap = call->context.memory_cap;
-    size_t coefficients =
-        MIN(batch.coefficient_bytes, call->context.threads * batch.most_coefficient_bytes);
-    return !cap || other_bytes + batch.pixel_bytes + coefficients <= cap;
+    size_t scratch = MIN(batch.scratch_bytes, call->context.threads * batch.most_scratch_bytes);
+    return !cap || other_bytes + batch.pixel_bytes + scratch <= cap;
 }
 
 /* A scan's header starts with the number of its components (T.81, B.2.3). */
@@ -35,7 +35,10 @@ static bool has_one_scan(const void *file, size_t size, const jp_info *info) {
 }
 
 /* A lossless file has samples instead, which take no more. */
-size_t coefficients_to_decode(const void *file, size_t size, const jp_info *info) {
+size_t scratch_to_decode(const void *file, size_t size, const jp_info *info) {
+    if (info->codec == JP_CODEC_PNM) return 0;
+    if (info->codec != JP_CODEC_JPEG)
+        return (size_t)info->width * info->height * OTHER_BYTES_PER_PIXEL;
     if (has_one_scan(file, size, info)) return 0;
     size_t mcu_width = BLOCK_SIDE, mcu_height = BLOCK_SIDE, mcu_blocks = 0;
     for (size_t i = 0; i < MIN(info->components, COUNT_OF(info->sampling_x)); i++) {
@@ -47,7 +50,9 @@ size_t coefficients_to_decode(const void *file, size_t size, const jp_info *info
     return mcus * mcu_blocks * BLOCK_BYTES;
 }
 
-size_t coefficients_to_encode(const jp_image *image, const jp_encoding *encoding) {
+size_t scratch_to_encode(const jp_image *image, const jp_encoding *encoding) {
+    if (encoding->codec == JP_CODEC_WEBP)
+        return (size_t)image->width * image->height * OTHER_BYTES_PER_PIXEL;
     if (!encoding->optimize && !encoding->progressive) return 0;
     size_t blocks = (size_t)howmany(image->width, BLOCK_SIDE) * howmany(image->height, BLOCK_SIDE);
     return blocks * (image->format == JP_FORMAT_GRAY ? 1 : 3) * BLOCK_BYTES;

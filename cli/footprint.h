@@ -1,5 +1,6 @@
-/* What a batch counts for against --memory. Beside the pixels there are the coefficients of a whole
- * picture, which libjpeg-turbo holds while it makes several passes, whatever the scale or crop. */
+/* What a batch counts for against --memory. Beside the pixels there is scratch: the coefficients of
+ * a whole picture, which libjpeg-turbo holds while it makes several passes, whatever the scale or
+ * crop; or the whole picture in another codec. */
 #ifndef CLI_FOOTPRINT_H
 #define CLI_FOOTPRINT_H
 
@@ -8,7 +9,7 @@
 /* Zeroed, it is an empty batch's. */
 typedef struct footprint {
     size_t pixel_bytes;
-    size_t coefficient_bytes, most_coefficient_bytes; /* of all its pictures, and of any one */
+    size_t scratch_bytes, most_scratch_bytes; /* of all its pictures, and of any one */
 } footprint;
 
 footprint footprint_with(footprint batch, const picture *item);
@@ -16,10 +17,10 @@ footprint footprint_with(footprint batch, const picture *item);
 /* Whether the batch can be worked on beside `other_bytes`. Always, without --memory. */
 bool footprint_fits(footprint batch, size_t other_bytes, const options *call);
 
-/* For a JPEG file that `info` describes; 0 if it is decoded in one pass. */
-size_t coefficients_to_decode(const void *file, size_t size, const jp_info *info);
+/* For a file that `info` describes; 0 if it is decoded in one pass. */
+size_t scratch_to_decode(const void *file, size_t size, const jp_info *info);
 
 /* At most, for any subsampling; 0 if the image is encoded in one pass. */
-size_t coefficients_to_encode(const jp_image *image, const jp_encoding *encoding);
+size_t scratch_to_encode(const jp_image *image, const jp_encoding *encoding);
 
 #endif

@@ -1,50 +1,51 @@
-/* The file formats that pictures are read from and written in. */
+/* The formats that pictures are written in, and that raw frames are read in. */
 #ifndef CLI_FORMATS_H
 #define CLI_FORMATS_H
 
 #include <jetpeg.h>
 #include <stdio.h>
 
-#define FORMAT_NAMES "jpg, png, pnm or raw"
+#define RAW_FORMAT_NAMES "rgb, gray, nv12, i420 or yuyv"
+#define FORMAT_NAMES "jpg, mjpeg, webp, png, pnm or raw; or gray, nv12, i420 or yuyv"
 
 enum { MAX_EXTENSIONS = 4 };
-
-struct picture;
-
-/* A format that is read on the host, which JPEG is not. Both steps take the file from
- * item->compressed, leave any problem in `item`, and may run on any thread. */
-typedef struct input_format {
-    const char *extensions[MAX_EXTENSIONS];
-    bool (*recognizes)(const void *data, size_t size);
-    void (*probe)(struct picture *item, jp_info *info);
-    void (*unpack)(struct picture *item); /* into item->image, in host memory */
-} input_format;
-
-/* Enough of a file's start to recognise it. */
-enum { FORMAT_SIGNATURE_BYTES = 8 };
-
-/* Null for a JPEG, and for what is no picture at all. */
-const input_format *input_format_of(const void *data, size_t size);
-
-/* What a format can hold beyond 8-bit RGB. JPEG's metadata is left to the library. */
-enum { HOLDS_GRAY = 1, HOLDS_PRECISION = 2, HOLDS_ALPHA = 4, HOLDS_FRAMES = 8, HOLDS_PROFILE = 16 };
 
 typedef struct output_format {
     /* The first is also its name, and the one that outputs in a folder get. */
     const char *extensions[MAX_EXTENSIONS];
-    unsigned holds;
-    /* Takes a finished picture. Sets errno when it returns false. */
-    bool (*write)(FILE *stream, const struct picture *item);
+    jp_codec codec;    /* JP_CODEC_NONE for raw frames */
+    jp_format layout;  /* of those */
+    bool holds_frames; /* any number, one after another */
 } output_format;
 
-/* JPEG is the default, and the only format that the library encodes. */
-extern const output_format *const jpeg_format, *const raw_format;
+extern const output_format *const default_format, *const raw_rgb_format;
 
-/* Each takes an extension in any case, or null. Null if there is no such format. */
-const input_format *input_format_named(const char *extension);
+/* Takes an extension in any case, or null. Null if there is no such format. */
 const output_format *output_format_named(const char *extension);
 
-/* Of the first plane of an image in host memory. */
-void *image_row(const jp_image *image, uint32_t y);
+/* Takes the same. */
+bool is_extension_of(jp_codec codec, const char *extension);
+
+static inline bool is_raw(const output_format *format) {
+    return format && format->codec == JP_CODEC_NONE;
+}
+
+static inline bool is_yuv(jp_format layout) {
+    return layout == JP_FORMAT_YUV || layout == JP_FORMAT_NV12 || layout == JP_FORMAT_YUYV;
+}
+
+/* What a format can hold beyond 8-bit RGB. */
+enum { HOLDS_GRAY = 1, HOLDS_PRECISION = 2, HOLDS_ALPHA = 4 };
+
+unsigned holds_of(const output_format *format);
+
+/* Gives an image without memory this layout. Planes of YUV are those of I420. */
+void set_layout(jp_image *image, jp_format layout);
+
+/* Without padding. */
+size_t image_bytes(const jp_image *image);
+
+/* For an image in host memory. Sets errno when it returns false. */
+bool write_raw(FILE *stream, const jp_image *image);
 
 #endif

@@ -1,4 +1,4 @@
-/* Converts files and pipes of raw frames, of any length, in bounded memory. */
+/* Converts files and pipes of raw or JPEG frames, of any length, in bounded memory. */
 #ifndef CLI_FRAMES_H
 #define CLI_FRAMES_H
 

@@ -10,7 +10,8 @@
 /* Holds the headers of nearly every camera's files, so the rest is seldom read. */
 #define HEADER_BYTES ((size_t)1 << 17)
 
-static const char *const process_names[] = {"baseline", "extended", "progressive", "lossless"};
+static const char *const process_names[] = {"baseline", "extended", "progressive", "lossless",
+                                            "other"};
 static const struct {
     const char *for_people, *for_programs;
 } color_names[] = {{"unknown", "unknown"}, {"gray", "gray"}, {"YCbCr", "ycbcr"},
@@ -34,7 +35,8 @@ typedef struct totals {
 } totals;
 
 static size_t sampling_kind(const jp_info *info) {
-    if (info->components == 1) return SAMPLING_GRAY;
+    if (info->color_space == JP_COLOR_GRAY) return SAMPLING_GRAY;
+    if (info->codec != JP_CODEC_JPEG) return 0;
     const uint8_t *x = info->sampling_x, *y = info->sampling_y;
     if (info->components != 3 || x[1] != x[2] || y[1] != y[2]) return SAMPLING_OTHER;
     for (size_t i = 0; i < COUNT_OF(samplings); i++)
@@ -52,19 +54,21 @@ static const char *process_name(size_t process) {
 }
 
 /* Returns null, or why the first `size` bytes give no headers. */
-static const char *probe_start(const input *file, size_t size, jp_info *info) {
+static const char *probe_start(const input *file, size_t size, uint32_t codecs, jp_info *info) {
     void *data = malloc(size + 1);
     if (!data) return jp_status_name(JP_ERROR_MEMORY);
     const char *problem = input_read(file, data, size);
-    if (!problem && jp_probe(data, size, info) < 0) problem = jp_last_error();
+    if (!problem && jp_probe_codecs(data, size, codecs, info) < 0) problem = jp_last_error();
     free(data);
     return problem;
 }
 
-static const char *probe(const input *file, jp_info *info) {
+static const char *probe(const input *file, uint32_t codecs, jp_info *info) {
     if (file->error) return file->error;
-    if (file->size > HEADER_BYTES && !probe_start(file, HEADER_BYTES, info)) return NULL;
-    return probe_start(file, file->size, info);
+    uint32_t jpeg = codecs & JP_CODEC_BIT(JP_CODEC_JPEG);
+    if (jpeg && file->size > HEADER_BYTES && !probe_start(file, HEADER_BYTES, jpeg, info))
+        return NULL;
+    return probe_start(file, file->size, codecs, info);
 }
 
 static void print_factors(const jp_info *info) {
@@ -72,16 +76,24 @@ static void print_factors(const jp_info *info) {
         printf("%s%ux%u", i ? "," : "", info->sampling_x[i], info->sampling_y[i]);
 }
 
-static void print_line(const input *file, const jp_info *info) {
-    print_visible(stdout, file->path);
-    printf(": %ux%u, %u-bit %s", info->width, info->height, info->precision,
-           color_names[info->color_space].for_people);
+static void print_jpeg_coding(const jp_info *info) {
     size_t kind = sampling_kind(info);
     if (kind != SAMPLING_GRAY) putchar(' ');
     if (kind == SAMPLING_OTHER) print_factors(info);
     if (kind < COUNT_OF(samplings)) fputs(sampling_name(kind), stdout);
     printf(", %s%s", process_name(info->process), info->arithmetic ? " arithmetic" : "");
     if (info->restart_interval) printf(", restart interval %u", info->restart_interval);
+}
+
+static void print_line(const input *file, const jp_info *info) {
+    print_visible(stdout, file->path);
+    printf(": %ux%u, %u-bit %s", info->width, info->height, info->precision,
+           color_names[info->color_space].for_people);
+    if (info->codec == JP_CODEC_JPEG)
+        print_jpeg_coding(info);
+    else
+        printf("%s, %s", info->has_alpha ? " with alpha" : "",
+               jp_describe_codec(info->codec)->title);
     if (info->orientation != 1) printf(", orientation %u", info->orientation);
     for (size_t bit = 0; bit < COUNT_OF(metadata_names); bit++)
         if (info->metadata >> bit & 1) printf(", %s", metadata_names[bit]);
@@ -96,8 +108,13 @@ static void print_json_headers(const input *file, const jp_info *info) {
     printf(", \"sampling\": \"%s\", \"sampling_factors\": \"", sampling_name(sampling_kind(info)));
     print_factors(info);
     printf("\", \"process\": \"%s\", \"coding\": \"%s\", \"restart_interval\": %u",
-           process_name(info->process), info->arithmetic ? "arithmetic" : "huffman",
+           process_name(info->process),
+           info->codec != JP_CODEC_JPEG ? "other"
+           : info->arithmetic           ? "arithmetic"
+                                        : "huffman",
            info->restart_interval);
+    printf(", \"format\": \"%s\", \"alpha\": %s", jp_describe_codec(info->codec)->name,
+           info->has_alpha ? "true" : "false");
     fputs(", \"metadata\": [", stdout);
     for (size_t bit = 0, shown = 0; bit < COUNT_OF(metadata_names); bit++)
         if (info->metadata >> bit & 1) printf("%s\"%s\"", shown++ ? ", " : "", metadata_names[bit]);
@@ -151,9 +168,10 @@ static void print_json_totals(const totals *sum, size_t skipped) {
     puts("}}}");
 }
 
-static void describe(const input *file, bool json, totals *sum) {
+static void describe(const input *file, const options *call, totals *sum) {
+    bool json = call->json;
     jp_info info = {0};
-    const char *problem = probe(file, &info);
+    const char *problem = probe(file, call->decode.codecs, &info);
     if (json) print_json_file(file, &info, problem);
     if (problem) {
         if (!json) print_problem(stderr, file->path, JP_ERROR_DAMAGED, problem);
@@ -174,7 +192,7 @@ int run_info(const options *call) {
     totals sum = {0};
     if (call->json) puts("{\"files\": [");
     for (size_t i = 0; i < inputs.count; i++) {
-        describe(&inputs.items[i], call->json, &sum);
+        describe(&inputs.items[i], call, &sum);
         if (call->json) puts(i + 1 < inputs.count ? "," : "");
     }
     if (call->json)

@@ -1,5 +1,6 @@
 #include "inputs.h"
 
+#include "output_file.h"
 #include "support.h"
 
 #include <errno.h>
@@ -13,8 +14,6 @@
 #define LARGE_FILE (16 * MEBIBYTE)
 #define FIRST_PIPE_BUFFER ((size_t)1 << 16)
 
-static const uint8_t jpeg_start[] = {0xFF, 0xD8, 0xFF};
-
 const char *path_extension(const char *path) {
     const char *name = basename(path);
     const char *dot = strrchr(name, '.');
@@ -26,26 +25,44 @@ bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool is_regular_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool is_named_like_raw(const char *path) {
-    return output_format_named(path_extension(path)) == raw_format;
+    return is_raw(output_format_named(path_extension(path)));
+}
+
+static bool is_asked_for(const input_list *list, jp_codec codec) {
+    return codec != JP_CODEC_NONE && list->call->decode.codecs & JP_CODEC_BIT(codec);
+}
+
+static bool is_wanted(const input_list *list, jp_codec codec) {
+    return is_asked_for(list, codec) && jp_can_decode(codec);
 }
 
 static bool is_named_as_wanted(const input_list *list, const char *name) {
     /* On foreign disks macOS keeps the attributes of photo.jpg in ._photo.jpg. */
     if (strncmp(name, "._", 2) == 0) return false;
-    if (list->wanted == WANT_FRAMES) return is_named_like_raw(name);
     const char *extension = path_extension(name);
-    return output_format_named(extension) == jpeg_format ||
-           (list->wanted == WANT_PICTURES && input_format_named(extension));
+    const output_format *format = output_format_named(extension);
+    if (list->wanted == WANT_RAW_FRAMES)
+        return format == list->call->raw_format || format == raw_rgb_format;
+    if (list->wanted == WANT_STREAMS) return format && format->codec == JP_CODEC_JPEG;
+    for (jp_codec codec = 0; jp_describe_codec(codec); codec++)
+        if (is_extension_of(codec, extension)) return is_wanted(list, codec);
+    return false;
 }
 
-static bool starts_as_wanted(const input_list *list, const uint8_t start[FORMAT_SIGNATURE_BYTES]) {
-    if (list->wanted == WANT_PICTURES && input_format_of(start, FORMAT_SIGNATURE_BYTES))
-        return true;
-    return memcmp(start, jpeg_start, sizeof jpeg_start) == 0;
+/* Two bytes are too few to make a file of any name a JPEG. */
+static jp_codec codec_of_start(const uint8_t *start, size_t size) {
+    jp_codec codec = jp_identify(start, size);
+    return codec == JP_CODEC_JPEG && (size < 3 || start[2] != 0xFF) ? JP_CODEC_NONE : codec;
 }
 
-ssize_t read_fully(int descriptor, uint8_t *buffer, size_t size) {
+/* Returns fewer than `size` bytes only at the end of the file, and -1 on an error. */
+static ssize_t read_fully(int descriptor, uint8_t *buffer, size_t size) {
     size_t filled = 0;
     while (filled < size) {
         ssize_t count = read(descriptor, buffer + filled, size - filled);
@@ -56,10 +73,14 @@ ssize_t read_fully(int descriptor, uint8_t *buffer, size_t size) {
     return (ssize_t)filled;
 }
 
-static ssize_t read_start(const char *path, void *buffer, size_t size) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+/* `whole` gets the size of the file that was read. */
+static ssize_t read_start(const char *path, void *buffer, size_t size, size_t *whole) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return -1;
+    struct stat status;
     ssize_t count = read_fully(descriptor, buffer, size);
+    if (count >= 0 && fstat(descriptor, &status) != 0) count = -1;
+    if (count >= 0) *whole = (size_t)status.st_size;
     int error = errno;
     close(descriptor);
     errno = error;
@@ -71,15 +92,27 @@ const char *input_read(const input *file, void *buffer, size_t size) {
         memcpy(buffer, file->piped, size);
         return NULL;
     }
-    ssize_t count = read_start(file->path, buffer, size);
+    size_t whole;
+    ssize_t count = read_start(file->path, buffer, size, &whole);
     if (count < 0) return strerror(errno);
-    return (size_t)count == size ? NULL : "the file shrank while it was being read";
+    if ((size_t)count < size) return "the file shrank while it was being read";
+    return whole == file->size ? NULL : "the file was changed after the job had started";
 }
 
-/* False for an unreadable file: that may be a picture, and must be reported, not skipped. */
-static bool is_another_kind(const input_list *list, const char *path) {
-    uint8_t start[FORMAT_SIGNATURE_BYTES] = {0};
-    return read_start(path, start, sizeof start) >= 0 && !starts_as_wanted(list, start);
+/* Returns false for a file that cannot be read. */
+static bool find_codec(const char *path, jp_codec *codec) {
+    uint8_t start[JP_SIGNATURE_BYTES];
+    size_t whole;
+    ssize_t count = read_start(path, start, sizeof start, &whole);
+    *codec = count < 0 ? JP_CODEC_NONE : codec_of_start(start, (size_t)count);
+    return count >= 0;
+}
+
+jp_codec input_codec(const input *file) {
+    jp_codec codec;
+    if (file->piped) return jp_identify(file->piped, file->size);
+    find_codec(file->path, &codec);
+    return codec;
 }
 
 /* Returns 0 or an errno value. Stops early on what is no picture, which may have no end. */
@@ -91,7 +124,7 @@ static int read_pipe(const input_list *list, input *file, int descriptor) {
         ssize_t count = read_fully(descriptor, data + file->size, capacity - file->size);
         if (count < 0) return errno;
         file->size += (size_t)count;
-        if (file->size < capacity || !starts_as_wanted(list, data)) return 0;
+        if (file->size < capacity || !is_wanted(list, codec_of_start(data, file->size))) return 0;
     }
 }
 
@@ -110,16 +143,25 @@ static void add_failure(input_list *list, const char *path, int error) {
     append(list, path)->error = new_string("%s", strerror(error));
 }
 
+static char *refusal_of_large_file(const input_list *list, const char *path) {
+    uint8_t start[JP_SIGNATURE_BYTES];
+    size_t whole;
+    jp_info info;
+    ssize_t count = read_start(path, start, sizeof start, &whole);
+    if (count < 0 || is_wanted(list, jp_identify(start, (size_t)count))) return NULL;
+    jp_probe_codecs(start, (size_t)count, list->call->decode.codecs, &info);
+    if (list->call->command == COMMAND_CONVERT && is_named_like_raw(path))
+        return new_string(NEEDS_RAW_SIZE);
+    bool is_known = jp_identify(start, (size_t)count) != JP_CODEC_NONE;
+    return new_string("%s", is_known ? jp_last_error() : jp_status_name(JP_ERROR_NOT_JPEG));
+}
+
 static input *add_file(input_list *list, const char *path, const struct stat *status) {
     input *file = append(list, path);
     file_set_add(&list->files, status);
-    if (list->wanted != WANT_FRAMES && (size_t)status->st_size > LARGE_FILE &&
-        is_another_kind(list, path))
-        file->error = new_string("%s", list->wanted == WANT_PICTURES && is_named_like_raw(path)
-                                           ? NEEDS_RAW_SIZE
-                                           : jp_status_name(JP_ERROR_NOT_JPEG));
-    else
-        file->size = (size_t)status->st_size;
+    if (list->wanted == WANT_PICTURES && (size_t)status->st_size > LARGE_FILE)
+        file->error = refusal_of_large_file(list, path);
+    if (!file->error) file->size = (size_t)status->st_size;
     list->bytes += file->size;
     return file;
 }
@@ -129,7 +171,7 @@ static void add_pipe(input_list *list, const char *path, int descriptor) {
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
         file_set_add(&list->files, &status);
-    int error = list->wanted == WANT_FRAMES ? 0 : read_pipe(list, file, descriptor);
+    int error = list->wanted == WANT_PICTURES ? read_pipe(list, file, descriptor) : 0;
     if (error) file->error = new_string("%s", strerror(error));
     list->bytes += file->size;
 }
@@ -144,12 +186,21 @@ static void add_named_pipe(input_list *list, const char *path) {
     close(descriptor);
 }
 
+/* For a file whose name does not say so. One that cannot be read may be a picture, and must be
+ * reported. */
+static bool starts_as_wanted(input_list *list, const FTSENT *entry) {
+    jp_codec codec;
+    if (list->wanted == WANT_RAW_FRAMES || is_temporary_name(entry->fts_name)) return false;
+    if (!find_codec(entry->fts_path, &codec) || is_wanted(list, codec)) return true;
+    if (is_asked_for(list, codec) && !list->unreadable[codec].count++)
+        list->unreadable[codec].example = new_string("%s", entry->fts_path);
+    return false;
+}
+
 /* Takes what a walk meets that is not a folder. */
 static void add_entry(input_list *list, const FTSENT *entry, const char *root) {
     bool expected = is_named_as_wanted(list, entry->fts_name);
-    bool has_signature = list->wanted != WANT_FRAMES;
-    if (entry->fts_info == FTS_F &&
-        (expected || (has_signature && !is_another_kind(list, entry->fts_path)))) {
+    if (entry->fts_info == FTS_F && (expected || starts_as_wanted(list, entry))) {
         input *file = add_file(list, entry->fts_path, entry->fts_statp);
         file->relative = file->path + strlen(root);
         file->relative += strspn(file->relative, "/");
@@ -200,24 +251,41 @@ static void add_argument(input_list *list, char *path, const file_set *left_out)
         add_folder(list, path, left_out);
     else if (S_ISREG(status.st_mode))
         add_file(list, path, &status);
-    else if (list->wanted == WANT_FRAMES)
+    else if (list->wanted != WANT_PICTURES)
         append(list, path);
     else
         add_named_pipe(list, path);
 }
 
+static void name_unreadable(input_list *list) {
+    for (jp_codec codec = 0; jp_describe_codec(codec); codec++) {
+        size_t count = list->unreadable[codec].count;
+        if (count)
+            complain("warning: skipped %zu %s picture%s that this build cannot read: %s%s", count,
+                     jp_describe_codec(codec)->title, plural(count),
+                     list->unreadable[codec].example, count > 1 ? " and others" : "");
+        free(list->unreadable[codec].example);
+    }
+}
+
+static const char *name_of_wanted(const input_list *list) {
+    if (list->wanted == WANT_RAW_FRAMES) return "files of raw frames";
+    return list->call->decode.codecs == JP_CODEC_BIT(JP_CODEC_JPEG) ? "JPEG files" : "pictures";
+}
+
 bool inputs_find(const options *call, input_list *list) {
-    static const char *const kinds[] = {"JPEG", "JPEG, PNG or PNM", ".raw or .rgb"};
-    *list = (input_list){0};
-    if (call->command == COMMAND_CONVERT)
-        list->wanted = call->raw_size.width ? WANT_FRAMES : WANT_PICTURES;
+    *list = (input_list){.call = call,
+                         .wanted = call->frames           ? WANT_STREAMS
+                                   : call->raw_size.width ? WANT_RAW_FRAMES
+                                                          : WANT_PICTURES};
     file_set left_out = {0};
     struct stat output;
     if (call->output && stat(call->output, &output) == 0) file_set_add(&left_out, &output);
     for (size_t i = 0; i < call->input_count; i++) add_argument(list, call->inputs[i], &left_out);
     file_set_free(&left_out);
+    name_unreadable(list);
     if (list->count == 0)
-        complain("no %s files found (%zu other file%s skipped)", kinds[list->wanted], list->skipped,
+        complain("no %s found (%zu other file%s skipped)", name_of_wanted(list), list->skipped,
                  plural(list->skipped));
     return list->count > 0;
 }

@@ -11,16 +11,25 @@ typedef struct input {
     char *path;
     const char *relative; /* the end of `path`: below the folder named, or the file's own name */
     char *output;         /* its path, in a command that writes */
-    char *error;          /* why it failed before it was read; else null */
-    void *piped;          /* the contents of a pipe, which can be read only once */
-    size_t size;          /* 0 for a pipe of raw frames, which is read as it is converted */
+    char *error;          /* why it failed or was skipped before it was read; else null */
+    enum { SKIP_NOT, SKIP_QUIETLY, SKIP_WITH_WARNING } skip;
+    void *piped; /* the contents of a pipe, which can be read only once */
+    size_t size; /* 0 for a pipe of frames, which is read as it is converted */
 } input;
+
+enum { MOST_CODECS = 32 };
 
 typedef struct input_list {
     input *items; /* in the order of the arguments, and by name within a folder */
     size_t count, capacity;
     size_t skipped; /* files in folders that are of no kind wanted, nor named as if they were */
-    enum { WANT_JPEGS, WANT_PICTURES, WANT_FRAMES } wanted;
+    enum { WANT_PICTURES, WANT_RAW_FRAMES, WANT_STREAMS } wanted;
+    const options *call;
+    /* By codec: those of the skipped that are pictures which this build cannot read. */
+    struct {
+        size_t count;
+        char *example;
+    } unreadable[MOST_CODECS];
     uint64_t bytes;
     file_set files;
 } input_list;
@@ -32,17 +41,19 @@ bool inputs_find(const options *call, input_list *list);
 
 void inputs_free(input_list *list);
 
-/* Reads the first `size` bytes, at most file->size. Returns null, or why it could not. */
+/* Reads the first `size` bytes, at most file->size. Returns null, or why it could not, as
+ * when the file is no longer of that size. */
 const char *input_read(const input *file, void *buffer, size_t size);
+
+/* By its first bytes. */
+jp_codec input_codec(const input *file);
 
 /* What follows the last dot of a file's name; null if it has no extension. */
 const char *path_extension(const char *path);
 
 bool is_named_like_raw(const char *path);
 
-/* Returns fewer than `size` bytes only at the end of the file, and -1 on an error. */
-ssize_t read_fully(int descriptor, uint8_t *buffer, size_t size);
-
 bool is_folder(const char *path);
+bool is_regular_file(const char *path);
 
 #endif

@@ -24,9 +24,9 @@ void print_problem(FILE *stream, const char *path, jp_status status, const char 
     fputc('\n', stream);
 }
 
-static bool is_earlier_report(char *path) {
+static bool is_earlier_report(char *path, size_t size) {
     char start[sizeof REPORT_START] = "";
-    return !input_read(&(input){.path = path}, start, sizeof start - 1) &&
+    return !input_read(&(input){.path = path, .size = size}, start, sizeof start - 1) &&
            strcmp(start, REPORT_START) == 0;
 }
 
@@ -35,7 +35,8 @@ static const char *report_obstacle(const options *call, const input_list *inputs
     struct stat status;
     if (stat(call->report, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
     if (file_set_has(&inputs->files, &status)) return "it is an input";
-    if (call->overwrite || status.st_size == 0 || is_earlier_report((char *)call->report))
+    if (call->overwrite || status.st_size == 0 ||
+        is_earlier_report((char *)call->report, (size_t)status.st_size))
         return NULL;
     return "it exists and is not a report; --overwrite replaces it";
 }
@@ -63,13 +64,21 @@ static void report_field(FILE *report, const char *name, const char *value) {
     print_json_string(report, value);
 }
 
+/* One that was skipped has failed only in that no stage takes it. */
+static jp_status status_to_tell(const picture *item) {
+    if (item->file->skip == SKIP_NOT) return item->status;
+    return item->file->skip == SKIP_WITH_WARNING ? JP_WARNING : JP_OK;
+}
+
 /* Flushed line by line, so that an interrupted run leaves whole lines. */
 static void report_picture(journal *log, const picture *item) {
     FILE *report = log->report;
     fputs(REPORT_START, report);
     print_json_string(report, item->file->path);
-    report_field(report, "output", item->status < 0 ? NULL : item->file->output);
-    report_field(report, "status", status_word(item->status));
+    bool is_quiet = item->file->skip == SKIP_QUIETLY;
+    report_field(report, "output",
+                 item->status >= 0 || item->keeps_output || is_quiet ? item->file->output : NULL);
+    report_field(report, "status", is_quiet ? "skipped" : status_word(status_to_tell(item)));
     report_field(report, "message", item->message ? item->message : "");
     report_field(report, "device", log->device);
     report_field(report, "route", item->route == JP_ROUTE_AUTO ? NULL : jp_route_name(item->route));
@@ -104,21 +113,30 @@ static void draw_bar(journal *log) {
 }
 
 void journal_record(journal *log, const picture *item, size_t frames) {
+    jp_status status = status_to_tell(item);
     log->done++;
-    log->errors += item->status < 0;
-    log->warnings += item->status == JP_WARNING;
-    if (item->status >= 0) {
+    log->left_alone += item->file->skip != SKIP_NOT;
+    log->errors += status < 0;
+    log->warnings += status == JP_WARNING;
+    if (item->status >= 0 || item->keeps_output) {
         log->by_route[item->route]++;
         log->frames += frames;
         log->pixels += frames * item->pixels;
     }
-    if (item->status != JP_OK || log->report == stdout) erase_bar(log);
-    if (item->status != JP_OK) {
-        print_problem(log->problems, item->file->path, item->status, item->message);
+    if (status != JP_OK || log->report == stdout) erase_bar(log);
+    if (status != JP_OK) {
+        print_problem(log->problems, item->file->path, status, item->message);
         fflush(log->problems);
     }
     if (log->report) report_picture(log, item);
     draw_bar(log);
+}
+
+void journal_record_frame(journal *log, const picture *frame) {
+    char *place = new_string("%s: frame %ju", frame->file->path, (uintmax_t)frame->number);
+    erase_bar(log);
+    print_problem(log->problems, place, frame->status, frame->message);
+    free(place);
 }
 
 static void print_routes(const journal *log) {
@@ -134,14 +152,15 @@ static void print_routes(const journal *log) {
 void journal_summarize(journal *log) {
     erase_bar(log);
     if (log->call->quiet) return;
-    size_t good = log->done - log->errors, skipped = log->inputs->skipped;
+    size_t good = log->done - log->errors - log->left_alone, skipped = log->inputs->skipped;
     double seconds = seconds_now() - log->started;
     fprintf(stderr, "%s %zu of %zu image%s in %.2f s on %s (%.1f images/s, %.1f MP/s)", log->verb,
-            good, log->done, plural(log->done), seconds, log->device, (double)log->frames / seconds,
-            (double)log->pixels * 1e-6 / seconds);
+            good, log->inputs->count, plural(log->inputs->count), seconds, log->device,
+            (double)log->frames / seconds, (double)log->pixels * 1e-6 / seconds);
     print_routes(log);
-    if (log->call->raw_size.width)
+    if (log->inputs->wanted != WANT_PICTURES)
         fprintf(stderr, "; %zu frame%s", log->frames, plural(log->frames));
+    if (log->left_alone) fprintf(stderr, "; %zu left alone", log->left_alone);
     if (log->warnings) fprintf(stderr, "; %zu warning%s", log->warnings, plural(log->warnings));
     if (log->errors) fprintf(stderr, "; %zu failed", log->errors);
     if (skipped) fprintf(stderr, "; %zu other file%s skipped", skipped, plural(skipped));

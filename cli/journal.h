@@ -15,7 +15,7 @@ typedef struct journal {
     const char *device;
     FILE *report;
     int report_error; /* errno of its first failed write */
-    size_t done, frames, warnings, errors, by_route[ROUTE_COUNT];
+    size_t done, left_alone, frames, warnings, errors, by_route[ROUTE_COUNT];
     uint64_t pixels;
     double started, bar_drawn; /* bar_drawn is 0 while no bar shows */
     bool has_bar;
@@ -24,8 +24,11 @@ typedef struct journal {
 /* Opens the report, if there is one. Returns 0, or complains and returns the exit status. */
 int journal_open(journal *log, const options *call, const input_list *inputs);
 
-/* `frames` is 1, except for raw input. */
+/* `frames` is 1, except for a stream. */
 void journal_record(journal *log, const picture *item, size_t frames);
+
+/* A line for a frame of a stream that has a warning or an error. */
+void journal_record_frame(journal *log, const picture *frame);
 
 /* Prints the closing line. */
 void journal_summarize(journal *log);

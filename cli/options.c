@@ -8,6 +8,7 @@
 #include <getopt.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_THREADS = 1024, MAX_BATCH = 65536, MAX_SECONDS = 86400, DEFAULT_MAX_PIXELS = 1 << 28 };
 
@@ -16,39 +17,49 @@ enum {
     OPTION_HELP = 'h',
     OPTION_OUTPUT = 'o',
     OPTION_QUIET = 'q',
-    OPTION_BATCH = UCHAR_MAX + 1,
+    OPTION_BACKGROUND = UCHAR_MAX + 1,
+    OPTION_BATCH,
     OPTION_CROP,
     OPTION_DEVICE,
     OPTION_EIGHT_BIT,
     OPTION_FILTER,
     OPTION_FIT,
     OPTION_FORMAT,
+    OPTION_FORMATS,
+    OPTION_FRAMES,
     OPTION_JSON,
+    OPTION_LOSSLESS,
+    OPTION_MATRIX,
     OPTION_MAX_PIXELS,
     OPTION_MAX_SCANS,
     OPTION_MEMORY,
     OPTION_MIRROR,
     OPTION_NO_ANTIALIAS,
     OPTION_NO_ORIENT,
+    OPTION_OPTIMIZE,
+    OPTION_OUTPUT_MATRIX,
+    OPTION_OUTPUT_RANGE,
     OPTION_OVERWRITE,
+    OPTION_PROGRESSIVE,
+    OPTION_QUALITY,
+    OPTION_RANGE,
+    OPTION_RAW_FORMAT,
     OPTION_RAW_SIZE,
     OPTION_REPORT,
     OPTION_RESIZE,
+    OPTION_RESTART,
     OPTION_ROTATE,
     OPTION_ROUTE,
     OPTION_SCALE,
     OPTION_SECONDS,
+    OPTION_SKIP_EXISTING,
     OPTION_STRICT,
     OPTION_STRIP,
+    OPTION_STRIP_LOCATION,
+    OPTION_SUBSAMPLING,
     OPTION_THREADS,
     OPTION_THRESHOLD,
-    OPTION_VERSION,
-    FIRST_JPEG_OPTION, /* from here on, only JPEG output takes them */
-    OPTION_OPTIMIZE = FIRST_JPEG_OPTION,
-    OPTION_PROGRESSIVE,
-    OPTION_QUALITY,
-    OPTION_RESTART,
-    OPTION_SUBSAMPLING
+    OPTION_VERSION
 };
 
 enum {
@@ -66,6 +77,7 @@ typedef struct option_rule {
 
 static const option_rule rules[] = {
     {"8-bit", OPTION_EIGHT_BIT, COMMAND_CONVERT, NULL},
+    {"background", OPTION_BACKGROUND, COMMAND_CONVERT, "white, black, gray, #RRGGBB or R,G,B"},
     {"batch", OPTION_BATCH, COMMAND_BENCH, "a number from 1 to 65536"},
     {"crop", OPTION_CROP, COMMAND_CONVERT | COMMAND_BENCH, "WxH+X+Y, such as 640x480+10+20"},
     {"device", OPTION_DEVICE, DECODING, "auto, cpu, cuda[:N] or opencl[:N]"},
@@ -73,8 +85,12 @@ static const option_rule rules[] = {
      "nearest, box, bilinear, hamming, bicubic or lanczos"},
     {"fit", OPTION_FIT, COMMAND_CONVERT, "WxH, such as 512x512"},
     {"format", OPTION_FORMAT, COMMAND_CONVERT, FORMAT_NAMES},
+    {"formats", OPTION_FORMATS, DECODING | COMMAND_INFO, "all, or a list such as jpeg,png,webp"},
+    {"frames", OPTION_FRAMES, COMMAND_CONVERT, NULL},
     {"help", OPTION_HELP, EVERY_COMMAND, NULL},
     {"json", OPTION_JSON, COMMAND_INFO | COMMAND_BENCH, NULL},
+    {"lossless", OPTION_LOSSLESS, COMMAND_CONVERT, NULL},
+    {"matrix", OPTION_MATRIX, COMMAND_CONVERT, "bt601, bt709 or bt2020"},
     {"max-pixels", OPTION_MAX_PIXELS, DECODING, "a whole number above 0"},
     {"max-scans", OPTION_MAX_SCANS, DECODING, "a whole number above 0"},
     {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
@@ -83,10 +99,14 @@ static const option_rule rules[] = {
     {"no-orient", OPTION_NO_ORIENT, DECODING, NULL},
     {"optimize", OPTION_OPTIMIZE, COMMAND_CONVERT, NULL},
     {"output", OPTION_OUTPUT, COMMAND_CONVERT, "a file, a folder or -"},
+    {"output-matrix", OPTION_OUTPUT_MATRIX, COMMAND_CONVERT, "bt601, bt709 or bt2020"},
+    {"output-range", OPTION_OUTPUT_RANGE, COMMAND_CONVERT, "limited or full"},
     {"overwrite", OPTION_OVERWRITE, REPORTING, NULL},
     {"progressive", OPTION_PROGRESSIVE, COMMAND_CONVERT, NULL},
     {"quality", OPTION_QUALITY, COMMAND_CONVERT, "a number from 1 to 100"},
     {"quiet", OPTION_QUIET, REPORTING, NULL},
+    {"range", OPTION_RANGE, COMMAND_CONVERT, "limited or full"},
+    {"raw-format", OPTION_RAW_FORMAT, COMMAND_CONVERT, RAW_FORMAT_NAMES},
     {"raw-size", OPTION_RAW_SIZE, COMMAND_CONVERT, "WxH, such as 1920x1080"},
     {"report", OPTION_REPORT, REPORTING, "a file or -"},
     {"resize", OPTION_RESIZE, COMMAND_CONVERT, "WxH, such as 1280x720"},
@@ -95,8 +115,10 @@ static const option_rule rules[] = {
     {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
     {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
     {"seconds", OPTION_SECONDS, COMMAND_BENCH, "a number from 0 to 86400"},
+    {"skip-existing", OPTION_SKIP_EXISTING, COMMAND_CONVERT, NULL},
     {"strict", OPTION_STRICT, DECODING, NULL},
     {"strip", OPTION_STRIP, COMMAND_CONVERT, NULL},
+    {"strip-location", OPTION_STRIP_LOCATION, COMMAND_CONVERT, NULL},
     {"subsampling", OPTION_SUBSAMPLING, COMMAND_CONVERT, "444, 422, 420, 440, 411, 410 or gray"},
     {"threads", OPTION_THREADS, DECODING, "a number from 1 to 1024"},
     {"threshold", OPTION_THRESHOLD, COMMAND_CONVERT,
@@ -107,6 +129,13 @@ static const option_rule rules[] = {
 /* Returns false for a value that the option cannot take. */
 static bool apply_value(int code, const char *value, options *parsed) {
     switch (code) {
+    case OPTION_BACKGROUND: return parse_color(value, &parsed->decode.background);
+    case OPTION_FORMATS: return parse_codecs(value, &parsed->decode.codecs);
+    case OPTION_MATRIX: return parse_matrix(value, &parsed->input_yuv.matrix);
+    case OPTION_RANGE: return parse_range(value, &parsed->input_yuv.range);
+    case OPTION_OUTPUT_MATRIX: return parse_matrix(value, &parsed->output_yuv.matrix);
+    case OPTION_OUTPUT_RANGE: return parse_range(value, &parsed->output_yuv.range);
+    case OPTION_RAW_FORMAT: return is_raw(parsed->raw_format = output_format_named(value));
     case OPTION_BATCH: return parse_small_count(value, MAX_BATCH, &parsed->batch);
     case OPTION_CROP: return parse_crop(value, &parsed->crop);
     case OPTION_FILTER: return parse_filter(value, &parsed->filter);
@@ -137,6 +166,10 @@ static bool apply_value(int code, const char *value, options *parsed) {
 static void apply_switch(int code, options *parsed) {
     switch (code) {
     case OPTION_EIGHT_BIT: parsed->eight_bit = true; break;
+    case OPTION_FRAMES: parsed->frames = true; break;
+    case OPTION_LOSSLESS: parsed->encoding.lossless = true; break;
+    case OPTION_SKIP_EXISTING: parsed->skip_existing = true; break;
+    case OPTION_STRIP_LOCATION: parsed->encoding.strip |= JP_METADATA_LOCATION; break;
     case OPTION_HELP: parsed->help = true; break;
     case OPTION_JSON: parsed->json = true; break;
     case OPTION_NO_ANTIALIAS: parsed->no_antialias = true; break;
@@ -154,6 +187,31 @@ static void apply_switch(int code, options *parsed) {
 static const option_rule *rule_for(int code) {
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].code == code) return &rules[i];
+    return NULL;
+}
+
+_Static_assert(COUNT_OF(rules) <= 64, "`given` has a bit for each");
+
+static uint64_t bit_of(const option_rule *rule) {
+    return (uint64_t)1 << (rule - rules);
+}
+
+static bool is_given(const options *parsed, int code) {
+    return parsed->given & bit_of(rule_for(code));
+}
+
+static bool is_number(const char *text) {
+    return text && *text && text[strspn(text, "0123456789")] == '\0';
+}
+
+/* As in `-q 80` and `-q80`, which other programs take. Returns the number, or null. */
+static const char *quality_after_q(int argc, char **argv) {
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        if (strncmp(argv[i], "-q", 2) != 0) continue;
+        if (is_number(argv[i] + 2)) return argv[i] + 2;
+        if (!argv[i][2] && is_number(argv[i + 1]) && access(argv[i + 1], F_OK) != 0)
+            return argv[i + 1];
+    }
     return NULL;
 }
 
@@ -189,7 +247,9 @@ static int parse_flags(command_id command, int argc, char **argv, options *parse
         if (typed) return wrong_call("unknown option %s; did you mean --%s?", typed, rule->name);
         if (!(rule->commands & command))
             return wrong_call("%s does not take --%s", argv[0], rule->name);
-        if (code >= FIRST_JPEG_OPTION) parsed->jpeg_option = rule->name;
+        if (rule->value && parsed->given & bit_of(rule))
+            complain("warning: --%s is given more than once; the last counts", rule->name);
+        parsed->given |= bit_of(rule);
         if (!rule->value)
             apply_switch(code, parsed);
         else if (!apply_value(code, optarg, parsed))
@@ -211,6 +271,55 @@ static int check_inputs(command_id command, const char *name, const options *par
     return standard_inputs > 1 ? wrong_call("standard input can be read only once") : 0;
 }
 
+static int check_combinations(const options *parsed) {
+    static const int exclusive[][2] = {{OPTION_RESIZE, OPTION_FIT},
+                                       {OPTION_FRAMES, OPTION_RAW_SIZE},
+                                       {OPTION_FRAMES, OPTION_FORMATS},
+                                       {OPTION_OVERWRITE, OPTION_SKIP_EXISTING},
+                                       {OPTION_LOSSLESS, OPTION_QUALITY}};
+    for (size_t i = 0; i < COUNT_OF(exclusive); i++)
+        if (is_given(parsed, exclusive[i][0]) && is_given(parsed, exclusive[i][1]))
+            return wrong_call("give --%s or --%s, not both", rule_for(exclusive[i][0])->name,
+                              rule_for(exclusive[i][1])->name);
+    if (is_given(parsed, OPTION_RAW_FORMAT) && !is_given(parsed, OPTION_RAW_SIZE))
+        return wrong_call("--raw-format needs --raw-size; --format names the output's format");
+    return 0;
+}
+
+static void fill_in_defaults(options *parsed) {
+    if (!parsed->raw_format) parsed->raw_format = raw_rgb_format;
+    if (!is_given(parsed, OPTION_OUTPUT_MATRIX))
+        parsed->output_yuv.matrix = parsed->input_yuv.matrix;
+    if (!is_given(parsed, OPTION_OUTPUT_RANGE)) parsed->output_yuv.range = parsed->input_yuv.range;
+    bool reads_all = parsed->command & (COMMAND_CONVERT | COMMAND_INFO) && !parsed->frames;
+    if (!parsed->decode.codecs)
+        parsed->decode.codecs = reads_all ? JP_ALL_CODECS : JP_CODEC_BIT(JP_CODEC_JPEG);
+}
+
+int options_check_format(const options *call, const output_format *format) {
+    const bool jpeg = format->codec == JP_CODEC_JPEG, webp = format->codec == JP_CODEC_WEBP;
+    const bool yuv = is_yuv(format->layout), any_yuv = yuv || is_yuv(call->raw_format->layout);
+    const struct {
+        int code;
+        bool suits;
+        const char *use;
+    } uses[] = {{OPTION_QUALITY, jpeg || webp, "JPEG output or WebP"},
+                {OPTION_OPTIMIZE, jpeg || webp, "JPEG output or WebP"},
+                {OPTION_PROGRESSIVE, jpeg, "JPEG output"},
+                {OPTION_RESTART, jpeg, "JPEG output"},
+                {OPTION_SUBSAMPLING, jpeg, "JPEG output"},
+                {OPTION_LOSSLESS, webp, "WebP output"},
+                {OPTION_RANGE, any_yuv, "raw frames of YUV"},
+                {OPTION_MATRIX, any_yuv, "raw frames of YUV"},
+                {OPTION_OUTPUT_RANGE, yuv, "raw frames of YUV"},
+                {OPTION_OUTPUT_MATRIX, yuv, "raw frames of YUV"}};
+    for (size_t i = 0; i < COUNT_OF(uses); i++)
+        if (!uses[i].suits && is_given(call, uses[i].code))
+            return wrong_call("--%s is for %s, not %s", rule_for(uses[i].code)->name, uses[i].use,
+                              format->extensions[0]);
+    return 0;
+}
+
 static uint32_t usable_cores(void) {
     unsigned cores = core_count();
     return cores < MAX_THREADS ? cores : MAX_THREADS;
@@ -223,14 +332,21 @@ int options_parse(command_id command, int argc, char **argv, options *parsed) {
                     .device = "auto",
                     .max_pixels = DEFAULT_MAX_PIXELS},
         .decode = {.struct_size = sizeof parsed->decode},
+        .input_yuv = {.struct_size = sizeof parsed->input_yuv, .range = JP_YUV_LIMITED_RANGE},
+        .output_yuv = {.struct_size = sizeof parsed->output_yuv},
         .scale = 1,
         .seconds = 2,
     };
     parsed->context.threads = usable_cores();
+    const char *quality = command == COMMAND_CONVERT ? quality_after_q(argc, argv) : NULL;
+    if (quality)
+        return wrong_call("-q is --quiet, and takes no number; did you mean --quality %s?",
+                          quality);
     int status = parse_flags(command, argc, argv, parsed);
     if (status || parsed->help || parsed->version) return status;
-    if (parsed->resize.width && parsed->fit.width)
-        return wrong_call("give --resize or --fit, not both");
+    status = check_combinations(parsed);
+    if (status) return status;
+    fill_in_defaults(parsed);
     parsed->inputs = argv + optind;
     parsed->input_count = (size_t)(argc - optind);
     return check_inputs(command, argv[0], parsed);

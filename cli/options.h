@@ -31,7 +31,9 @@ typedef struct options {
     jp_context_options context;  /* `device`, `threads` and `max_pixels` are always set */
     jp_decode_options decode;
     jp_encoding encoding;
-    const char *jpeg_option; /* the name of one that only JPEG output takes; else null */
+    uint64_t given;                  /* a bit for each option's place in its table */
+    const output_format *raw_format; /* of raw input; RGB for any other */
+    jp_convert_options input_yuv, output_yuv;
     dimensions raw_size, resize, fit;
     jp_filter filter;
     double degrees;
@@ -41,12 +43,16 @@ typedef struct options {
     uint32_t scale; /* the divisor */
     uint32_t batch; /* 0 when not given */
     double seconds;
-    bool no_antialias, eight_bit, strip, overwrite, json, quiet, help, version;
+    bool no_antialias, eight_bit, strip, frames, overwrite, skip_existing, json, quiet, help,
+        version;
 } options;
 
 /* Parses what follows the command, whose name is argv[0]. Returns 0, or complains and returns
  * EXIT_WRONG_CALL. */
 int options_parse(command_id command, int argc, char **argv, options *parsed);
+
+/* The same for options that the output's format has no use for. */
+int options_check_format(const options *call, const output_format *format);
 
 /* Whether a path is "-", which names standard input or output. */
 bool is_standard_stream(const char *path);

@@ -4,8 +4,10 @@
 #include "support.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,6 +25,7 @@ static struct {
     file_set written;
     bool overwrite;
     sigset_t fatal_signals;
+    atomic_bool has_lost_standard_output;
 } outputs = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 /* Keeps the lock, so that no other file appears before the process ends. */
@@ -114,6 +117,10 @@ static bool make_folders(char *path) {
     return true;
 }
 
+bool is_temporary_name(const char *name) {
+    return fnmatch(".jetpeg-*.tmp", name, 0) == 0;
+}
+
 /* Returns 0 or an errno value. mkstemp would not do: it ignores the umask. */
 static int create_temporary(output_file *file) {
     int folder_length = (int)(basename(file->target) - file->target);
@@ -149,6 +156,14 @@ static void release(output_file *file) {
     *file = (output_file){0};
 }
 
+/* A file that is replaced is no more open to others than it was. Its group's rights go with the
+ * group, which only some may set. */
+static void keep_access(int descriptor, const struct stat *old) {
+    bool has_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                     fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    fchmod(descriptor, old->st_mode & (has_group ? 0777 : 0707));
+}
+
 /* Returns 0 or an errno value. */
 static int open_stream(output_file *file, const char *path) {
     struct stat status;
@@ -159,7 +174,9 @@ static int open_stream(output_file *file, const char *path) {
     }
     /* A link stays a link, and its file is replaced: /dev/stdout is one. */
     file->target = exists ? realpath(path, NULL) : new_string("%s", path);
-    return file->target ? create_temporary(file) : errno;
+    int error = file->target ? create_temporary(file) : errno;
+    if (exists && file->stream) keep_access(fileno(file->stream), &status);
+    return error;
 }
 
 const char *output_file_open(output_file *file, const char *path) {
@@ -178,9 +195,17 @@ const char *output_file_open(output_file *file, const char *path) {
     return NULL;
 }
 
-const char *output_file_add(output_file *file, const output_format *format,
-                            const struct picture *item) {
-    return format->write(file->stream, item) && fflush(file->stream) == 0 ? NULL : strerror(errno);
+const char *output_file_add(output_file *file, const picture *item) {
+    bool written = item->encoded.data
+                       ? fwrite(item->encoded.data, item->encoded.size, 1, file->stream) == 1
+                       : write_raw(file->stream, &item->image);
+    if (written && fflush(file->stream) == 0) return NULL;
+    if (file->stream == stdout) outputs.has_lost_standard_output = true;
+    return strerror(errno);
+}
+
+bool standard_output_has_failed(void) {
+    return outputs.has_lost_standard_output;
 }
 
 const char *output_file_close(output_file *file, bool keep) {
@@ -198,11 +223,10 @@ const char *output_file_close(output_file *file, bool keep) {
     return problem;
 }
 
-const char *output_file_write(const char *path, const output_format *format,
-                              const struct picture *item) {
+const char *output_file_write(const char *path, const picture *item) {
     output_file file;
     const char *problem = output_file_open(&file, path);
-    if (!problem) problem = output_file_add(&file, format, item);
+    if (!problem) problem = output_file_add(&file, item);
     const char *closing = output_file_close(&file, !problem);
     return problem ? problem : closing;
 }

@@ -6,7 +6,7 @@
 #define CLI_OUTPUT_FILE_H
 
 #include "file_set.h"
-#include "formats.h"
+#include "picture.h"
 
 #include <sys/queue.h>
 
@@ -20,6 +20,12 @@ void output_files_reserve(const struct stat *file);
 /* Why `path` may not be written, or null. */
 const char *output_file_obstacle(const char *path);
 
+/* Whether a name is that of a temporary file, which a run that was killed can leave. */
+bool is_temporary_name(const char *name);
+
+/* Once it has, nothing more can reach it, and the job ends. */
+bool standard_output_has_failed(void);
+
 typedef struct output_file {
     FILE *stream; /* null unless it is open */
     char *buffer;
@@ -31,14 +37,12 @@ typedef struct output_file {
 
 /* Makes the folders that lead to `path`. `file` may not move until it is closed. */
 const char *output_file_open(output_file *file, const char *path);
-const char *output_file_add(output_file *file, const output_format *format,
-                            const struct picture *item);
+const char *output_file_add(output_file *file, const picture *item);
 
 /* Gives the file its name, or removes it unless `keep` is set. Does nothing if it is not open. */
 const char *output_file_close(output_file *file, bool keep);
 
 /* All three, for a file of one picture. */
-const char *output_file_write(const char *path, const output_format *format,
-                              const struct picture *item);
+const char *output_file_write(const char *path, const picture *item);
 
 #endif

@@ -1,9 +1,9 @@
 #include "output_names.h"
 
+#include "namesakes.h"
 #include "output_file.h"
 #include "support.h"
 
-#include <search.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,7 +46,7 @@ static int choose_kind(const options *call, destination *to) {
     if (call->input_count > 1 || ends_with_slash(first) || is_folder(first) ||
         ends_with_slash(to->path) || is_folder(to->path)) {
         to->kind = TO_FOLDER;
-        to->numbered = call->raw_size.width && !(to->format->holds & HOLDS_FRAMES);
+        to->numbered = (call->raw_size.width || call->frames) && !to->format->holds_frames;
         return check_folder(call);
     }
     to->kind = TO_FILE;
@@ -55,11 +55,10 @@ static int choose_kind(const options *call, destination *to) {
 
 int destination_choose(const options *call, destination *to) {
     if (!call->output) return wrong_call("convert needs -o OUTPUT; see jetpeg --help");
-    *to = (destination){.path = call->output, .format = call->format ? call->format : jpeg_format};
+    *to =
+        (destination){.path = call->output, .format = call->format ? call->format : default_format};
     int status = choose_kind(call, to);
-    if (status || !call->jpeg_option || to->format == jpeg_format) return status;
-    return wrong_call("--%s is for JPEG output, not %s", call->jpeg_option,
-                      to->format->extensions[0]);
+    return status ? status : options_check_format(call, to->format);
 }
 
 static char *output_path(const destination *to, const input *file) {
@@ -78,30 +77,21 @@ char *frame_output(const input *file, size_t number) {
     return new_string("%.*s-%06zu%s", stem_length, file->output, number, dot);
 }
 
-static int compare_outputs(const void *left, const void *right) {
-    return strcmp(((const input *)left)->output, ((const input *)right)->output);
-}
-
-static void keep(void *file) {
-    (void)file;
-}
-
-/* Clashes are settled here, not as files are written, so that the earlier input always wins. */
-void destination_assign(const destination *to, input_list *inputs) {
-    void *owners = NULL;
-    for (size_t i = 0; i < inputs->count; i++) {
-        input *file = &inputs->items[i];
+/* Clashes are settled here, not as files are written, so that the outcome is always the same. */
+void destination_assign(const destination *to, input_list *inputs, const options *call) {
+    for (size_t i = 0; i < inputs->count; i++)
+        if (!inputs->items[i].error) inputs->items[i].output = output_path(to, &inputs->items[i]);
+    if (to->kind == TO_FOLDER) namesakes_settle(inputs, call);
+    for (input *file = inputs->items; file < inputs->items + inputs->count; file++) {
         if (file->error) continue;
-        file->output = output_path(to, file);
-        const input *owner = file;
-        if (to->kind == TO_FOLDER)
-            owner = *(const input **)must_have(tsearch(file, &owners, compare_outputs));
+        if (call->skip_existing && to->kind != TO_STANDARD_OUTPUT &&
+            is_regular_file(file->output)) {
+            if (to->numbered) continue; /* each frame decides for itself */
+            file->skip = SKIP_QUIETLY, file->error = new_string("its output exists");
+            inputs->bytes -= file->size;
+            continue;
+        }
         const char *obstacle = output_file_obstacle(file->output);
-        if (owner != file)
-            file->error =
-                new_string("cannot write %s: it is the output of %s", file->output, owner->path);
-        else if (obstacle)
-            file->error = new_string("cannot write %s: %s", file->output, obstacle);
+        if (obstacle) file->error = new_string("cannot write %s: %s", file->output, obstacle);
     }
-    tdestroy(owners, keep);
 }

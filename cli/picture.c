@@ -5,9 +5,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 picture picture_of(const input *file, jp_memory memory) {
-    picture item = {.file = file, .image = {.memory = memory}};
+    picture item = {.file = file, .size = file->size, .image = {.memory = memory}};
     if (file->error) picture_fail(&item, new_string("%s", file->error));
     return item;
 }
@@ -23,19 +25,23 @@ bool picture_check(picture *item, jp_status status) {
     return status >= 0;
 }
 
-bool is_jpeg(const picture *item) {
-    return item->compressed && !item->format;
+void picture_warn(picture *item, char *message) {
+    char *all = item->status == JP_WARNING ? new_string("%s; %s", item->message, message)
+                                           : new_string("%s", message);
+    free(message);
+    free(item->message);
+    item->message = all, item->status = JP_WARNING;
 }
 
-size_t image_bytes(const jp_image *image) {
-    jp_extent extent = jp_image_extent(image, 0);
-    return extent.row_bytes * extent.rows;
-}
-
-static void choose_samples(jp_image *image, const jp_info *info, bool has_alpha, unsigned holds) {
+static void choose_samples(jp_image *image, const jp_info *info, jp_background background,
+                           unsigned holds) {
+    bool is_tinted = info->has_alpha &&
+                     (background.red != background.green || background.red != background.blue);
     image->format = JP_FORMAT_RGB;
-    if (holds & HOLDS_GRAY && info->components - has_alpha == 1) image->format = JP_FORMAT_GRAY;
-    if (holds & HOLDS_ALPHA && has_alpha) image->format = JP_FORMAT_RGBA;
+    if (holds & HOLDS_GRAY && info->color_space == JP_COLOR_GRAY && !is_tinted)
+        image->format = JP_FORMAT_GRAY;
+    if (holds & HOLDS_ALPHA && info->has_alpha && !background.enabled)
+        image->format = JP_FORMAT_RGBA;
     image->bit_depth = holds & HOLDS_PRECISION ? info->precision : 8;
     image->sample = image->bit_depth > 8 ? JP_SAMPLE_U16 : JP_SAMPLE_U8;
 }
@@ -52,78 +58,70 @@ void picture_limit(picture *item, uint32_t width, uint32_t height, const options
                  new_string("%ux%u is over the limit of %" PRIu64 " pixels", width, height, limit));
 }
 
-void picture_describe(picture *item, const jp_info *info, const options *call, unsigned holds) {
+void picture_describe_raw(picture *item, const options *call) {
     jp_rect crop = call->crop;
-    if ((uint64_t)crop.x + crop.width > info->width ||
-        (uint64_t)crop.y + crop.height > info->height)
-        picture_fail(
-            item, new_string("the crop lies outside the %ux%u image", info->width, info->height));
+    dimensions size = call->raw_size;
+    if ((uint64_t)crop.x + crop.width > size.width || (uint64_t)crop.y + crop.height > size.height)
+        picture_fail(item,
+                     new_string("the crop lies outside the %ux%u image", size.width, size.height));
     if (call->scale > 1) picture_fail(item, new_string("--scale works only on JPEG files"));
-    picture_limit(item, info->width, info->height, call);
+    picture_limit(item, size.width, size.height, call);
     if (item->status < 0) return;
-    item->image =
-        (jp_image){.width = info->width, .height = info->height, .memory = JP_MEMORY_PINNED};
-    choose_samples(&item->image, info, info->components % 2 == 0, holds);
+    item->size = 0, item->codec = JP_CODEC_NONE;
+    item->image = (jp_image){
+        .width = size.width, .height = size.height, .bit_depth = 8, .memory = JP_MEMORY_PINNED};
+    set_layout(&item->image, call->raw_format->layout);
     measure(item);
 }
 
 static jp_source source_of(const picture *item, const options *call) {
-    return (jp_source){.data = item->compressed,
-                       .size = item->file->size,
-                       .crop = call->crop,
-                       .scale = call->scale};
+    return (jp_source){
+        .data = item->compressed, .size = item->size, .crop = call->crop, .scale = call->scale};
 }
 
-static void take_profile(picture *item) {
-    size_t size = jp_read_icc_profile(item->compressed, item->file->size, NULL, 0);
-    if (size == 0) return;
-    item->profile = must_have(malloc(size)); /* 16 MiB at most */
-    item->profile_size =
-        jp_read_icc_profile(item->compressed, item->file->size, item->profile, size);
+static const char *cause_of_refusal(const picture *item, const options *call, jp_status status) {
+    if (status != JP_ERROR_NOT_JPEG || call->command != COMMAND_CONVERT) return jp_last_error();
+    if (is_named_like_raw(item->file->path)) return NEEDS_RAW_SIZE;
+    bool is_multipart =
+        item->size && memmem(item->compressed, MIN(item->size, 1024), "image/jpeg", 10);
+    return is_multipart ? "a multipart stream needs --frames" : jp_last_error();
 }
 
-static void describe_jpeg(picture *item, const options *call, unsigned holds) {
+void picture_describe(picture *item, const options *call, unsigned holds) {
     jp_source source = source_of(item, call);
     jp_info info;
-    if (jp_probe(source.data, source.size, &info) < 0) {
-        bool is_raw = call->command == COMMAND_CONVERT && is_named_like_raw(item->file->path);
-        picture_fail(item, new_string("%s", is_raw ? NEEDS_RAW_SIZE : jp_last_error()));
+    jp_status status = jp_probe_codecs(source.data, source.size, call->decode.codecs, &info);
+    if (status < 0) {
+        picture_fail(item, new_string("%s", cause_of_refusal(item, call, status)));
         return;
     }
-    choose_samples(&item->image, &info, false, holds);
+    item->codec = info.codec;
+    choose_samples(&item->image, &info, call->decode.background, holds);
     if (picture_check(item, jp_decode_shape(&source, &call->decode, &item->image))) measure(item);
-    item->coefficient_bytes = coefficients_to_decode(source.data, source.size, &info);
-    if (holds & HOLDS_PROFILE && !call->strip) take_profile(item);
+    item->scratch_bytes = scratch_to_decode(source.data, source.size, &info);
 }
 
 void picture_read(picture *item, const options *call, unsigned holds) {
-    const char *problem = input_read(item->file, item->compressed, item->file->size);
-    if (problem) {
+    const char *problem = input_read(item->file, item->compressed, item->size);
+    if (problem)
         picture_fail(item, new_string("%s", problem));
-        return;
-    }
-    if (call->command == COMMAND_CONVERT)
-        item->format = input_format_of(item->compressed, item->file->size);
-    if (!item->format) {
-        describe_jpeg(item, call, holds);
-        return;
-    }
-    jp_info info;
-    item->format->probe(item, &info);
-    if (item->status >= 0) picture_describe(item, &info, call, holds);
-    if (call->strip) {
-        free(item->profile);
-        item->profile = NULL;
-        item->profile_size = 0;
-    }
+    else
+        picture_describe(item, call, holds);
 }
 
-static void take_result(picture *item, const jp_image *image, const jp_result *result) {
+static void take_result(picture *item, const jp_image *image, const jp_result *result,
+                        const options *call) {
+    bool converts = call->command == COMMAND_CONVERT;
+    const char *advice =
+        converts && strstr(result->message, "JPEG frames") ? "; --frames reads all" : "";
     item->image = *image;
     item->status = result->status;
-    item->route = result->route;
+    if (item->codec == JP_CODEC_JPEG) item->route = result->route;
     free(item->message);
-    item->message = *result->message ? new_string("%s", result->message) : NULL;
+    item->message = *result->message ? new_string("%s%s", result->message, advice) : NULL;
+    if (converts && item->status >= 0 && result->dropped_alpha)
+        picture_warn(item,
+                     new_string("its transparency is dropped; --background lays it on a colour"));
 }
 
 void pictures_decode(jp_stream *stream, picture *const *items, size_t count, const options *call) {
@@ -139,7 +137,7 @@ void pictures_decode(jp_stream *stream, picture *const *items, size_t count, con
     jp_decode(stream, sources, images, results, taken, &call->decode);
     for (size_t i = 0, next = 0; i < count; i++) {
         if (items[i]->status < 0) continue;
-        take_result(items[i], &images[next], &results[next]);
+        take_result(items[i], &images[next], &results[next], call);
         next++;
     }
     free(sources);
@@ -156,7 +154,7 @@ void pictures_wait(jp_stream *stream, picture *const *items, size_t count) {
 void picture_free(picture *item) {
     jp_image_free(&item->image);
     jp_file_free(&item->encoded);
-    free(item->profile);
+    free(item->own_copy);
     free(item->message);
-    item->profile = item->message = NULL;
+    item->own_copy = item->message = NULL;
 }

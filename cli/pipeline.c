@@ -32,7 +32,8 @@ enum {
 
 typedef struct slot {
     picture item;
-    task reading, unpacking, writing;
+    task reading, writing;
+    bool is_abandoned; /* after standard output has failed */
 } slot;
 
 typedef struct load {
@@ -47,7 +48,7 @@ typedef struct pipeline {
     const destination *to;
     journal *log;
     device opened;
-    workers *readers, *unpackers, *writers;
+    workers *readers, *writers;
     size_t load_bytes, batch_bytes;
     size_t budget;     /* for held_bytes and the next batch together */
     size_t retired;    /* inputs before this one are in the journal */
@@ -61,30 +62,26 @@ static slot *slot_of(const pipeline *line, size_t index) {
 
 static void read_picture(void *shared, void *argument) {
     const pipeline *line = shared;
-    unsigned holds = line->to ? line->to->format->holds : HOLDS_GRAY | HOLDS_PRECISION;
-    picture_read(argument, line->call, line->call->eight_bit ? holds & ~HOLDS_PRECISION : holds);
+    picture_read(argument, line->call,
+                 line->to ? steps_holds(line->call, line->to->format)
+                          : HOLDS_GRAY | HOLDS_PRECISION);
     if (line->to) steps_measure(argument, line->call, line->to->format);
 }
 
-static void unpack_picture(void *shared, void *argument) {
-    const pipeline *line = shared;
-    picture *item = argument;
-    item->format->unpack(item);
-    if (item->status == JP_WARNING && line->call->decode.strict) item->status = JP_ERROR_DAMAGED;
-}
-
 static void write_picture(void *shared, void *argument) {
-    const pipeline *line = shared;
-    picture *item = argument;
+    (void)shared;
+    slot *place = argument;
+    picture *item = &place->item;
     const char *path = item->file->output;
-    const char *problem = output_file_write(path, line->to->format, item);
+    place->is_abandoned = standard_output_has_failed();
+    const char *problem = place->is_abandoned ? NULL : output_file_write(path, item);
     if (problem) picture_fail(item, new_string("cannot write %s: %s", path, problem));
 }
 
 static void retire_oldest(pipeline *line) {
     slot *oldest = slot_of(line, line->retired++);
     if (line->writers) workers_wait(line->writers, &oldest->writing);
-    journal_record(line->log, &oldest->item, 1);
+    if (!oldest->is_abandoned) journal_record(line->log, &oldest->item, 1);
     line->held_bytes -= oldest->item.pixel_bytes;
     picture_free(&oldest->item);
 }
@@ -139,23 +136,6 @@ static void start_reading(pipeline *line, load *next, size_t first) {
     }
 }
 
-/* Host threads unpack the other formats while the JPEGs are decoded. */
-static void decode_batch(pipeline *line, size_t first, picture *const *items, size_t count) {
-    picture *jpegs[LOAD_FILES];
-    size_t jpeg_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        picture *item = items[i];
-        if (item->status < 0) continue;
-        if (is_jpeg(item))
-            jpegs[jpeg_count++] = item;
-        else if (picture_check(item, jp_image_alloc(line->opened.stream, &item->image)))
-            workers_submit(line->unpackers, &slot_of(line, first + i)->unpacking, item);
-    }
-    if (jpeg_count) pictures_decode(line->opened.stream, jpegs, jpeg_count, line->call);
-    for (size_t i = 0; i < count; i++)
-        workers_wait(line->unpackers, &slot_of(line, first + i)->unpacking);
-}
-
 /* Whether it fits in --memory beside the two loads and `held_bytes`. */
 static bool fits_in_memory(const pipeline *line, footprint batch, size_t held_bytes) {
     return footprint_fits(batch, 2 * line->load_bytes + held_bytes, line->call);
@@ -182,7 +162,7 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
     }
     while (line->retired < first && !can_start(line, batch)) retire_oldest(line);
 
-    decode_batch(line, first, items, count);
+    pictures_decode(line->opened.stream, items, count, line->call);
     if (line->to)
         steps_run(line->opened.stream, items, count, line->call, line->to->format);
     else
@@ -192,7 +172,8 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
         item->pixel_bytes = item->image.owner ? image_bytes(&item->image) : item->encoded.size;
         line->held_bytes += item->pixel_bytes;
         if (line->writers && item->status >= 0)
-            workers_submit(line->writers, &slot_of(line, first + i)->writing, item);
+            workers_submit(line->writers, &slot_of(line, first + i)->writing,
+                           slot_of(line, first + i));
     }
     retire_written(line, first);
     return first + count;
@@ -201,13 +182,19 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
 static void run_loads(pipeline *line) {
     load loads[2] = {0};
     start_reading(line, &loads[0], 0);
-    for (size_t turn = 0; loads[turn].first < loads[turn].end; turn ^= 1) {
+    size_t next = 0;
+    for (size_t turn = 0; next == loads[turn].first && next < loads[turn].end; turn ^= 1) {
         const load *current = &loads[turn];
         start_reading(line, &loads[turn ^ 1], current->end);
-        for (size_t next = current->first; next < current->end;)
+        while (next < current->end && !standard_output_has_failed())
             next = run_batch(line, next, current->end);
     }
-    while (line->retired < line->inputs->count) retire_oldest(line);
+    while (line->retired < next) retire_oldest(line);
+    /* Those that were being read when the job was given up. */
+    for (; next < MAX(loads[0].end, loads[1].end); next++) {
+        workers_wait(line->readers, &slot_of(line, next)->reading);
+        picture_free(&slot_of(line, next)->item);
+    }
     for (size_t i = 0; i < COUNT_OF(loads); i++)
         if (loads[i].buffer) jp_pinned_free(line->opened.context, loads[i].buffer);
 }
@@ -219,9 +206,9 @@ static void choose_sizes(pipeline *line) {
     if (limits->memory_cap) bytes = MIN(bytes, limits->memory_cap / (BATCHES_IN_FLIGHT + 1));
     line->load_bytes = bytes / 4;
     line->budget = line->to ? BATCHES_IN_FLIGHT * bytes : 0;
-    /* Writers need less of the budget for JPEG files than for pixels, and `check` has no writers.
+    /* Writers need less of the budget for files than for pixels, and `check` has no writers.
      */
-    size_t shares = !line->to ? BATCHES_IN_FLIGHT : line->to->format == jpeg_format ? 2 : 1;
+    size_t shares = !line->to ? BATCHES_IN_FLIGHT : is_raw(line->to->format) ? 1 : 2;
     line->batch_bytes = shares * bytes;
 }
 
@@ -229,7 +216,6 @@ static void run_stages(pipeline *line) {
     unsigned threads = (unsigned)MIN(line->call->context.threads, line->inputs->count);
     line->slots = must_have(calloc(WINDOW, sizeof *line->slots));
     line->readers = workers_start(MIN(threads, MAX_READERS), read_picture, line);
-    line->unpackers = workers_start(line->to ? threads : 0, unpack_picture, line);
     /* A single writer keeps pictures that share a stream whole and in order. */
     if (line->to)
         line->writers =
@@ -237,7 +223,6 @@ static void run_stages(pipeline *line) {
     choose_sizes(line);
     run_loads(line);
     workers_stop(line->writers);
-    workers_stop(line->unpackers);
     workers_stop(line->readers);
     free(line->slots);
 }
@@ -248,7 +233,7 @@ int pipeline_run(const options *call, const input_list *inputs, const destinatio
     int status = device_open(call, inputs->bytes, &line.opened);
     if (status == 0) {
         log->device = jp_context_device(line.opened.context)->id;
-        if (call->raw_size.width)
+        if (inputs->wanted != WANT_PICTURES)
             frames_convert(line.opened.stream, call, inputs, to, log);
         else
             run_stages(&line);

@@ -6,9 +6,28 @@
 #include "transforms.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
+
+/* Whether raw frames of YUV can do without the way through RGB. */
+static bool stays_yuv(const options *call, const output_format *format) {
+    if (call->crop.width || !can_transform_yuv(call, call->raw_format->layout)) return false;
+    const jp_convert_options *from = &call->input_yuv, *to = &call->output_yuv;
+    if (format->codec == JP_CODEC_JPEG)
+        return from->matrix == JP_YUV_BT601 && from->range == JP_YUV_FULL_RANGE;
+    return is_raw(format) && format->layout != JP_FORMAT_RGB && from->matrix == to->matrix &&
+           from->range == to->range;
+}
 
 jp_memory steps_memory(const options *call, const output_format *format) {
-    return format == jpeg_format || has_transforms(call) ? JP_MEMORY_DEVICE : JP_MEMORY_PINNED;
+    bool changes_layout = is_raw(format) && format->layout != call->raw_format->layout;
+    return format->codec == JP_CODEC_JPEG || has_transforms(call) || changes_layout ||
+                   (is_yuv(call->raw_format->layout) && !stays_yuv(call, format))
+               ? JP_MEMORY_DEVICE
+               : JP_MEMORY_PINNED;
+}
+
+unsigned steps_holds(const options *call, const output_format *format) {
+    return holds_of(format) & ~(call->eight_bit ? HOLDS_PRECISION : 0);
 }
 
 /* On the CPU, which has no native stream, all kinds of memory are the same. */
@@ -16,46 +35,76 @@ static bool must_move(const step_batch *work, const picture *item, const jp_imag
     return to->memory != item->image.memory && (!work->stream || jp_stream_native(work->stream));
 }
 
-/* The decoder has already cropped a JPEG and put it in the right memory. */
-static bool shape_start(const step_batch *work, const picture *item, jp_image *to) {
-    jp_rect crop = work->call->crop;
-    if (is_jpeg(item)) return false;
-    to->memory = steps_memory(work->call, work->format);
-    if (crop.width) to->width = crop.width, to->height = crop.height;
-    return crop.width || must_move(work, item, to);
+/* The decoder has already cropped a file's picture and put it in the right memory. */
+static bool is_raw_frame(const picture *item) {
+    return !item->compressed;
 }
 
-static jp_status run_start(const step_batch *work) {
-    for (size_t i = 0; i < work->count; i++) {
+static jp_status copy_all(const step_batch *work, jp_rect crop) {
+    jp_status status = JP_OK;
+    for (size_t i = 0; status >= 0 && i < work->count; i++) {
         jp_image part = work->from[i];
-        jp_status status = JP_OK;
-        if (work->call->crop.width)
-            status = jp_image_region(&work->from[i], work->call->crop, &part);
+        if (crop.width) status = jp_image_region(&work->from[i], crop, &part);
         if (status >= 0) status = jp_image_copy(work->stream, &part, &work->to[i]);
-        if (status < 0) return status;
     }
-    return jp_stream_wait(work->stream); /* pinned memory must be idle when it is freed */
+    /* Pinned memory must be idle when it is freed. */
+    return status >= 0 && work->from->memory == JP_MEMORY_PINNED ? jp_stream_wait(work->stream)
+                                                                 : status;
+}
+
+static jp_status run_move(const step_batch *work) {
+    return copy_all(work, (jp_rect){0});
+}
+
+static bool shape_upload(const step_batch *work, const picture *item, jp_image *to) {
+    to->memory = steps_memory(work->call, work->format);
+    return is_raw_frame(item) && must_move(work, item, to);
+}
+
+static bool shape_to_rgb(const step_batch *work, const picture *item, jp_image *to) {
+    set_layout(to, JP_FORMAT_RGB);
+    return is_yuv(item->image.format) && !stays_yuv(work->call, work->format);
+}
+
+static jp_status run_to_rgb(const step_batch *work) {
+    return jp_convert(work->stream, work->from, work->to, work->count, &work->call->input_yuv);
+}
+
+static bool shape_crop(const step_batch *work, const picture *item, jp_image *to) {
+    to->width = work->call->crop.width, to->height = work->call->crop.height;
+    return is_raw_frame(item) && to->width;
+}
+
+static jp_status run_crop(const step_batch *work) {
+    return copy_all(work, work->call->crop);
+}
+
+static bool shape_to_raw(const step_batch *work, const picture *item, jp_image *to) {
+    set_layout(to, work->format->layout);
+    return is_raw(work->format) && to->format != item->image.format;
+}
+
+static jp_status run_to_raw(const step_batch *work) {
+    return jp_convert(work->stream, work->from, work->to, work->count, &work->call->output_yuv);
 }
 
 static bool shape_download(const step_batch *work, const picture *item, jp_image *to) {
     to->memory = JP_MEMORY_PINNED;
-    return work->format != jpeg_format && must_move(work, item, to);
+    return is_raw(work->format) && must_move(work, item, to);
 }
 
-static jp_status run_download(const step_batch *work) {
-    jp_status status = JP_OK;
-    for (size_t i = 0; status >= 0 && i < work->count; i++)
-        status = jp_image_copy(work->stream, &work->from[i], &work->to[i]);
-    return status;
-}
-
-/* The start, the transforms, the download, and then null. */
+/* Null after the last. */
 static const step *step_at(size_t index) {
-    static const step start = {.shape = shape_start, .run = run_start};
-    static const step download = {.shape = shape_download, .run = run_download};
-    if (index == 0) return &start;
-    if (index <= transform_count) return &transforms[index - 1];
-    return index == transform_count + 1 ? &download : NULL;
+    static const step before[] = {{NULL, shape_upload, run_move},
+                                  {NULL, shape_to_rgb, run_to_rgb},
+                                  {NULL, shape_crop, run_crop}};
+    static const step after[] = {{NULL, shape_to_raw, run_to_raw},
+                                 {NULL, shape_download, run_move}};
+    if (index < COUNT_OF(before)) return &before[index];
+    index -= COUNT_OF(before);
+    if (index < transform_count) return &transforms[index];
+    index -= transform_count;
+    return index < COUNT_OF(after) ? &after[index] : NULL;
 }
 
 /* Describes the step's result, or returns false if it has nothing to do for this picture. */
@@ -64,10 +113,10 @@ static bool plan_step(const step *next, const step_batch *work, const picture *i
     const jp_image *from = &item->image;
     *to = (jp_image){.width = from->width,
                      .height = from->height,
-                     .format = from->format,
                      .sample = from->sample,
                      .bit_depth = from->bit_depth,
                      .memory = from->memory};
+    set_layout(to, from->format);
     return !next->shape || next->shape(work, item, to);
 }
 
@@ -81,9 +130,11 @@ void steps_measure(picture *item, const options *call, const output_format *form
         if (item->status >= 0) item->pixel_bytes += image_bytes(&to);
         planned.image = to;
     }
-    if (format != jpeg_format) return;
-    size_t to_encode = coefficients_to_encode(&planned.image, &call->encoding);
-    if (to_encode > item->coefficient_bytes) item->coefficient_bytes = to_encode;
+    if (is_raw(format)) return;
+    /* A file of another codec may be as large as its pixels, and is copied once. */
+    if (format->codec != JP_CODEC_JPEG) item->pixel_bytes += 2 * image_bytes(&planned.image);
+    jp_encoding encoding = encoding_for(call, format->codec);
+    item->scratch_bytes = MAX(item->scratch_bytes, scratch_to_encode(&planned.image, &encoding));
 }
 
 /* The library refuses a whole call for one image, which must not cost the others. */
@@ -121,7 +172,7 @@ void steps_run(jp_stream *stream, picture *const *items, size_t count, const opt
                        .from = must_have(calloc(count, sizeof *work.from)),
                        .to = must_have(calloc(count, sizeof *work.to))};
     for (size_t i = 0; step_at(i); i++) run_step(step_at(i), &work, items, count);
-    if (format == jpeg_format) pictures_encode(stream, items, count, call);
+    if (!is_raw(format)) pictures_encode(stream, items, count, call, format->codec);
     pictures_wait(stream, items, count);
     free(work.items);
     free(work.from);

@@ -83,16 +83,29 @@ static jp_filter rotation_filter(jp_filter filter) {
     return filter == JP_FILTER_DEFAULT ? JP_FILTER_BICUBIC : filter;
 }
 
+static size_t end_of_same_depth(const step_batch *work, size_t first) {
+    size_t end = first;
+    while (end < work->count && work->from[end].bit_depth == work->from[first].bit_depth) end++;
+    return end;
+}
+
 static jp_status run_rotate(const step_batch *work) {
-    jp_warp_options chosen = {.struct_size = sizeof chosen,
-                              .filter = rotation_filter(work->call->filter)};
     jp_matrix *matrices = must_have(calloc(work->count, sizeof *matrices));
     jp_status status = JP_OK;
     for (size_t i = 0; status >= 0 && i < work->count; i++)
         status =
             jp_rotation_to_fit(work->call->degrees, &work->from[i], &work->to[i], &matrices[i]);
-    if (status >= 0)
-        status = jp_warp(work->stream, work->from, work->to, matrices, work->count, &chosen);
+    for (size_t first = 0, end = 0; status >= 0 && first < work->count; first = end) {
+        end = end_of_same_depth(work, first);
+        jp_background corners = work->call->decode.background;
+        float scale = (float)((1U << work->from[first].bit_depth) - 1) / UINT8_MAX;
+        jp_warp_options chosen = {
+            .struct_size = sizeof chosen,
+            .filter = rotation_filter(work->call->filter),
+            .border_value = {corners.red * scale, corners.green * scale, corners.blue * scale}};
+        status = jp_warp(work->stream, work->from + first, work->to + first, matrices + first,
+                         end - first, &chosen);
+    }
     free(matrices);
     return status;
 }
@@ -122,9 +135,8 @@ static jp_threshold_options at_depth(jp_threshold_options levels, uint32_t bit_d
 static jp_status run_threshold(const step_batch *work) {
     jp_status status = JP_OK;
     for (size_t first = 0, end = 0; status >= 0 && first < work->count; first = end) {
-        uint32_t depth = work->from[first].bit_depth;
-        while (end < work->count && work->from[end].bit_depth == depth) end++;
-        jp_threshold_options levels = at_depth(work->call->threshold, depth);
+        end = end_of_same_depth(work, first);
+        jp_threshold_options levels = at_depth(work->call->threshold, work->from[first].bit_depth);
         status =
             jp_threshold(work->stream, work->from + first, work->to + first, end - first, &levels);
     }
@@ -139,6 +151,14 @@ const step transforms[] = {
     {asks_threshold, NULL, run_threshold},
 };
 const size_t transform_count = COUNT_OF(transforms);
+
+bool can_transform_yuv(const options *call, jp_format layout) {
+    for (size_t i = 0; i < transform_count; i++)
+        if (transforms[i].is_asked(call) &&
+            (transforms[i].run != run_resize || layout == JP_FORMAT_YUYV))
+            return false;
+    return true;
+}
 
 bool has_transforms(const options *call) {
     for (size_t i = 0; i < transform_count; i++)

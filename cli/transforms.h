@@ -29,4 +29,7 @@ extern const size_t transform_count;
 
 bool has_transforms(const options *call);
 
+/* Whether all that are asked for work on frames of this layout of YUV. */
+bool can_transform_yuv(const options *call, jp_format layout);
+
 #endif

@@ -117,6 +117,58 @@ static bool take_word(const char **text, const char *word) {
     return true;
 }
 
+bool parse_matrix(const char *text, jp_yuv_matrix *matrix) {
+    static const char *const names[] = {"601", "709", "2020", NULL};
+    take_word(&text, "bt");
+    *matrix = (jp_yuv_matrix)MAX(find_word(text, names) - 1, 0);
+    return find_word(text, names);
+}
+
+bool parse_range(const char *text, jp_yuv_range *range) {
+    *range = strcmp(text, "full") == 0 ? JP_YUV_FULL_RANGE : JP_YUV_LIMITED_RANGE;
+    return *range == JP_YUV_FULL_RANGE || strcmp(text, "limited") == 0;
+}
+
+static uint32_t codec_named(const char *name) {
+    for (jp_codec codec = 0; jp_describe_codec(codec); codec++)
+        if (strcasecmp(name, jp_describe_codec(codec)->name) == 0 || is_extension_of(codec, name))
+            return JP_CODEC_BIT(codec);
+    return strcmp(name, "all") == 0 ? JP_ALL_CODECS : 0;
+}
+
+bool parse_codecs(const char *text, uint32_t *codecs) {
+    char *copy = new_string("%s", text), *rest = copy;
+    uint32_t latest = 1;
+    for (*codecs = 0; rest && latest; *codecs |= latest) latest = codec_named(strsep(&rest, ","));
+    free(copy);
+    return latest;
+}
+
+static bool parse_hexadecimal_color(const char *text, uint64_t levels[COLORS]) {
+    take_word(&text, "#");
+    size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    if (text[digits] || (digits != 3 && digits != 6)) return false;
+    unsigned long all = strtoul(text, NULL, 16);
+    for (unsigned c = 0; c < COLORS; c++)
+        levels[COLORS - 1 - c] = digits == 3 ? (all >> 4 * c & 15) * 17 : all >> 8 * c & 255;
+    return true;
+}
+
+bool parse_color(const char *text, jp_background *color) {
+    static const char *const names[] = {"white", "black", "gray", "grey", NULL};
+    static const char *const values[] = {NULL, "#fff", "#000", "#808080", "#808080"};
+    if (find_word(text, names)) text = values[find_word(text, names)];
+    uint64_t levels[COLORS] = {0};
+    /* Three bare digits could as well be one level. */
+    bool parsed = (*text == '#' || strlen(text) == 6) && parse_hexadecimal_color(text, levels);
+    if (!parsed)
+        parsed = take_number(&text, UINT8_MAX, &levels[0]) && take_word(&text, ",") &&
+                 take_number(&text, UINT8_MAX, &levels[1]) && take_word(&text, ",") &&
+                 take_number(&text, UINT8_MAX, &levels[2]) && *text == '\0';
+    *color = (jp_background){true, (uint8_t)levels[0], (uint8_t)levels[1], (uint8_t)levels[2]};
+    return parsed;
+}
+
 /* N, or R/G/B. */
 static bool take_levels(const char **text, float levels[COLORS]) {
     size_t count = 0;

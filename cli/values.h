@@ -16,6 +16,10 @@ bool parse_restart(const char *text, uint16_t *interval);
 bool parse_subsampling(const char *text, jp_subsampling *subsampling);
 bool parse_filter(const char *text, jp_filter *filter);
 bool parse_mirror(const char *text, jp_orientation *mirror);
+bool parse_color(const char *text, jp_background *color);
+bool parse_codecs(const char *text, uint32_t *codecs);
+bool parse_matrix(const char *text, jp_yuv_matrix *matrix);
+bool parse_range(const char *text, jp_yuv_range *range);
 bool parse_threshold(const char *text, jp_threshold_options *levels);
 
 #endif

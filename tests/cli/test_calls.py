@@ -28,8 +28,11 @@ def test_version():
 def test_help_is_given_alone_after_a_command_and_for_an_empty_call():
     text = jetpeg("--help").stdout
     assert b"Examples:" in text
-    assert jetpeg("convert", "-h").stdout == text
     assert jetpeg(status=2).stderr == text
+    own = {name: jetpeg(name, "-h").stdout for name in ("convert", "check", "info", "bench")}
+    assert [name for name, help in own.items() if b"--quality" in help] == ["convert"]
+    assert [name for name, help in own.items() if b"  --json" in help] == ["info", "bench"]
+    assert jetpeg("help", "check").stdout == own["check"]
 
 
 def test_help_and_the_manual_name_the_same_options():
@@ -167,3 +170,16 @@ def test_the_gpu_route_takes_the_first_device_that_runs_kernels():
     jetpeg("check", "a.jpg", "--route", "gpu", "--report", "report.jsonl", status=status)
     taken = [(row["device"], row["route"]) for row in report()]
     assert taken == [(device, "gpu") for device in kernel_devices()[:1]]
+
+
+@pytest.mark.parametrize("flags", [("-q", "80"), ("-q80",)])
+def test_a_number_after_q_points_to_quality(flags):
+    done = jetpeg("convert", write("a.jpg", jpeg()), "-o", "z.jpg", *flags, status=2)
+    assert b"--quality 80" in done.stderr
+    assert files_in(".") == ["a.jpg"]
+
+
+def test_an_option_that_is_given_twice_gets_a_warning():
+    done = jetpeg("convert", write("a.jpg", jpeg()), "-o", "y.jpg", "-o", "z.jpg")
+    assert b"--output is given more than once" in done.stderr
+    assert files_in(".") == ["a.jpg", "z.jpg"]

@@ -55,7 +55,7 @@ def test_a_named_input_is_never_skipped():
 
 def test_a_folder_without_inputs_is_a_failure():
     write("in/a.gif", encode(kind="GIF"))
-    assert b"no JPEG, PNG or PNM files found" in convert("in", status=1).stderr
+    assert b"no pictures found" in convert("in", status=1).stderr
     write("in/a.png", encode(kind="PNG"))
     assert b"no JPEG files found" in jetpeg("check", "in", status=1).stderr
 

@@ -201,3 +201,49 @@ def test_a_signal_that_was_ignored_stays_ignored():
     process.send_signal(signal.SIGHUP)
     assert process.wait(TIMEOUT_SECONDS) == 0
     assert len(files_in("out")) == 12
+
+
+def test_a_replaced_file_keeps_its_mode():
+    write("in/a.jpg", jpeg())
+    write("out/a.png", b"old").chmod(0o600)
+    convert_folder("--overwrite")
+    assert stat.S_IMODE(Path("out/a.png").stat().st_mode) == 0o600
+    assert read("out/a.png").startswith(b"\x89PNG")
+
+
+def test_skip_existing_converts_only_the_rest():
+    write("in/a.jpg", jpeg())
+    write("in/b.jpg", jpeg())
+    write("out/a.png", b"old")
+    convert_folder("--skip-existing", "--report", "report.jsonl")
+    assert [row["status"] for row in report()] == ["skipped", "ok"]
+    assert (read("out/a.png"), files_in("out")) == (b"old", ["a.png", "b.png"])
+
+
+def test_a_leftover_temporary_file_is_no_input():
+    write("in/a.jpg", jpeg())
+    write("in/.jetpeg-123-0.tmp", jpeg())
+    convert_folder()
+    assert files_in("out") == ["a.png"]
+
+
+def test_a_closed_pipe_ends_the_job():
+    for number in range(300):
+        write(f"in/{number}.jpg", jpeg())
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = jetpeg("convert", "in", "-o", "-", stdout=writer, restore_signals=False, status=1)
+    os.close(writer)
+    assert done.stderr.count(b"error") == 1
+
+
+def test_a_file_that_changes_after_it_was_listed_is_not_cut():
+    write("a.jpg", jpeg())
+    os.mkfifo("pipe")
+    call = [BINARY, "convert", "a.jpg", "pipe", "-o", "out"]
+    with subprocess.Popen(call, stderr=subprocess.PIPE) as process:
+        with Path("pipe").open("wb") as pipe:  # which is opened after the file has been listed
+            write("a.jpg", encode(noise(99, 99)))
+            pipe.write(jpeg())
+        assert b"a.jpg: error: the file was changed" in process.communicate()[1]
+    assert files_in("out") == ["pipe.jpg"]

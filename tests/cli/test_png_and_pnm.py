@@ -1,11 +1,10 @@
 """PNG and PNM files as inputs."""
 
 import io
-import struct
-import zlib
 
 import numpy as np
 import pytest
+from containers import png_of
 from harness import encode, files_in, jetpeg, jpeg, noise, picture, read, report, write
 from PIL import Image
 
@@ -23,15 +22,6 @@ def convert_folder(kind, *flags, status=0):
 
 def convert(data, kind, *flags, status=0):
     return jetpeg("convert", "-", "-o", "-", "--format", kind, *flags, input=data, status=status)
-
-
-def png_of(width, height, depth, color_type, interlace, rows):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = struct.pack(">2I5B", width, height, depth, color_type, 0, 0, interlace)
-    bodies = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, bodies))
 
 
 def test_a_folder_of_every_kind_under_wrong_names_gives_the_cropped_pixels(device):

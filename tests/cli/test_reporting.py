@@ -54,6 +54,8 @@ def test_info_as_json():
         "process": "baseline",
         "coding": "huffman",
         "restart_interval": 0,
+        "format": "jpeg",
+        "alpha": False,
         "metadata": ["exif", "icc"],
     }
     assert fake["status"] == "error"
