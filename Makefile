@@ -2,8 +2,10 @@
 PRESET ?= default
 BUILD := $(patsubst build-default,build,build-$(PRESET))
 VENV := .deps/venv
+PREFIX ?= /usr/local
 
-.PHONY: all run test test-threads test-extras fuzz lint clean configure
+.PHONY: all install wheel run fuzz lint clean configure
+.PHONY: test test-threads test-extras test-packages test-opencl
 
 all: configure
 	cmake --build $(BUILD)
@@ -11,6 +13,13 @@ all: configure
 configure:
 	scripts/install-build-needs.sh
 	cmake --preset $(PRESET)
+
+# After `make`, so that `sudo make install` leaves nothing of root's in the build folder.
+install:
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+wheel:
+	scripts/build-wheel.sh
 
 # For a job this small, `--device auto` alone would not bother to start a GPU.
 run: all
@@ -46,8 +55,19 @@ fuzz:
 	$(MAKE) configure PRESET=fuzz
 	tests/fuzz/run.sh build-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-test-extras: all
+test-extras: all $(VENV)/installed
 	scripts/test-extras.sh $(BUILD)
+
+test-packages: all
+	tests/package/check_builds.sh $(BUILD)
+	scripts/test-free-threaded.sh
+
+# PoCL is not the only compiler of the kernels. DRIVER is rusticl or intel.
+DRIVER ?= rusticl
+test-opencl: all
+	scripts/with-opencl.sh $(DRIVER) $(BUILD)/jetpeg devices
+	set -e; for suite in $(patsubst tests/%.c,%,$(wildcard tests/test_*.c)); do \
+	    JETPEG_TEST_DEVICES=opencl:0 scripts/with-opencl.sh $(DRIVER) $(BUILD)/$$suite; done
 
 lint: configure $(VENV)/installed
 	scripts/lint.sh $(BUILD)

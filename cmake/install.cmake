@@ -18,8 +18,6 @@ else()
   set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}/jetpeg") # for programs defined after this file
 endif()
 
-list(JOIN codec_libraries " " codecs_for_pkgconfig)
-
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jetpeg)
 configure_package_config_file(cmake/jetpegConfig.cmake.in package/jetpegConfig.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
@@ -35,5 +33,6 @@ configure_file(cmake/jetpeg.pc.in package/jetpeg.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/jetpeg.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 install(FILES include/jetpeg.h TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES CHANGELOG.md LICENSE TYPE DOC)
+install(DIRECTORY docs/ TYPE DOC)
 install(TARGETS jetpeg jetpeg_static)

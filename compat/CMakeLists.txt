@@ -27,6 +27,7 @@ endforeach()
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jetpeg-compat)
 
 # What `jetpeg run` preloads, and the names that it puts on the loader's path.
+unset(CMAKE_INSTALL_RPATH)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/jetpeg-run)
 add_library(jetpeg_run SHARED run/forward.c run/look_up.c)
 add_dependencies(jetpeg_run jetpeg)
@@ -35,7 +36,7 @@ target_compile_definitions(jetpeg_run PRIVATE JETPEG_RUN_LIBRARY="$<TARGET_FILE_
 target_link_libraries(jetpeg_run PRIVATE compat_nvjpeg compat_npp compat_common ${system_libraries})
 target_link_options(jetpeg_run PRIVATE LINKER:--no-undefined
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/run/exports.map)
-set_source_files_properties(run/look_up.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+set_source_files_properties(run/look_up.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-lto")
 
 set(run_libraries jetpeg_run)
 foreach(version "" .11 .12 .13)

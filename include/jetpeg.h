@@ -22,7 +22,7 @@ extern "C" {
 #endif
 
 #define JP_VERSION_MAJOR 0
-#define JP_VERSION_MINOR 1
+#define JP_VERSION_MINOR 2
 #define JP_VERSION_PATCH 0
 
 #ifndef JP_API

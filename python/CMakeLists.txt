@@ -20,7 +20,12 @@ add_custom_target(jetpeg_python_libjpeg DEPENDS ${own_libjpeg})
 Python_add_library(jetpeg_python MODULE native/array.c native/codec.c native/cuda.c
   native/dlpack.c native/log.c native/mailbox.c native/module.c native/operations.c
   native/request.c native/sources.c)
-target_compile_definitions(jetpeg_python PRIVATE Py_LIMITED_API=0x030b0000)
+if(Python_SOABI MATCHES "^cpython-[0-9]+t") # free-threaded, which has no stable ABI
+  set(suffix .${Python_SOABI}.so)
+else()
+  set(suffix .abi3.so)
+  target_compile_definitions(jetpeg_python PRIVATE Py_LIMITED_API=0x030b0000)
+endif()
 target_include_directories(jetpeg_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # The archive's file, because its target would bring the original libjpeg along.
 target_link_libraries(jetpeg_python PRIVATE $<TARGET_FILE:jetpeg_static> ${own_libjpeg}
@@ -28,17 +33,22 @@ target_link_libraries(jetpeg_python PRIVATE $<TARGET_FILE:jetpeg_static> ${own_l
 add_dependencies(jetpeg_python jetpeg_static jetpeg_python_libjpeg)
 # Another copy of jetpeg in the process must not be mixed with this one.
 target_link_options(jetpeg_python PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(jetpeg_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so
+set_target_properties(jetpeg_python PROPERTIES OUTPUT_NAME _native SUFFIX ${suffix}
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package}
   INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 
 if(SKBUILD)
-  set_target_properties(jetpeg_cli PROPERTIES INSTALL_RPATH ${libjpeg_folder})
+  # A wheel holds no links, so the library's file has the name that programs ask for.
+  set_target_properties(jetpeg PROPERTIES VERSION ${PROJECT_VERSION_MAJOR}
+                                          INSTALL_RPATH ${libjpeg_folder})
+  set_target_properties(jetpeg_cli PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS jetpeg_python jetpeg_cli DESTINATION jetpeg COMPONENT python)
+  install(TARGETS jetpeg LIBRARY DESTINATION jetpeg COMPONENT python NAMELINK_SKIP)
+  install(TARGETS ${run_libraries} DESTINATION jetpeg/jetpeg-run COMPONENT python)
   install(FILES ${own_libjpeg} DESTINATION jetpeg COMPONENT python)
   if(JETPEG_BUNDLED_LICENSES)
-    install(FILES ${JETPEG_BUNDLED_LICENSES}/LICENSE.md ${JETPEG_BUNDLED_LICENSES}/README.ijg
-            DESTINATION ${SKBUILD_METADATA_DIR}/licenses/libjpeg-turbo COMPONENT python)
+    install(DIRECTORY ${JETPEG_BUNDLED_LICENSES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses
+            COMPONENT python)
   endif()
 else()
   # Links make the build folder's python/ importable, with no step after an edit.

@@ -17,6 +17,10 @@ done
 
 as_root=(env DEBIAN_FRONTEND=noninteractive)
 ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+if ! command -v "${as_root[0]}" >/dev/null; then
+    echo "Without root or sudo: assuming that you have installed the like of ${missing[*]}"
+    exit
+fi
 echo "Installing ${missing[*]}"
 "${as_root[@]}" apt-get update --quiet=2
 "${as_root[@]}" apt-get install --quiet=2 --no-install-recommends "${missing[@]}"

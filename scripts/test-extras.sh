@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: test-extras.sh BUILD_FOLDER
-# Tests the Python package with PyTorch, Ray and aiohttp, and as installed from a wheel and from git.
+# Tests the wheel on mocks of NVIDIA's drivers, and the Python package with PyTorch, Ray and aiohttp,
+# and as installed from the wheel and from git.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -19,13 +20,15 @@ install_extras() {
     echo "${from_pip[*]}" >"$extras/installed"
 }
 
-# These builds are about packaging. nvcc and the optimiser, which take minutes, made the build folder.
-export CMAKE_ARGS=-DJETPEG_CUDA=OFF SKBUILD_CMAKE_BUILD_TYPE=None
+# These builds are about packaging, and the optimiser takes a minute.
+export SKBUILD_CMAKE_BUILD_TYPE=None
 work=$(mktemp --directory)
 trap 'rm -rf "$work"' EXIT
 install_extras &
-scripts/build-wheel.sh "$work"
+scripts/build-wheel.sh "$work" abi3
 wait $!
+JETPEG_TEST_WHEEL=$(echo "$work"/*.whl) .deps/venv/bin/pytest tests/system
+export CMAKE_ARGS=-DJETPEG_CUDA=OFF
 
 # Ray starts dozens of processes, and each would compile its modules again.
 unset PYTHONDONTWRITEBYTECODE

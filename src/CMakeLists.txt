@@ -4,7 +4,9 @@ find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(jetpeg_objects OBJECT ${sources} ${embedded_files})
 set_target_properties(jetpeg_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
-                                                C_VISIBILITY_PRESET hidden)
+  C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
+# The kernels are embedded by the assembler, and the static library's names are hidden by objcopy.
+target_compile_options(jetpeg_objects PRIVATE -fno-lto)
 target_include_directories(jetpeg_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(jetpeg_objects SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 string(REGEX MATCH "\\.so" shared_libjpeg ${JPEG_LIBRARY})
@@ -54,4 +56,5 @@ set_target_properties(jetpeg_static PROPERTIES OUTPUT_NAME jetpeg LINKER_LANGUAG
 foreach(library jetpeg jetpeg_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE ${dependencies})
+  add_library(jetpeg::${library} ALIAS ${library})
 endforeach()

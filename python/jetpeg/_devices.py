@@ -4,6 +4,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from . import _cuda, _native
@@ -95,7 +96,11 @@ class Context:
             raise _native.DeviceError(_FORKED)
 
     def take_back_lent_memory(self) -> None:
-        held, self.set_aside, self.room_aside = self.set_aside, [], _MOST_SET_ASIDE
+        held, self.room_aside = [], _MOST_SET_ASIDE
+        # One by one: without the GIL, a thread could still add to a list that had been swapped out.
+        with suppress(IndexError):
+            while True:
+                held.append(self.set_aside.pop())
         if held:
             _cuda.wait_for_all_streams(self.native)
 

@@ -3,6 +3,7 @@
 #include "native.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 static struct {
     int (*exchange_capture_mode)(int *mode);
@@ -17,17 +18,23 @@ static bool find(void *library, const char *name, void *function) {
     return symbol != NULL;
 }
 
-static bool have_driver(void) {
-    if (driver.set_context) return true;
+static bool is_loaded;
+
+static void load_driver(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    bool found =
+    is_loaded =
         library &&
         find(library, "cuThreadExchangeStreamCaptureMode", (void *)&driver.exchange_capture_mode) &&
         find(library, "cuStreamIsCapturing", (void *)&driver.is_capturing) &&
         find(library, "cuCtxGetCurrent", (void *)&driver.get_context) &&
         find(library, "cuCtxSetCurrent", (void *)&driver.set_context);
-    if (!found) PyErr_Format(device_error, "CUDA: %s", dlerror());
-    return found;
+}
+
+static bool have_driver(void) {
+    static pthread_once_t loading = PTHREAD_ONCE_INIT;
+    pthread_once(&loading, load_driver);
+    if (!is_loaded) PyErr_SetString(device_error, "NVIDIA's driver is not installed");
+    return is_loaded;
 }
 
 /* Gives the mode that the thread had. */

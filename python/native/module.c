@@ -17,7 +17,9 @@ struct handle {
     LIST_ENTRY(handle) link;
 };
 
-static LIST_HEAD(, handle) open_handles; /* guarded by the GIL */
+static LIST_HEAD(, handle) open_handles;
+static pthread_mutex_t handles_lock =
+    PTHREAD_MUTEX_INITIALIZER; /* no fork comes while it is held */
 
 unsigned generation;
 PyObject *device_error;
@@ -60,7 +62,9 @@ static void close_handle(const struct handle *handle) {
 
 static void destroy_handle(PyObject *capsule) {
     struct handle *handle = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    pthread_mutex_lock(&handles_lock);
     LIST_REMOVE(handle, link);
+    pthread_mutex_unlock(&handles_lock);
     close_handle(handle);
     PyMem_Free(handle);
 }
@@ -71,7 +75,9 @@ static PyObject *wrap_handle(struct handle handle, const char *name) {
     PyObject *capsule = kept ? PyCapsule_New(kept, name, destroy_handle) : NULL;
     if (capsule) {
         *kept = handle;
+        pthread_mutex_lock(&handles_lock);
         LIST_INSERT_HEAD(&open_handles, kept, link);
+        pthread_mutex_unlock(&handles_lock);
     } else {
         close_handle(&handle);
         PyMem_Free(kept);
@@ -221,5 +227,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     Py_AtExit(finish_work);
     PyObject *module = PyModule_Create(&MODULE);
     if (module && !fill_module(module)) Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+    if (module) PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
     return module;
 }

@@ -1,9 +1,8 @@
 /* All that the library asks of the operating system, so that a port touches only this and
- * cores.c. */
+ * cores.h. Windows has its own of both in windows/. */
 #ifndef JP_BASE_SYSTEM_H
 #define JP_BASE_SYSTEM_H
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -11,6 +10,25 @@
 #include "base/cores.h"
 
 /* A zeroed mutex or condition is ready for use, and needs no clean-up. */
+#ifdef _WIN32
+typedef struct {
+    void *state;
+} mutex, condition, once;
+typedef void *thread;
+
+void mutex_lock(mutex *lock);
+void mutex_unlock(mutex *lock);
+void condition_wait(condition *signal, mutex *lock);
+void condition_wake_one(condition *signal);
+void condition_wake_all(condition *signal);
+void run_once(once *state, void (*run)(void));
+
+#define allocate_aligned(alignment, size) _aligned_malloc(size, alignment)
+#define free_aligned _aligned_free
+#define LIBRARY_FILE(on_linux, on_windows) on_windows
+#else
+#include <pthread.h>
+
 typedef pthread_mutex_t mutex;
 typedef pthread_cond_t condition;
 typedef pthread_t thread;
@@ -22,6 +40,11 @@ typedef pthread_once_t once;
 #define condition_wake_one pthread_cond_signal
 #define condition_wake_all pthread_cond_broadcast
 #define run_once pthread_once
+
+#define allocate_aligned aligned_alloc
+#define free_aligned free
+#define LIBRARY_FILE(on_linux, on_windows) on_linux
+#endif
 
 /* For a lock that many want and none holds for long: sleeping on it would cost more than its use.
  */
@@ -53,8 +76,8 @@ bool find_cache_file(const char *name, bool to_write, char *path, size_t capacit
 int lock_file(const char *path);
 void unlock_file(int lock);
 
-#define CUDA_LIBRARY "libcuda.so.1"
-#define OPENCL_LIBRARY "libOpenCL.so.1"
+#define CUDA_LIBRARY LIBRARY_FILE("libcuda.so.1", "nvcuda.dll")
+#define OPENCL_LIBRARY LIBRARY_FILE("libOpenCL.so.1", "OpenCL.dll")
 
 struct symbol {
     const char *name;

@@ -1,6 +1,7 @@
 #include "cpu/turbo.h"
 
 #include <jerror.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -30,6 +31,11 @@ static void on_error(j_common_ptr codec) {
         abandon(codec, FAIL(JP_ERROR_DAMAGED, "the file ends in the middle of a header"));
     }
     codec->err->format_message(codec, text);
+    /* By its text, since another version numbers its messages differently. */
+    if (strstr(text, "library version")) {
+        abandon(codec, FAIL(JP_ERROR_UNSUPPORTED,
+                            "the program has another libjpeg than jetpeg was built for"));
+    }
     abandon(codec, FAIL(status_of(codec->err->msg_code), "%s", text));
 }
 

@@ -35,6 +35,7 @@ struct nvjpeg_image {
     X(nvjpegDecodeBatched, void *, void *, const uint8_t **, const size_t *,                       \
       struct nvjpeg_image *, void *)
 
+#define NVJPEG(version) LIBRARY_FILE("libnvjpeg.so." version, "nvjpeg64_" version ".dll")
 #define CALL_POINTER(name, ...) int (*(name))(__VA_ARGS__);
 #define CALL_SYMBOL(name, ...) {#name, &nvjpeg.name},
 #define CALL(name, ...) check(nvjpeg.name(__VA_ARGS__), #name)
@@ -65,8 +66,8 @@ static void load_nvjpeg(void) {
     static const struct symbol symbols[] = {EACH_NVJPEG_CALL(CALL_SYMBOL)};
     /* Version 13 also loads on an older driver, and fails only when it is used. */
     nvjpeg_loaded = (cuda_driver_version() >= 13000 &&
-                     load_library("libnvjpeg.so.13", symbols, COUNT_OF(symbols))) ||
-                    load_library("libnvjpeg.so.12", symbols, COUNT_OF(symbols));
+                     load_library(NVJPEG("13"), symbols, COUNT_OF(symbols))) ||
+                    load_library(NVJPEG("12"), symbols, COUNT_OF(symbols));
 }
 
 static jp_status start(struct hardware *hardware, const struct device *device) {
@@ -92,7 +93,7 @@ jp_status hardware_open(struct device *device, struct hardware **opened) {
     run_once(&loading, load_nvjpeg);
     if (!nvjpeg_loaded) {
         return FAIL(JP_ERROR_UNSUPPORTED,
-                    "the hardware route needs libnvjpeg.so.12%s, which is not installed",
+                    "the hardware route needs " NVJPEG("12") "%s, which is not installed",
                     cuda_driver_version() >= 13000 ? " or .13" : "");
     }
     struct hardware *hardware = calloc(1, sizeof *hardware);

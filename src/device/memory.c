@@ -48,7 +48,9 @@ static jp_status obtain(struct memory *memory, const struct block *block, size_t
     if (memory->device && block->kind != JP_MEMORY_HOST) {
         return memory->device->backend->alloc(memory->device, block->kind, size, data);
     }
-    if (posix_memalign(data, HOST_ALIGNMENT, size)) {
+    *data = size > PTRDIFF_MAX ? NULL
+                               : allocate_aligned(HOST_ALIGNMENT, round_up(size, HOST_ALIGNMENT));
+    if (!*data) {
         return FAIL(JP_ERROR_MEMORY, "no host memory for %zu bytes", size);
     }
     return JP_OK;
@@ -85,7 +87,7 @@ void block_free(struct memory *memory, struct block *block) {
     } else if (memory->device && block->kind != JP_MEMORY_HOST) {
         memory->device->backend->free(memory->device, block->kind, block->data);
     } else {
-        free(block->data);
+        free_aligned(block->data);
     }
     memory->held[block->purpose] -= block->size;
     block->data = NULL, block->size = 0;

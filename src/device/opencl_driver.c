@@ -107,7 +107,7 @@ unsigned count_opencl_cores(cl_device_id device) {
 jp_status check_opencl_device(cl_device_id device) {
     char version[64];
     device_text(device, CL_DEVICE_OPENCL_C_VERSION, version, sizeof version);
-    if (strverscmp(version, "OpenCL C 1.2") < 0) {
+    if (strcmp(version, "OpenCL C 1.2") < 0) {
         return FAIL(JP_ERROR_DEVICE, "the kernels need OpenCL C 1.2, and the device has %s",
                     version);
     }

@@ -58,6 +58,15 @@ def test_a_break_is_told_from_growth(tmp_path, old, new, verdict):
         assert_as_listed("c", facts)
 
 
+@pytest.mark.parametrize(("language", "standard"), [("c", "c99"), ("c++", "c++11")])
+def test_the_header_needs_no_extensions(language, standard):
+    flags = "-fsyntax-only", "-pedantic-errors", "-D_WIN32", f"-std={standard}", f"-x{language}"
+    source = HEADER.replace(
+        "#define JP_VERSION_MAJOR", "#define __attribute__(x) none\n#define JP_VERSION_MAJOR"
+    )
+    subprocess.run(["cc", *flags, "-"], input=source, text=True, check=True)
+
+
 def test_structs_that_grow_have_no_padding():
     """An older program leaves rubbish there, which a later field must not be read from."""
     structs = re.findall(r"typedef struct \w+ \{\s+size_t struct_size;.*?\} \w+;", HEADER, re.S)

@@ -49,6 +49,14 @@ if [[ $CFLAGS != *sanitize* ]]; then
     tail --bytes="$(stat --format=%s pixels.rgb)" expected.ppm | cmp - pixels.rgb
 fi
 
+# Beside a libjpeg of another ABI, the static library names the cause and blames no file.
+if [[ -e prefix/$libdir/jetpeg/libjpeg.so.8 && -e $($CC -print-file-name=libjpeg.so.62) ]]; then
+    "${compile[@]}" "$here/../../examples/decode.c" -Wl,--no-as-needed -l:libjpeg.so.62 "${static[@]}" -o beside_62
+    if ./beside_62 icon.jpg >said.txt 2>&1; then exit 1; fi
+    grep 'another libjpeg' said.txt
+fi
+
+test -s prefix/share/man/man1/jetpeg.1 -a -s prefix/share/bash-completion/completions/jetpeg
 rm "prefix/$libdir"/libjetpeg.so*
 ./cmake_static icon.jpg
 ./pkgconfig_static icon.jpg

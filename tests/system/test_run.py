@@ -115,3 +115,36 @@ def test_work_goes_to_the_callers_cuda_context_or_is_refused(run, installation):
     installation.on_mock_driver(580, 90, JETPEG_DEVICE="")
     done = run(sys.executable, "-c", IN_OWN_CONTEXT)
     assert done.stdout == "7 7 1 1 9 9 2\n", done.stderr
+
+
+ON_A_REAL_GPU = """
+from ctypes import *
+driver, ours = CDLL("libcuda.so.1"), CDLL(None)
+context, stream, memory, handle, state = (c_void_p() for _ in range(5))
+file, pixels = open("photo.jpg", "rb").read(), create_string_buffer(3 << 16)
+size, flags, is_active = c_size_t(len(pixels)), c_uint(), c_int()
+assert not driver.cuInit(0) and not driver.cuCtxCreate_v2(byref(context), 0, 0)
+assert not driver.cuStreamCreate(byref(stream), 1) and not driver.cuMemAlloc_v2(byref(memory), size)
+assert not ours.nvjpegCreateSimple(byref(handle))
+assert not ours.nvjpegJpegStateCreate(handle, byref(state))
+image = (c_size_t * 8)(memory.value, 0, 0, 0, 3 * 256)
+assert not ours.nvjpegDecode(handle, state, file, c_size_t(len(file)), 5, image, stream)
+assert not ours.nppSetStream(stream)
+assert not ours.nppiMirror_8u_C3IR(memory, 3 * 256, c_uint64(256 << 32 | 256), 0)
+assert not driver.cuMemcpyDtoHAsync_v2(pixels, memory, size, stream)
+assert not driver.cuStreamSynchronize(stream)
+assert not driver.cuDevicePrimaryCtxGetState(0, byref(flags), byref(is_active))
+assert not is_active.value
+open("pixels.rgb", "wb").write(pixels)
+"""
+
+
+def test_a_context_of_the_callers_serves_on_a_gpu_and_the_primary_one_stays_idle(run, installation):
+    if "cuda:0" not in installation.jetpeg("devices").stdout:
+        pytest.skip("no device of the kind cuda")
+    installation.environment["JETPEG_DEVICE"] = ""
+    Image.linear_gradient("L").convert("RGB").save("photo.jpg")
+    done = run(sys.executable, "-c", ON_A_REAL_GPU)
+    assert done.returncode == 0, done.stderr
+    expected = Image.open("photo.jpg").transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+    assert Path("pixels.rgb").read_bytes() == expected.tobytes()

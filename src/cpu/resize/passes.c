@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system.h"
 #include "kernels/resize/weighted_sum.h"
 
 #define SPECIALIZED static inline __attribute__((always_inline))
@@ -69,7 +70,7 @@ static const struct strip_loops *loops_for(const struct pass *pass, size_t size)
 static bool filter_strips(const struct pass *pass, const struct rows *in, const struct rows *out) {
     size_t in_size = (size_t)in->width * pass->channels, step = (size_t)pass->channels * STRIP;
     size_t out_size = (size_t)out->width * pass->channels;
-    uint8_t *vectors = aligned_alloc(STRIP, (in_size + out_size) * STRIP), *rows[STRIP];
+    uint8_t *vectors = allocate_aligned(STRIP, (in_size + out_size) * STRIP), *rows[STRIP];
     if (!vectors) return false;
     uint8_t *results = vectors + in_size * STRIP;
     for (uint32_t top = 0; top < in->count; top += STRIP) {
@@ -83,7 +84,7 @@ static bool filter_strips(const struct pass *pass, const struct rows *in, const 
         list_strip(out, top, rows);
         loops_for(pass, out_size)->vectors_to_rows(results, rows, out_size);
     }
-    free(vectors);
+    free_aligned(vectors);
     return true;
 }
 

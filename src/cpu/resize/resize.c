@@ -45,7 +45,7 @@ static struct rows rows_of(const jp_image *image, struct span span) {
 /* Moves `rows` to new memory, which `*owner` keeps. */
 static bool allocate_rows(const struct pass *pass, struct rows *rows, uint8_t **owner) {
     rows->pitch = round_up((size_t)rows->width * pass->channels * pass->sample_bytes, STRIP);
-    rows->data = *owner = aligned_alloc(STRIP, rows->pitch * rows->count);
+    rows->data = *owner = allocate_aligned(STRIP, rows->pitch * rows->count);
     return rows->data;
 }
 
@@ -151,9 +151,9 @@ static void take_turn(void *argument, size_t turn) {
                             .down = pass_of(resizer, &task->from, task->y_table)};
         struct span outputs = {(uint32_t)top, lesser(height, task->to.height - (uint32_t)top)};
         if (!resize_band(&band, outputs)) resizer->out_of_memory = true;
-        free(band.premultiplied);
-        free(band.middle);
-        free(band.unplaced);
+        free_aligned(band.premultiplied);
+        free_aligned(band.middle);
+        free_aligned(band.unplaced);
     }
 }
 
