@@ -7,9 +7,12 @@ flat          a small photograph on a white 1080p page, like a product shot
 icons         128x128 pictures: of the ImageNet files if given, else tiles of the photographs
 imagenet      the files of --imagenet, unchanged
 mixed         the same with every tenth made progressive, without loss; needs jpegtran
+web           256 files of many sizes and qualities, of which every fourth is progressive
+pages         lines of text on A4 at 300 dpi
 """
 
 import argparse
+import random
 import shutil
 import subprocess
 import sys
@@ -17,7 +20,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 
 class Credit(NamedTuple):
@@ -44,6 +47,9 @@ PRODUCT = (640, 360)
 ICON = (128, 128)
 TILE_COLUMNS, TILE_ROWS = 4, 3
 FILES_PER_PROGRESSIVE = 10
+WEB_FILES = 256
+A4 = (2480, 3508)
+PAGES, MARGIN, TYPE_SIZE, LINE_LETTERS = 8, 250, 40, 96
 
 
 def load(path: Path) -> Image.Image:
@@ -106,6 +112,38 @@ def write_mixed(sources: list[Path], out: Path) -> None:
         (out / "mixed" / source.name).write_bytes(data)
 
 
+def write_web(large: list[Path], small: list[Path], out: Path) -> None:
+    """One in five fills a page's width; the others are illustrations."""
+    (out / "web").mkdir()
+    chance = random.Random(1)
+    for index in range(WEB_FILES):
+        is_large = index % 5 == 0
+        sources = large if is_large else small
+        original = load(sources[index % len(sources)])
+        width = chance.randint(800, 1920) if is_large else chance.randint(200, 640)
+        original.resize((width, width * original.height // original.width)).save(
+            out / "web" / f"{index:03}.jpg",
+            quality=chance.choice((70, 75, 82, 85, 90, 95)),
+            subsampling=chance.choice(3 * ["4:2:0"] + ["4:4:4"]),
+            progressive=index % 4 == 1,
+            optimize=index % 2 == 0,
+        )
+
+
+def write_pages(out: Path) -> None:
+    """Grey and colour files by turns, each with less text than the last."""
+    (out / "pages").mkdir()
+    chance = random.Random(2)
+    font = ImageFont.load_default(TYPE_SIZE)
+    for index in range(PAGES):
+        page = Image.new("RGB" if index % 2 else "L", A4, "white")
+        pen = ImageDraw.Draw(page)
+        for top in range(MARGIN, page.height - (index + 1) * MARGIN, TYPE_SIZE * 3 // 2):
+            letters = chance.choices("etaoinshrdlucmfw   ", k=LINE_LETTERS)
+            pen.text((MARGIN, top), "".join(letters), "black", font)
+        page.save(out / "pages" / f"{index}.jpg", quality=75)
+
+
 def credits_page(*, with_imagenet: bool) -> str:
     lines = [
         "# Sources of the photographs",
@@ -120,8 +158,8 @@ def credits_page(*, with_imagenet: bool) -> str:
     if with_imagenet:
         lines += [
             "",
-            "`imagenet/`, `mixed/` and `icons/` come from ImageNet. Its pictures belong to their",
-            "photographers: use them for measurement only.",
+            "`imagenet/`, `mixed/`, `icons/` and most of `web/` come from ImageNet. Its pictures",
+            "belong to their photographers: use them for measurement only.",
         ]
     return "\n".join(lines) + "\n"
 
@@ -160,6 +198,9 @@ def make_sets(out: Path, wallpapers: Path, imagenet: Path | None) -> None:
     if samples:
         write_imagenet(samples, out)
         write_mixed(samples, out)
+    full_hd = sorted((out / "1080p").iterdir())
+    write_web(full_hd, samples or full_hd, out)
+    write_pages(out)
     (out / "SOURCES.md").write_text(credits_page(with_imagenet=bool(samples)), encoding="utf-8")
 
 

@@ -27,7 +27,7 @@ foreach(name allocators arguments budget contexts convert cuda_streams decode_da
 endforeach()
 
 # These reach into the context, so they must run with the library that they were built against.
-foreach(name decode_tuning resize)
+foreach(name decode_cuts decode_tuning resize)
   add_suite(${name} jetpeg_static)
   target_sources(test_${name} PRIVATE support/internals.c)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)

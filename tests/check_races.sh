@@ -26,6 +26,7 @@ if canary=$(runs_without_reports "$1/racy_kernel") || [[ $canary != *"data race"
     exit 1
 fi
 runs_without_reports "$1/test_decode_tuning"
+runs_without_reports "$1/test_decode_cuts"
 runs_without_reports "$1/test_resize"
 runs_without_reports "$1/test_encode_bytes"
 for operation in convert orient threshold warp; do

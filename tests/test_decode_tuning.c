@@ -230,7 +230,7 @@ static void tiny_progressive_scaled_and_deep_jobs_are_exact(device *dev) {
                              .color = JP_COLOR_GRAY,
                              .quality = 20,
                              .progressive = true,
-                             .random_script = true}};
+                             .script = SCRIPT_RANDOM}};
     use_chunks(dev, 64, 16);
     batch work = batch_on(dev);
     for (size_t i = 0; i < COUNT(plans); i++) batch_add(&work, make_jpeg(plans[i]));

@@ -78,3 +78,20 @@ def test_every_tenth_mixed_file_is_progressive_with_the_same_pixels(
         with Image.open(source) as before, Image.open(tmp_path / "mixed" / source.name) as after:
             assert ("progressive" in after.info) == (index in (0, 10))
             assert after.tobytes() == before.tobytes()
+
+
+def test_every_fourth_web_file_is_progressive(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.syspath_prepend(BENCH)
+    import make_sets
+
+    monkeypatch.setattr(make_sets, "WEB_FILES", 8)
+    write_pictures(tmp_path / "in", 2)
+    sources = sorted((tmp_path / "in").iterdir())
+    make_sets.write_web(sources, sources, tmp_path)
+    kinds = []
+    for path in sorted((tmp_path / "web").iterdir()):
+        with Image.open(path) as picture:
+            kinds.append("progressive" in picture.info)
+    assert kinds == 2 * [False, True, False, False]

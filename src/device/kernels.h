@@ -45,7 +45,14 @@
     X(decode, link_chunks)                                                                         \
     X(decode, index_blocks)                                                                        \
     X(decode, link_and_index)                                                                      \
-    X(decode, index_bands)                                                                         \
+    X(decode, count_band_blocks)                                                                   \
+    X(decode, index_first_bands)                                                                   \
+    X(decode, place_cuts)                                                                          \
+    X(decode, search_cuts)                                                                         \
+    X(decode, settle_cuts)                                                                         \
+    X(decode, walk_pieces)                                                                         \
+    X(decode, prove_pieces)                                                                        \
+    X(decode, walk_levels)                                                                         \
     X(decode, transform_sequential)                                                                \
     X(decode, transform_progressive)                                                               \
     X(decode, transform_coefficients)                                                              \

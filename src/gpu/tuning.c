@@ -21,5 +21,7 @@ struct tuning tuning_for(const struct device *device) {
     tuning.small_batch_bytes = scaled(tuning.small_batch_bytes, device->cores);
     tuning.part_bytes = min_size(scaled(tuning.part_bytes, device->cores),
                                  max_size(device->info.memory / PARTS_IN_MEMORY, MIB));
+    tuning.pieces_at_once = (uint32_t)scaled(tuning.pieces_at_once, device->cores);
+    tuning.searches_at_once = (uint32_t)scaled(tuning.searches_at_once, device->cores);
     return tuning;
 }

@@ -21,6 +21,17 @@ struct tuning {
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
      * rounds goes to the CPU, which would be done by then. */
     uint32_t round_limit, blocks_per_round;
+    /* Refinement scans are cut into pieces of at least this cost (see walk_cost), and longer ones
+     * if there would be more than `pieces_at_once` on the device. */
+    uint32_t piece_bits, pieces_at_once;
+    /* A round has as wide a fan as gives the device about this many groups of search_cuts. */
+    uint32_t searches_at_once;
+    /* A window's width is the first, and the second as a share of the gap that it divides. */
+    uint32_t window_bits, window_percent;
+    /* The bits between neighbouring walkers, and those that they walk before the cut. */
+    uint32_t search_stride, search_lead_in_bits;
+    /* Scales the estimate of a level's time in pieces, which decides whether it is cut. */
+    uint32_t level_cost_percent;
     /* Compressed bytes in one part of a batch. */
     size_t part_bytes;
     /* Parts of ordinary files that run side by side, which hides each one's slow tail. A small
@@ -44,6 +55,14 @@ struct tuning {
                      .few_tiles = 24,                                                              \
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
+                     .piece_bits = 4000,                                                           \
+                     .pieces_at_once = 8192,                                                       \
+                     .searches_at_once = 8192,                                                     \
+                     .window_bits = 1200,                                                          \
+                     .window_percent = 14,                                                         \
+                     .search_stride = 4,                                                           \
+                     .search_lead_in_bits = 3200,                                                  \
+                     .level_cost_percent = 100,                                                    \
                      .part_bytes = 8 * MIB,                                                        \
                      .quick_lanes = 16,                                                            \
                      .submitted_lanes = 4,                                                         \

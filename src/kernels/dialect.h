@@ -27,6 +27,7 @@
 #define group_barrier() __syncthreads()
 #define atomic_or atomicOr
 #define atomic_min atomicMin
+#define atomic_max atomicMax
 #define atomic_add atomicAdd
 #define popcount __popc
 #define clz __clz

@@ -9,6 +9,7 @@
 struct counters {
     atomic_uint_least64_t copied_input_bytes, requests, parts, merged_parts;
     atomic_uint_least64_t images[JP_ROUTE_HARDWARE + 1];
+    atomic_uint notes; /* of all verdicts, by which tests tell what the kernels met */
 };
 
 struct jp_context {

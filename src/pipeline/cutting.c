@@ -307,6 +307,7 @@ static struct part *make_part(struct group *lead, struct limit limit, const stru
     part->tasks = tasks, part->stream = stream;
     part->lease->counted = min_size(share_of(filling.need), allowance(context, lead->pace));
     count_part(part, 1);
+    part->crowd = context->scheduler.lines[part->pace].running;
     context->counters.parts += lead->pace != PACE_READ;
     context->counters.merged_parts += filling.requests > 1;
     return part;

@@ -107,14 +107,20 @@ static bool count_as_small_batch(struct decode_request *request, size_t bytes) {
     return bytes <= most && in_work <= (request->request.submitted ? most : 4 * most);
 }
 
+/* A file of several scans is searched to its end, so large files are shared out more finely. */
+static size_t headers_per_turn(size_t count, size_t bytes) {
+    return min_size(count * MIB / (bytes + 1) + 1, HEADERS_PER_TURN);
+}
+
 struct task_list prepare_round(struct decode_request *request) {
     jp_context *context = request->request.context;
     size_t bytes = 0;
     for (size_t i = request->first; i < request->end; i++) bytes += source_at(request, i).size;
     request->small_batch = count_as_small_batch(request, bytes);
     trace_begin("jetpeg: read headers");
-    run_feeding_loop(&context->threads, prepare_one, request, request->end - request->first,
-                     HEADERS_PER_TURN);
+    size_t count = request->end - request->first;
+    run_feeding_loop(&context->threads, prepare_one, request, count,
+                     headers_per_turn(count, bytes));
     trace_end();
     struct task_list tasks = {0};
     struct allocation known = {0};

@@ -215,7 +215,7 @@ static jp_status stage(struct part *part) {
 }
 
 static jp_status submit(struct part *part) {
-    TRY(submit_planes(&part->decoding));
+    TRY(submit_planes(&part->decoding, &part->context->tuning, part->crowd));
     settle_target(part);
     return submit_painting(&part->decoding, painter_of(part));
 }
@@ -238,6 +238,7 @@ static jp_status judge(struct part *part) {
         const struct plan *plan = decoding->plans[i];
         const struct verdict *verdict = &staged_verdicts(decoding)[i];
         struct decode_task *task = task_of(plan);
+        if (verdict->notes) part->context->counters.notes |= verdict->notes;
         jp_status status = check_verdict(plan, verdict);
         const char *warning = status < 0 ? NULL : warning_of(plan, verdict);
         jp_result on_host;

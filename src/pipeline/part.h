@@ -27,6 +27,7 @@ struct part {
     struct task_list tasks;
     struct lease *lease;
     jp_stream *stream; /* whose queue is the target; null if the lane is */
+    unsigned crowd;    /* the parts of its pace that ran as it began, itself included */
     unsigned step;     /* the next */
 
     /* A step may leave the host's threads at a loop, which then finishes before the next. Its

@@ -13,8 +13,7 @@ static void check_scans(const struct plan *plan, const uint8_t *end) {
         const struct scan_job *job = &scan_plans(plan)[i].job;
         REQUIRE((size_t)job->input_at + job->input_size <= plan->needs.input_bytes);
         REQUIRE(job->block_count && job->mcu_blocks <= MAX_MCU_BLOCKS);
-        REQUIRE(job->kind != SCAN_BAND ||
-                (job->band_first <= job->band_last && job->band_last < 64));
+        REQUIRE(!is_band(job) || (job->band_first <= job->band_last && job->band_last < 64));
     }
 }
 

@@ -5,3 +5,7 @@
 struct tuning *tuning_of(jp_context *context) {
     return &context->tuning;
 }
+
+unsigned take_notes(jp_context *context) {
+    return atomic_exchange(&context->counters.notes, 0);
+}

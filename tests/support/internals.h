@@ -5,8 +5,12 @@
 #include <jetpeg.h>
 
 #include "gpu/tuning.h"
+#include "kernels/decode/verdict.h"
 
 /* Changes take effect with the next call. */
 struct tuning *tuning_of(jp_context *context);
+
+/* The notes of all verdicts since the last call. */
+unsigned take_notes(jp_context *context);
 
 #endif

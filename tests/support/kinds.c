@@ -28,7 +28,7 @@ recipe random_recipe_of(file_kind kind, uint32_t max_side) {
     plan.progressive = kind == KIND_PROGRESSIVE || kind == KIND_TWELVE_BITS_PROGRESSIVE ||
                        (plan.arithmetic && random_one_in(2));
     /* libjpeg's own script needs all components in one MCU. */
-    plan.random_script = plan.scan_of[1] || !random_one_in(4);
+    plan.script = plan.scan_of[1] || !random_one_in(4) ? SCRIPT_RANDOM : SCRIPT_LIBJPEG;
     return plan;
 }
 

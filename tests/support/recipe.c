@@ -100,8 +100,8 @@ static void set_scans(j_compress_ptr encoder, const recipe *plan, jpeg_scan_info
         return;
     }
 #endif
-    if (plan->progressive && plan->random_script) {
-        set_random_script(encoder);
+    if (plan->progressive && plan->script != SCRIPT_LIBJPEG) {
+        set_script(encoder, plan->script);
         return;
     }
     if (plan->progressive) {

@@ -19,6 +19,15 @@ typedef enum table_slots {
     SLOTS_RANDOM
 } table_slots;
 
+typedef enum scan_script {
+    SCRIPT_LIBJPEG = 0,
+    SCRIPT_RANDOM,
+    SCRIPT_MOZJPEG,  /* two bands; only the first component's are refined */
+    SCRIPT_JPEGLI,   /* the two lowest frequencies whole, and the rest in three steps */
+    SCRIPT_SPECTRAL, /* no refinement */
+    SCRIPT_DEEP      /* a bit at a time */
+} scan_script;
+
 typedef struct sampling {
     uint8_t x[4], y[4]; /* zero means 1 */
 } sampling;
@@ -39,7 +48,7 @@ typedef struct recipe {
     uint32_t restart_mcus, restart_rows;
     uint8_t scan_of[4]; /* each component's scan, numbered from 0 without gaps */
     bool progressive, arithmetic;
-    bool random_script; /* for a progressive file, instead of libjpeg's */
+    scan_script script; /* of a progressive file */
     unsigned precision; /* default: 8 */
     int predictor;      /* 1 to 7 makes the file lossless */
 } recipe;

@@ -69,12 +69,9 @@ static bool is_complete(const script *state) {
     return true;
 }
 
-void set_random_script(j_compress_ptr encoder) {
+static void add_random_scans(j_compress_ptr encoder, jpeg_scan_info *scans) {
     script state = {.encoder = encoder, .cuts_left = random_between(0, MAX_CUTS)};
     memset(state.shifts, UNSENT, sizeof state.shifts);
-    jpeg_scan_info *scans = encoder->mem->alloc_small((j_common_ptr)encoder, JPOOL_PERMANENT,
-                                                      MAX_SCANS * sizeof *scans);
-    encoder->scan_info = scans;
     while (!is_complete(&state)) {
         int component = (int)random_below(encoder->num_components);
         int at = (int)random_below(random_one_in(2) ? 6 : DCTSIZE2);
@@ -84,5 +81,46 @@ void set_random_script(j_compress_ptr encoder) {
         jpeg_scan_info *scan = &scans[encoder->num_scans++];
         *scan = at ? band_scan(&state, component, at) : dc_scan(&state, component);
         send_next_bits(&state, scan);
+    }
+}
+
+/* First bands that end at `ends`, and then refinements of all from `refined` on, down from `shift`.
+ */
+typedef struct outline {
+    int ends[4];
+    int refined, shift;
+} outline;
+
+static void add_outlined_scans(j_compress_ptr encoder, jpeg_scan_info *scans, int component,
+                               outline plan) {
+    const jpeg_scan_info dc = {.comps_in_scan = 1, .component_index = {component}};
+    jpeg_scan_info scan = scans[encoder->num_scans++] = dc;
+    for (const int *end = plan.ends; scan.Se < DCTSIZE2 - 1; end++) {
+        scan.Ss = scan.Se + 1, scan.Se = *end;
+        scan.Al = scan.Ss >= plan.refined ? plan.shift : 0;
+        scans[encoder->num_scans++] = scan;
+    }
+    for (scan.Ss = plan.refined; scan.Al > 0;) {
+        scan.Ah = scan.Al--;
+        scans[encoder->num_scans++] = scan;
+    }
+}
+
+void set_script(j_compress_ptr encoder, scan_script kind) {
+    static const outline outlines[] = {[SCRIPT_MOZJPEG] = {{8, 63}, 1, 2},
+                                       [SCRIPT_JPEGLI] = {{2, 63}, 3, 2},
+                                       [SCRIPT_SPECTRAL] = {{1, 5, 20, 63}, 1, 0},
+                                       [SCRIPT_DEEP] = {{63}, 1, MAX_SHIFT}};
+    jpeg_scan_info *scans = encoder->mem->alloc_small((j_common_ptr)encoder, JPOOL_PERMANENT,
+                                                      MAX_SCANS * sizeof *scans);
+    encoder->scan_info = scans;
+    if (kind == SCRIPT_RANDOM) {
+        add_random_scans(encoder, scans);
+        return;
+    }
+    for (int i = 0; i < encoder->num_components; i++) {
+        outline plan = outlines[kind];
+        if (kind == SCRIPT_MOZJPEG && i > 0) plan.shift = 0;
+        add_outlined_scans(encoder, scans, i, plan);
     }
 }

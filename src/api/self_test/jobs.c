@@ -38,6 +38,7 @@ static jp_route route_of(const struct side *side) {
 static jp_status decode(struct side *side) {
     jp_decode_options options = {sizeof options, .route = route_of(side)};
     side->context.tuning.small_batch_bytes = side->job->is_large_batch ? 0 : ROOM;
+    side->context.tuning.level_cost_percent = 0; /* so that even this file is cut into pieces */
     side->file.orientation = side->job->orientation;
     return jp_decode(side->stream, &side->file, &side->to, &(jp_result){0}, 1, &options);
 }

@@ -26,7 +26,7 @@ static void lay_out(struct decoding_part *part, enum method method) {
     layout->scans_at = (u32)claim(&end, total->scans * sizeof(struct scan_job));
     layout->tile_owners_at = (u32)claim(&end, total->tiles * sizeof(u32));
     layout->chunk_owners_at = (u32)claim(&end, total->chunk_groups * sizeof(u32));
-    layout->band_owners_at = (u32)claim(&end, total->band_groups * sizeof(u32));
+    part->band_owners_at = (u32)claim(&end, total->band_groups * sizeof(u32));
     layout->block_owners_at = (u32)claim(&end, total->block_groups * sizeof(u32));
     layout->paint_owners_at = (u32)claim(&end, total->paint_groups * sizeof(u32));
     part->jobs_at = claim(&end, total->job_bytes);

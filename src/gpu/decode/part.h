@@ -21,6 +21,7 @@ struct decoding_part {
     size_t staged_bytes;
 
     struct decode_part layout;
+    u32 band_owners_at;
     size_t jobs_at, staged_at, pinned_at, planes_at, scratch_at;
     struct room room;
 };
@@ -42,8 +43,14 @@ struct block_job *stage_jobs(const struct decoding_part *part, size_t index);
 /* For a part of the hardware route that is staged and not submitted: decodes its planes. */
 jp_status decode_on_hardware(const struct decoding_part *part, struct hardware *hardware);
 
-/* Queues the device's work on the lane, up to the component planes. */
-jp_status submit_planes(const struct decoding_part *part);
+/* Queues the device's work on the lane, up to the component planes. `crowd` is how many parts of
+ * its kind share the device. */
+jp_status submit_planes(const struct decoding_part *part, const struct tuning *tuning,
+                        unsigned crowd);
+
+/* A step of that. */
+jp_status submit_refinements(const struct decoding_part *part, const struct tuning *tuning,
+                             unsigned crowd);
 
 /* Queues the rest. Once the lane has finished, the staging holds the verdicts. */
 jp_status submit_painting(const struct decoding_part *part, struct queue *painter);

@@ -5,7 +5,7 @@
 #include "device/device.h"
 #include "gpu/tuning.h"
 #include "jpeg/decoding.h"
-#include "kernels/decode/jobs.h"
+#include "kernels/decode/cut.h"
 
 enum { MAX_PAINT_JOBS = 3 };
 
@@ -22,7 +22,7 @@ enum method {
 struct needs {
     size_t job_bytes;     /* its block jobs, paint jobs and Huffman tables */
     size_t input_bytes;   /* its scans as the file has them, or its coefficients */
-    size_t plane_bytes;   /* its components' samples */
+    size_t plane_bytes;   /* its components' samples, and before them what refinements need */
     size_t scratch_bytes; /* all else that only the device touches */
     size_t scans, tiles, chunk_groups, band_groups, block_groups, paint_groups;
 };
@@ -30,16 +30,17 @@ struct needs {
 struct scan_plan {
     struct scan_job job; /* offsets count from the image's share of each area */
     const uint8_t *tables[2 * MAX_CODERS];
-    uint32_t chunk_groups;
+    unsigned component; /* of a band */
     /* For each of the frame's components; `across` is zero for one that the scan lacks. */
     struct block_order orders[COMPONENT_SLOTS];
 };
 
 struct block_plan {
     const uint8_t *quantizers; /* as in a DQT segment */
-    unsigned band_count, dc_bit_count;
+    unsigned first_band_count, band_count, dc_bit_count;
     jp_rect blocks; /* empty for a component that the output does not need */
-    size_t samples_at, masks_at;
+    size_t samples_at;
+    size_t masks_at, sums_at, cuts_at; /* among the planes, which are made later */
     /* The host's coefficients, in whole MCUs. */
     size_t coefficients_at;
     uint32_t stored_columns, stored_rows;
@@ -97,6 +98,7 @@ static inline unsigned plan_variant(const struct plan *plan) {
 jp_status plan_script(struct plan *plan, struct plan_rules rules);
 jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules);
 void plan_output(struct plan *plan);
+void plan_refinements(struct plan *plan, const struct tuning *tuning);
 
 /* Once the kernels have run: fails if the image has no pixels, and else gives any warning. */
 jp_status check_verdict(const struct plan *plan, const struct verdict *verdict);
@@ -114,6 +116,14 @@ static inline size_t claim_scratch(struct plan *plan, size_t size) {
     size_t at = plan->needs.scratch_bytes;
     plan->needs.scratch_bytes += round_up(size, 128);
     return at;
+}
+
+static inline bool is_band(const struct scan_job *job) {
+    return job->kind == SCAN_FIRST_BAND || job->kind == SCAN_REFINEMENT;
+}
+
+static inline unsigned refinement_count(const struct block_plan *component) {
+    return component->band_count - component->first_band_count;
 }
 
 static inline jp_rect all_blocks(const struct component_plane *plane) {

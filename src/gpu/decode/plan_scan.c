@@ -41,7 +41,7 @@ static struct code zero_code(const uint8_t *table) {
 static jp_status find_coder(struct scan_plan *scan, const struct scan_component *component,
                             size_t *coder) {
     unsigned kind = scan->job.kind;
-    const uint8_t *first = kind == SCAN_BAND ? component->ac : component->dc;
+    const uint8_t *first = is_band(&scan->job) ? component->ac : component->dc;
     const uint8_t *second = kind == SCAN_DC ? component->dc : component->ac;
     *coder = 0;
     if (kind == SCAN_DC_BITS) return JP_OK;
@@ -50,7 +50,7 @@ static jp_status find_coder(struct scan_plan *scan, const struct scan_component 
         const uint8_t *const *pair = &scan->tables[2 * *coder];
         if (same_table(pair[0], first) && same_table(pair[1], second)) return JP_OK;
     }
-    if (!is_valid_table(first, kind != SCAN_BAND) || !is_valid_table(second, false)) {
+    if (!is_valid_table(first, !is_band(&scan->job)) || !is_valid_table(second, false)) {
         return DAMAGED("a Huffman table is invalid");
     }
     scan->tables[2 * *coder] = first, scan->tables[2 * *coder + 1] = second;
@@ -158,26 +158,29 @@ static void plan_chunks(struct scan_plan *scan, struct plan_rules rules) {
         job->chunk_bits = (u32)round_up(wanted_chunk_bits(job, tuning), flat_bits);
         job->warm_up_bits = tuning->warm_up_bits * job->coder_period;
     }
-    job->round_limit = rules.persistent ? UINT32_MAX : rounds;
-    if (job->kind > SCAN_DC) return;
-    scan->chunk_groups = divide_up(bits / job->chunk_bits + job->interval_count, DECODE_THREADS);
+    /* One band is too little of the file for the CPU to gain on it. */
+    job->round_limit = rules.persistent || is_band(job) ? UINT32_MAX : rounds;
+    if (job->kind > SCAN_FIRST_BAND) return;
+    job->chunk_groups = divide_up(bits / job->chunk_bits + job->interval_count, DECODE_THREADS);
 }
 
 static void claim_room(struct plan *plan, struct scan_plan *scan) {
     struct scan_job *job = &scan->job;
     static const size_t index_entry_bytes[] = {[SCAN_SEQUENTIAL] = sizeof(struct block_start),
                                                [SCAN_DC] = sizeof(struct block_start),
-                                               [SCAN_DC_BITS] = 0,
-                                               [SCAN_BAND] = sizeof(u32)};
-    size_t chunks = scan->chunk_groups
-                        ? (size_t)job->input_size * 8 / job->chunk_bits + job->interval_count
-                        : 0;
+                                               [SCAN_FIRST_BAND] = sizeof(u32),
+                                               [SCAN_REFINEMENT] = sizeof(u32),
+                                               [SCAN_DC_BITS] = 0};
+    size_t chunks =
+        job->chunk_groups ? (size_t)job->input_size * 8 / job->chunk_bits + job->interval_count : 0;
     job->stream_at = (u32)claim_scratch(plan, (size_t)job->input_size + STREAM_SLACK);
     job->starts_at = (u32)claim_scratch(plan, (job->interval_count + 1) * sizeof(u32));
     job->chunks_at = (u32)claim_scratch(plan, chunks * sizeof(struct chunk));
-    job->dc_sums_at = (u32)claim_scratch(plan, scan->chunk_groups * sizeof(struct dc_sums));
+    job->dc_sums_at = (u32)claim_scratch(plan, job->chunk_groups * sizeof(struct dc_sums));
     job->blocks_at = (u32)claim_scratch(plan, job->block_count * index_entry_bytes[job->kind]);
-    job->tables_at = (u32)claim_scratch(plan, sizeof(struct scan_tables));
+    job->tables_at =
+        (u32)claim_scratch(plan, offsetof(struct scan_tables, steps) +
+                                     (2 * sizeof(u32) * job->coder_count << job->lookup_bits));
 
     plan->needs.job_bytes += sizeof(struct huffman_spec) * 2 * job->coder_count;
     /* Tiles start at the aligned address below the scan, wherever that comes to lie. */
@@ -185,14 +188,27 @@ static void claim_room(struct plan *plan, struct scan_plan *scan) {
     job->first_tile = (u32)plan->needs.tiles;
     job->first_chunk_group = (u32)plan->needs.chunk_groups;
     plan->needs.tiles += job->tile_count;
-    plan->needs.chunk_groups += scan->chunk_groups;
+    plan->needs.chunk_groups += job->chunk_groups;
 }
 
 static enum scan_kind kind_of(const struct header *header) {
     if (header->info.process != JP_PROCESS_PROGRESSIVE) return SCAN_SEQUENTIAL;
-    return header->scan.band_first       ? SCAN_BAND
-           : header->scan.previous_shift ? SCAN_DC_BITS
-                                         : SCAN_DC;
+    if (header->scan.band_first)
+        return header->scan.previous_shift ? SCAN_REFINEMENT : SCAN_FIRST_BAND;
+    return header->scan.previous_shift ? SCAN_DC_BITS : SCAN_DC;
+}
+
+static u16 syntax_of(const struct scan_job *job) {
+    unsigned outside = job->kind == SCAN_FIRST_BAND ? 63U - job->band_last + job->band_first : 0;
+    return (u16)(job->kind | outside << 8);
+}
+
+/* Counts the scan, which is a band, towards its component. */
+static uint32_t number_band(struct block_plan *component, enum scan_kind kind) {
+    uint32_t number =
+        kind == SCAN_FIRST_BAND ? component->first_band_count++ : refinement_count(component);
+    component->band_count++;
+    return number;
 }
 
 jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules) {
@@ -210,15 +226,19 @@ jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules) {
                                        .band_first = read->band_first,
                                        .band_last = read->band_last,
                                        .shift = read->shift,
-                                       .refines = read->previous_shift != 0,
                                        .input_at = (u32)(read->data_at - first),
                                        .input_size = (u32)(end - read->data_at)}};
+    scan->job.syntax = syntax_of(&scan->job);
+    if (is_band(&scan->job)) {
+        scan->component = read->components[0].index;
+        scan->job.band_number = number_band(&plan->components[scan->component], scan->job.kind);
+    }
     plan->needs.scans++;
     plan->needs.input_bytes = end - first;
     TRY(plan_mcus(plan, scan));
     /* Only a band spends less than a bit on a block. This keeps the workspace in proportion to the
      * file. */
-    if (scan->job.kind != SCAN_BAND && scan->job.block_count / 8 > scan->job.input_size) {
+    if (!is_band(&scan->job) && scan->job.block_count / 8 > scan->job.input_size) {
         return DAMAGED("the image data ends early");
     }
     plan_chunks(scan, rules);

@@ -59,7 +59,6 @@ static jp_status add_to_components(struct plan *plan, struct progress *progress)
         struct block_plan *blocks = &plan->components[component->index];
         if (progress) {
             TRY(advance_progression(scan, component, progress->shifts[component->index]));
-            blocks->band_count += scan->band_first != 0;
             blocks->dc_bit_count += !scan->band_first && scan->previous_shift;
         } else if (blocks->quantizers) {
             return DAMAGED("a component has two scans");
@@ -76,10 +75,6 @@ static jp_status finish_progressive(struct plan *plan, const struct progress *pr
         struct block_plan *component = &plan->components[i];
         for (unsigned k = 1; k < SMOOTHED_POSITIONS; k++) {
             if (progress->shifts[i][k] != 0) return FAIL(JP_ERROR_UNSUPPORTED, NEEDS_SMOOTHING);
-        }
-        jp_rect blocks = all_blocks(&plan->picture.planes[i]);
-        if (component->band_count > BANDS_AT_ONCE) {
-            component->masks_at = claim_scratch(plan, sizeof(u64) * blocks.width * blocks.height);
         }
         plan->needs.job_bytes +=
             (component->band_count + component->dc_bit_count) * sizeof(struct block_order);

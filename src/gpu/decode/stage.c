@@ -19,6 +19,12 @@ static void own_groups(const struct places *places, u32 owners_at, u32 first, u3
     for (u32 i = 0; i < count; i++) owners[i] = job;
 }
 
+/* For what only a component with refinements has. */
+static u32 place_if_refined(const struct places *places, const struct block_plan *component,
+                            size_t at) {
+    return refinement_count(component) ? places->planes + (u32)at : 0;
+}
+
 static void write_scan(struct places *places, const struct plan *plan, unsigned index) {
     const struct scan_plan *scan = &scan_plans(plan)[index];
     const struct decode_part *layout = &places->part->layout;
@@ -31,6 +37,8 @@ static void write_scan(struct places *places, const struct plan *plan, unsigned 
     job.stream_at += places->scratch, job.starts_at += places->scratch;
     job.chunks_at += places->scratch, job.dc_sums_at += places->scratch;
     job.blocks_at += places->scratch, job.tables_at += places->scratch;
+    const struct block_plan *component = &plan->components[scan->component];
+    job.masks_at = place_if_refined(places, component, component->masks_at);
     job.specs_at = places->jobs;
     for (unsigned i = 0; i < 2 * job.coder_count; i++) {
         const uint8_t *table = scan->tables[i];
@@ -39,7 +47,7 @@ static void write_scan(struct places *places, const struct plan *plan, unsigned 
     }
     memcpy(places->staging + at, &job, sizeof job);
     own_groups(places, layout->tile_owners_at, job.first_tile, job.tile_count, at);
-    own_groups(places, layout->chunk_owners_at, job.first_chunk_group, scan->chunk_groups, at);
+    own_groups(places, layout->chunk_owners_at, job.first_chunk_group, job.chunk_groups, at);
 }
 
 static void read_quantizers(u16 *restrict quantizers, const uint8_t *restrict table) {
@@ -61,14 +69,16 @@ static struct block_order order_in_scan(const struct places *places, const struc
 static void write_orders(struct places *places, const struct plan *plan, unsigned component,
                          struct block_job *job) {
     struct block_order *bands = (struct block_order *)(places->staging + places->jobs);
-    struct block_order *dc_bits = bands + job->band_count;
+    struct block_order *next[] = {[SCAN_SEQUENTIAL] = &job->order,
+                                  [SCAN_DC] = &job->order,
+                                  [SCAN_FIRST_BAND] = bands,
+                                  [SCAN_REFINEMENT] = bands + job->first_band_count,
+                                  [SCAN_DC_BITS] = bands + job->band_count};
     job->later_at = places->jobs;
     places->jobs += (job->band_count + job->dc_bit_count) * (u32)sizeof *bands;
     for (size_t i = 0; i < plan->needs.scans; i++) {
         struct block_order order = order_in_scan(places, plan, i, component);
-        unsigned kind = scan_plans(plan)[i].job.kind;
-        if (!order.across) continue;
-        *(kind == SCAN_BAND ? bands++ : kind == SCAN_DC_BITS ? dc_bits++ : &job->order) = order;
+        if (order.across) *next[scan_plans(plan)[i].job.kind]++ = order;
     }
 }
 
@@ -92,16 +102,19 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
             .pitch = plan->picture.planes[i].pitch * plane_sample_bytes(plan),
             .block_size = plan->picture.planes[i].block_size,
             .precision = (u16)info->precision,
+            .first_band_count = component->first_band_count,
             .band_count = component->band_count,
             .dc_bit_count = component->dc_bit_count,
-            .masks_at = places->scratch + (u32)component->masks_at,
+            .masks_at = place_if_refined(places, component, component->masks_at),
+            .sums_at = place_if_refined(places, component, component->sums_at),
+            .cuts_at = place_if_refined(places, component, component->cuts_at),
             .coefficients_at = (u32)(input_place(places->part, plan) + component->coefficients_at),
         };
         if (component->quantizers) read_quantizers(job->quantizers, component->quantizers);
         places->jobs += sizeof *job;
         write_orders(places, plan, i, job);
         own_groups(places, layout->block_owners_at, group, groups, at);
-        own_groups(places, layout->band_owners_at, (u32)plan->at.band_groups + i,
+        own_groups(places, places->part->band_owners_at, (u32)plan->at.band_groups + i,
                    plan->needs.band_groups != 0, at);
         group += groups;
     }

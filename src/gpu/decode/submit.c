@@ -28,42 +28,45 @@ static bool all_have_few_tiles(const struct decoding_part *part) {
     return true;
 }
 
-/* Up to the component planes, all within the workspace. Steps without groups fall away. */
-static jp_status launch_decoding(const struct decoding_part *part, struct queue *queue,
-                                 void *buffer) {
+static jp_status launch_step(const struct decoding_part *part, enum kernel kernel, u32 threads,
+                             size_t groups) {
+    struct launch launch = {kernel,
+                            (u32)groups,
+                            threads,
+                            {workspace_address(part->workspace, 0).buffer},
+                            1,
+                            &part->layout,
+                            sizeof part->layout};
+    return queue_launch(part->workspace->lane, &launch);
+}
+
+/* Of all scans but refinements. Steps without groups fall away. */
+static jp_status launch_indexing(const struct decoding_part *part) {
     const struct needs *total = &part->total;
-    size_t blocks[METHOD_COUNT] = {0};
-    blocks[part->plans[0]->method] = total->block_groups;
     bool small = part->plans[0]->small_batch;
     bool few_tiles = all_have_few_tiles(part);
     bool few_chunks =
         part->plans[0]->method == BY_SEQUENTIAL_SCANS && total->chunk_groups == total->scans;
     size_t table_groups = total->scans * TABLE_GROUPS;
+    size_t band_groups = total->band_groups ? total->chunk_groups : 0;
     const struct {
         enum kernel kernel;
-        u32 threads;
         size_t groups;
     } steps[] = {
-        {KERNEL_unstuff_short_scans, DECODE_THREADS, few_tiles ? total->tiles + table_groups : 0},
-        {KERNEL_count_stuffing, DECODE_THREADS, few_tiles ? 0 : total->tiles},
-        {KERNEL_prepare_scans, DECODE_THREADS, few_tiles ? 0 : table_groups},
-        {KERNEL_unstuff, DECODE_THREADS, few_tiles ? 0 : total->tiles},
-        {KERNEL_guess_chunks, DECODE_THREADS, small ? 0 : total->chunk_groups},
-        {KERNEL_guess_short_chunks, DECODE_THREADS,
-         small ? total->chunk_groups * (MAX_SHARES + 1) : 0},
-        {KERNEL_link_chunks, DECODE_THREADS, few_chunks ? 0 : total->scans},
-        {KERNEL_index_blocks, DECODE_THREADS, few_chunks ? 0 : total->chunk_groups},
-        {KERNEL_link_and_index, DECODE_THREADS, few_chunks ? total->scans : 0},
-        {KERNEL_index_bands, TRANSFORM_THREADS, total->band_groups},
-        {KERNEL_transform_sequential, TRANSFORM_THREADS, blocks[BY_SEQUENTIAL_SCANS]},
-        {KERNEL_transform_progressive, TRANSFORM_THREADS, blocks[BY_PROGRESSIVE_SCANS]},
-        {KERNEL_transform_coefficients, TRANSFORM_THREADS, blocks[BY_HOST_COEFFICIENTS]},
+        {KERNEL_unstuff_short_scans, few_tiles ? total->tiles + table_groups : 0},
+        {KERNEL_count_stuffing, few_tiles ? 0 : total->tiles},
+        {KERNEL_prepare_scans, few_tiles ? 0 : table_groups},
+        {KERNEL_unstuff, few_tiles ? 0 : total->tiles},
+        {KERNEL_guess_chunks, small ? 0 : total->chunk_groups},
+        {KERNEL_guess_short_chunks, small ? total->chunk_groups * (MAX_SHARES + 1) : 0},
+        {KERNEL_link_chunks, few_chunks ? 0 : total->scans},
+        {KERNEL_index_blocks, few_chunks ? 0 : total->chunk_groups},
+        {KERNEL_link_and_index, few_chunks ? total->scans : 0},
+        {KERNEL_count_band_blocks, band_groups},
+        {KERNEL_index_first_bands, band_groups},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        struct launch launch = {
-            steps[i].kernel, (u32)steps[i].groups, steps[i].threads, {buffer}, 1,
-            &part->layout,   sizeof part->layout};
-        TRY(queue_launch(queue, &launch));
+        TRY(launch_step(part, steps[i].kernel, DECODE_THREADS, steps[i].groups));
     }
     return JP_OK;
 }
@@ -90,10 +93,18 @@ static jp_status launch_painting(const struct decoding_part *part, struct queue 
     return JP_OK;
 }
 
-jp_status submit_planes(const struct decoding_part *part) {
-    struct queue *lane = part->workspace->lane;
-    TRY(upload(part, lane));
-    return launch_decoding(part, lane, workspace_address(part->workspace, 0).buffer);
+jp_status submit_planes(const struct decoding_part *part, const struct tuning *tuning,
+                        unsigned crowd) {
+    static const enum kernel transforms[METHOD_COUNT] = {
+        [BY_SEQUENTIAL_SCANS] = KERNEL_transform_sequential,
+        [BY_PROGRESSIVE_SCANS] = KERNEL_transform_progressive,
+        [BY_HOST_COEFFICIENTS] = KERNEL_transform_coefficients};
+    enum method method = part->plans[0]->method;
+    TRY(upload(part, part->workspace->lane));
+    if (method == BY_HARDWARE) return JP_OK;
+    TRY(launch_indexing(part));
+    if (method == BY_PROGRESSIVE_SCANS) TRY(submit_refinements(part, tuning, crowd));
+    return launch_step(part, transforms[method], TRANSFORM_THREADS, part->total.block_groups);
 }
 
 jp_status submit_painting(const struct decoding_part *part, struct queue *painter) {

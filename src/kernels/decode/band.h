@@ -1,16 +1,20 @@
 /* Reads one block of a progressive AC scan, a band (T.81, G.1.2.2 and G.1.2.3).
  *
- * How many bits a refinement takes depends on which of the block's coefficients are already
- * non-zero, so a decoder cannot start from a guess. But that mask is all that it depends on. So
- * bands are read twice: serially, with masks alone, to index the blocks and find any damage (see
- * skim.h); and then here, every block at once, with values.
+ * Bands are read twice: without values, to index the blocks and find any damage (first_bands.cl and
+ * refinement.h); and then here, every block at once.
  *
- * A block's index entry is twice its first bit, plus one if an end-of-band run covers it. */
+ * A block's index entry is twice its first bit, plus IN_A_RUN if an end-of-band run covers it. */
 #ifndef JP_KERNELS_DECODE_BAND_H
 #define JP_KERNELS_DECODE_BAND_H
 
 #include "huffman.h"
 #include "stream.h"
+
+enum { IN_A_RUN = 1 };
+
+FUNCTION u64 band_positions(GLOBAL const struct scan_job *scan) {
+    return ~(u64)0 << scan->band_first & ~(u64)0 >> (63 - scan->band_last);
+}
 
 struct band_reader {
     LOCAL const struct one_table *table;
@@ -28,18 +32,17 @@ struct band_reader {
 FUNCTION struct band_reader open_band(LOCAL const struct one_table *table, GLOBAL const u8 *memory,
                                       GLOBAL const struct scan_job *scan, u32 entry,
                                       LOCAL const u32 *slots, LOCAL i16 *coefficients) {
-    u32 first = scan->band_first, last = scan->band_last;
     struct band_reader reader = {table,
                                  AT(const u32, memory, scan->stream_at),
-                                 first,
-                                 last,
+                                 scan->band_first,
+                                 scan->band_last,
                                  scan->shift,
-                                 ~(u64)0 << first & ~(u64)0 >> (63 - last),
-                                 scan->refines != 0,
+                                 band_positions(scan),
+                                 scan->kind == SCAN_REFINEMENT,
                                  slots,
                                  coefficients,
                                  entry / 2,
-                                 entry % 2 != 0};
+                                 entry % 2 == IN_A_RUN};
     return reader;
 }
 
@@ -55,13 +58,10 @@ FUNCTION LOCAL i16 *band_coefficient(const struct band_reader *reader, u32 posit
 /* Takes the next symbol. Returns its step, or zero if it starts a run. */
 FUNCTION u32 read_band_symbol(struct band_reader *reader, u32 *window) {
     *window = stream_window(reader->words, reader->bit);
-    u32 step = next_step(reader->table, *window, MAX_LOOKUP_BITS, PLAIN_SYMBOLS);
+    u32 step = next_step(reader->table, *window, MAX_LOOKUP_BITS, BAND_SYMBOLS);
     reader->bit += step_bits(step);
-    if (step_value_bits(step) || step_advance(step) == 16) return step;
-    u32 size = (step_advance(step) - 1) & 15;
-    reader->ended = true;
-    reader->bit += size;
-    return 0;
+    reader->ended = step_advance(step) == END_OF_BLOCK;
+    return reader->ended ? 0 : step;
 }
 
 FUNCTION u64 start_block(struct band_reader *reader) {

@@ -46,14 +46,24 @@ FUNCTION i32 step_value(u32 step, u32 window) {
     return (i32)((magnitude ^ negative) - negative);
 }
 
-/* What a table's symbols mean. Plain ones advance by their run plus one: they serve for DC, and
- * for bands, whose reader tells the end of a block itself. */
-enum symbols { PLAIN_SYMBOLS, AC_SYMBOLS, LONE_DC_SYMBOLS };
+/* What a table's symbols mean. Plain ones advance by their run plus one, and serve for DC. Among a
+ * band's, the end of a block has as its value the length of a run of such ends. */
+enum symbols { PLAIN_SYMBOLS, AC_SYMBOLS, LONE_DC_SYMBOLS, BAND_SYMBOLS };
 
-FUNCTION u32 symbols_of(u32 scan_kind, u32 table) {
-    return scan_kind == SCAN_SEQUENTIAL ? table % 2
-           : scan_kind == SCAN_DC       ? (u32)LONE_DC_SYMBOLS
-                                        : (u32)PLAIN_SYMBOLS;
+/* A scan's syntax is its kind, and above the lowest byte how many positions lie outside a first
+ * band. A walk reads a block's first symbol from table 0, which adds those to its advance: so the
+ * band ends at 64, as a sequential block does. BAND_TABLE has the symbols as they are. */
+enum { BAND_TABLE = 1 };
+
+FUNCTION u32 symbols_of(u32 syntax, u32 table) {
+    return syntax == SCAN_SEQUENTIAL ? table % 2
+           : syntax == SCAN_DC       ? (u32)LONE_DC_SYMBOLS
+                                     : BAND_SYMBOLS | (table == BAND_TABLE ? 0 : syntax & 0xff00);
+}
+
+/* For the end of a band at the top of `window`, whose last `size` bits give the run. */
+FUNCTION u32 run_length(u32 window, u32 bits, u32 size) {
+    return funnel_left(1, window << ((bits - size) & 31), size);
 }
 
 /* Decodes the code at the top of `window`, which is known to be longer than `longer_than`. */
@@ -66,8 +76,9 @@ FUNCTION u32 search_step(LOCAL const struct long_codes *codes, u32 window, u32 l
     if (length > 16) return INVALID_STEP;
     u32 symbol = codes->symbols[((window >> (32 - length)) + codes->limits[length - 1]) & 255];
     u32 size = symbol & 15, run = symbol >> 4;
-    bool ends = symbols == LONE_DC_SYMBOLS || (symbols == AC_SYMBOLS && size == 0 && run != 15);
-    u32 advance = ends ? (u32)END_OF_BLOCK : run + 1;
+    bool ends = symbols == LONE_DC_SYMBOLS || (symbols != PLAIN_SYMBOLS && size == 0 && run != 15);
+    u32 advance = ends ? (u32)END_OF_BLOCK : lesser(run + 1 + (symbols >> 8), END_OF_BLOCK);
+    if (ends && symbols >= BAND_SYMBOLS) size = run;
     return advance << 9 | size << 5 | (length + size);
 }
 
@@ -101,11 +112,11 @@ struct ALIGNED(16) one_table {
 
 /* The caller adds the barrier. */
 FUNCTION void load_one_table(LOCAL struct one_table *to, GLOBAL const u8 *memory,
-                             GLOBAL const struct scan_job *scan, u32 table) {
+                             GLOBAL const struct scan_job *scan, u32 table, u32 threads) {
     GLOBAL const struct scan_tables *tables = AT(const struct scan_tables, memory, scan->tables_at);
     copy_to_local(to->steps, tables->steps + (table << scan->lookup_bits), 4 << scan->lookup_bits,
-                  TRANSFORM_THREADS);
-    copy_to_local(&to->codes, &tables->codes[table], sizeof to->codes, TRANSFORM_THREADS);
+                  threads);
+    copy_to_local(&to->codes, &tables->codes[table], sizeof to->codes, threads);
 }
 
 FUNCTION u32 next_step(LOCAL const struct one_table *table, u32 window, u32 lookup_bits,
@@ -122,7 +133,7 @@ struct table_space {
 /* Builds one group's share of a scan's tables, which is whole coders. */
 FUNCTION void build_tables(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 share,
                            LOCAL struct table_space *space) {
-    u32 thread = thread_index(), bits = scan->lookup_bits, kind = scan->kind;
+    u32 thread = thread_index(), bits = scan->lookup_bits, syntax = scan->syntax;
     u32 most = STEP_ENTRIES / TABLE_GROUPS >> bits,
         first = lesser(share * most, 2 * scan->coder_count);
     u32 count = lesser(2 * scan->coder_count - first, most);
@@ -133,8 +144,8 @@ FUNCTION void build_tables(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan
     for (u32 i = 0; i < count; i++) space->codes[i].symbols[thread] = specs[i].symbols[thread];
     group_barrier();
     for (u32 i = thread; i < count << bits; i += GROUP_SIZE) {
-        u32 step =
-            search_step(&space->codes[i >> bits], i << (32 - bits), 0, symbols_of(kind, i >> bits));
+        u32 step = search_step(&space->codes[i >> bits], i << (32 - bits), 0,
+                               symbols_of(syntax, i >> bits));
         space->singles[i] = step == INVALID_STEP || step_code_bits(step) > bits ? 0 : step;
     }
     group_barrier();

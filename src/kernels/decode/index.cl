@@ -5,7 +5,6 @@
 FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL dc_sum *dc, GLOBAL u8 *memory,
                           GLOBAL const struct scan_job *scan, u32 i) {
     GLOBAL const struct chunk *chunks = AT(struct chunk, memory, scan->chunks_at);
-    GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
     struct chunk chunk = chunks[i];
     u32 opening = first_chunk_of(memory, scan, chunk.interval);
     u32 before = chunk.blocks_before - chunks[opening].blocks_before;
@@ -20,26 +19,22 @@ FUNCTION void index_chunk(LOCAL struct walk_space *space, LOCAL dc_sum *dc, GLOB
     u32 entry = (chunk.entry & 0x7ff) | before % scan->mcu_blocks << 11;
     struct range bits = chunk_bit_range(memory, scan, i, chunk.interval);
     struct walk walk = walk_bits(space, memory, scan, bits, entry, &index);
-    if (index.invalid) atomic_or(&verdict->trouble, TROUBLE_INVALID_CODE);
+    if (index.invalid) report_trouble(memory, scan, TROUBLE_INVALID_CODE);
     if (walk.blocks == index.wanted) {
         check_remainder(memory, scan, chunk.interval, walk.bit);
     } else if (i + 1 == first_chunk_of(memory, scan, chunk.interval + 1)) {
-        atomic_or(&verdict->trouble, TROUBLE_DATA_ENDS);
+        report_trouble(memory, scan, TROUBLE_DATA_ENDS);
     }
 }
 
-/* A group cannot wait for the sums of those before it, so each adds its own to all the later ones,
- * which link_chunks has cleared. */
 FUNCTION void sum_dc(LOCAL struct scan_space *space, LOCAL const dc_sum *dc, GLOBAL u8 *memory,
                      GLOBAL const struct scan_job *scan, u32 group) {
     GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at);
-    u32 groups = divide_up(scan->chunk_count, GROUP_SIZE), components = scan->component_count;
+    u32 components = scan->component_count;
     for (u32 c = 0; c < components; c++) {
         u32 total, before = group_sum_before(space, dc[c * GROUP_SIZE], &total);
         sums[group].before_chunk[thread_index()][c] = (u16)before;
-        for (u32 later = group + 1 + thread_index(); later < groups; later += GROUP_SIZE) {
-            atomic_add(&sums[later].before_group[c], total);
-        }
+        add_to_later_groups(memory, scan, group, c, total);
     }
 }
 
@@ -65,8 +60,8 @@ KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part 
     SHARED struct walk_space walk_space;
     SHARED struct index_space space;
     GLOBAL u8 *memory = workspace + part.start;
-    GLOBAL const struct scan_job *scan =
-        AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
+    GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group_index());
+    if (scan->kind == SCAN_FIRST_BAND) return;
     load_walk_tables(&walk_space.tables, memory, scan, scan->mcu_blocks);
     index_group(&walk_space, &space, memory, scan, group_index() - scan->first_chunk_group);
 }

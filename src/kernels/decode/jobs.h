@@ -7,11 +7,11 @@
 
 #include "../components.h"
 #include "../turn.h"
+#include "verdict.h"
 
 enum {
     DECODE_THREADS = 256, /* in a group, except where a thread stands for a block */
     TRANSFORM_THREADS = 128,
-    BANDS_AT_ONCE = 4,                /* see bands.cl */
     TILE_BYTES = 32 * DECODE_THREADS, /* stuffed bytes for one group */
     STREAM_SLACK = 384,               /* readers fetch up to this many bytes past the data */
     PAINT_WIDTH = 128,                /* the pixels of one painting group */
@@ -39,33 +39,7 @@ struct decode_part {
     u32 scans_at, tiles_at;
     u32 tile_count, chunk_groups;
     u32 tile_owners_at, chunk_owners_at, block_owners_at, paint_owners_at;
-    u32 band_owners_at;
     u32 first_paint_group; /* of this launch */
-};
-
-enum trouble {
-    TROUBLE_INVALID_CODE = 1,
-    TROUBLE_DATA_ENDS = 2,
-    TROUBLE_RESTARTS = 4,
-    TROUBLE_FILL_BYTES = 8,
-    TROUBLE_NO_SYNC = 16,
-    TROUBLE_ON_HOST = 32
-};
-
-/* What changes no pixel. */
-enum note {
-    NOTE_FEW_STRAY_BYTES = 1, /* follow an interval's last block; libjpeg-turbo may not see them */
-    NOTE_STRAY_BYTES = 2
-};
-
-#define NO_MARKER 0xffffffffu
-
-/* One per image. Fields are apart because no kernel may read one that it also writes. */
-struct verdict {
-    u32 trouble;
-    u32 overflow; /* coefficients so large that libjpeg-turbo's result depends on the processor */
-    u32 notes;
-    u32 marker; /* where the first scan's closing marker has its code, from the scan's start */
 };
 
 /* A DHT table as the file has it. */
@@ -81,20 +55,23 @@ struct long_codes {
     u8 symbols[256];
 };
 
-/* A coder is a DC table with an AC table: tables 2n and 2n + 1. */
+/* A coder is a DC table with an AC table: tables 2n and 2n + 1. In the workspace the steps end with
+ * the scan's last coder. */
 struct scan_tables {
-    u32 steps[STEP_ENTRIES];
     struct long_codes codes[2 * MAX_CODERS];
+    u32 steps[STEP_ENTRIES];
 };
 
-/* The first two kinds are walked in parallel chunks. */
-enum scan_kind { SCAN_SEQUENTIAL, SCAN_DC, SCAN_DC_BITS, SCAN_BAND };
+/* The first three kinds are walked in parallel chunks. */
+enum scan_kind { SCAN_SEQUENTIAL, SCAN_DC, SCAN_FIRST_BAND, SCAN_REFINEMENT, SCAN_DC_BITS };
 
 struct scan_job {
     u8 kind, is_first;
     u8 band_first, band_last; /* zig-zag positions */
-    u8 shift, refines;        /* the point transform, and whether an earlier scan sent upper bits */
-    u16 unused;
+    u16 shift;                /* the point transform */
+    u16 syntax;               /* see symbols_of */
+    u32 band_number;          /* among its component's scans of the same kind */
+    u32 masks_at;             /* as in its block_job, for a first band */
     u32 verdict_at;
     u32 input_at, input_size; /* stuffed; prepare_scans cuts the size at the closing marker */
     u32 first_tile, tile_count;
@@ -104,7 +81,7 @@ struct scan_job {
     u32 chunk_bits, warm_up_bits, round_limit;
     u32 trials, share_chunks, lead_in_chunks; /* see short_chunks.cl */
     u32 flat_pattern;                         /* the first 32 bits of a run of flat MCUs */
-    u32 first_chunk_group, chunks_at, dc_sums_at;
+    u32 first_chunk_group, chunk_groups, chunks_at, dc_sums_at;
     u32 chunk_count;            /* set by the device; zero leaves the scan alone */
     u32 block_count, blocks_at; /* a block_start each; for a band, see band.h */
     u32 specs_at, tables_at, coder_count, lookup_bits;
@@ -156,9 +133,11 @@ struct block_job {
     u32 left, top, columns, rows;
     u32 samples_at, pitch; /* of the rectangle's corner, in bytes */
     u16 block_size, precision;
-    /* Progressive: a block_order for each later scan, those of bands first. */
-    u32 later_at, band_count, dc_bit_count;
-    u32 masks_at; /* 64 bits a block, if there are more than BANDS_AT_ONCE bands */
+    /* Progressive: a block_order for each later scan. First bands come first, then the other bands,
+     * which are refinements, and then the bits of DC. */
+    u32 later_at, first_band_count, band_count, dc_bit_count;
+    u32 masks_at, sums_at, cuts_at; /* see refinement.h; zero if there is no refinement */
+    u32 levels_done, search_count, is_in_pieces; /* set by the device */
     /* Hybrid: 64 coefficients a block in natural order, and order.mcu_columns blocks to a row. */
     u32 coefficients_at;
     u16 quantizers[64]; /* in zig-zag order */

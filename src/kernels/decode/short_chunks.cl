@@ -47,7 +47,7 @@ struct ALIGNED(16) trial_space {
 struct stretch {
     u32 first, lead_in, count;
     u32 origin; /* the bit at which `words` begins */
-    u32 trials, period, kind, lookup_bits;
+    u32 trials, period, syntax, lookup_bits;
 };
 
 FUNCTION u32 visit_place(const struct stretch *stretch, u32 chunk, u32 visit) {
@@ -122,7 +122,7 @@ FUNCTION void trial_round(LOCAL const struct walk_tables *tables, LOCAL struct t
     if (trial->goes) {
         struct range bits = {space->edges[chunk] - stretch->origin,
                              space->edges[chunk + 1] - stretch->origin};
-        walk = walk_local_bits(tables, space->words, stretch->kind, stretch->lookup_bits, bits,
+        walk = walk_local_bits(tables, space->words, stretch->syntax, stretch->lookup_bits, bits,
                                trial->state);
     }
     if (chunk < stretch->count) space->exits[place] = (u16)walk.state;
@@ -171,7 +171,7 @@ FUNCTION void guess_share(LOCAL struct walk_tables *tables, LOCAL struct trial_s
                               0,
                               scan->trials,
                               scan->coder_period,
-                              scan->kind,
+                              scan->syntax,
                               scan->lookup_bits};
     load_walk_tables(tables, memory, scan, stretch.period);
     load_stretch(space, memory, scan, &stretch);
@@ -196,8 +196,7 @@ KERNEL(DECODE_THREADS, 4) guess_short_chunks(GLOBAL u8 *workspace, struct decode
     SHARED struct leader_space leader_space;
     GLOBAL u8 *memory = workspace + part.start;
     u32 group = group_index() % part.chunk_groups, turn = group_index() / part.chunk_groups;
-    GLOBAL const struct scan_job *scan =
-        AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group]);
+    GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group);
     u32 begin = (group - scan->first_chunk_group) * GROUP_SIZE;
     u32 end = lesser(begin + GROUP_SIZE, scan->chunk_count);
     if (turn == 0) {

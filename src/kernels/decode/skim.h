@@ -1,18 +1,21 @@
-/* Finds where one block of a band ends, and which coefficients it adds, without their values.
+/* Finds where one block of a refinement scan ends, and which coefficients it adds, without their
+ * values.
  *
- * One thread does this for a whole scan, so only the delay from one symbol to the next counts. It
+ * One thread does this for a long stretch, so only the delay from one symbol to the next counts. It
  * is two reads of local memory: the symbol's move, then the correction bits that the move passes.
  */
 #ifndef JP_KERNELS_DECODE_SKIM_H
 #define JP_KERNELS_DECODE_SKIM_H
 
-#include "huffman.h"
-#include "stream.h"
+#include "band.h"
 
 /* A move has its bits, without corrections, in the lowest five, and in the top byte the number of
  * zero coefficients that it takes. The end of a band takes END_OF_BLOCK plus the size of its run's
  * length. NO_MOVE also exceeds any block, so the symbol loop needs just one test. */
-enum { MOVE_HAS_VALUE = 32, NO_MOVE = 128 << 8 };
+enum { MOVE_HAS_VALUE = 32, NO_MOVE = 128 << 8, SIXTEEN_ZEROS = 16 << 8 };
+
+/* An encoder joins neighbouring runs, unless the first has grown too long for its buffer. */
+enum { SHORT_RUN = 8 };
 
 struct move_table {
     u16 moves[1 << MAX_LOOKUP_BITS];
@@ -31,33 +34,35 @@ struct skimmer {
     LOCAL const struct move_table *table;
     GLOBAL const u32 *words;
     u32 first, length; /* of the band */
-    u32 widest_value;
 
     u32 bit;
     u32 run; /* blocks still to come that have no new coefficient */
     bool invalid;
+    bool unusual; /* it has read what is valid, but no known encoder writes */
+    bool after_short_run;
 };
 
-/* A coefficient beyond 16 bits could become zero, which would make the masks wrong. */
-FUNCTION u32 widest_value(GLOBAL const struct scan_job *scan) {
-    return scan->refines ? 1 : 15 - scan->shift;
-}
-
-FUNCTION u32 move_of(u32 step, u32 widest) {
+FUNCTION u32 move_of(u32 step) {
     u32 size = step_value_bits(step), advance = step_advance(step), bits = step_bits(step);
-    if (step == 0 || step == INVALID_STEP || size > widest) return NO_MOVE;
-    if (size || advance == 16) return advance << 8 | (size ? (u32)MOVE_HAS_VALUE : 0) | bits;
-    return (END_OF_BLOCK + advance - 1) << 8 | (bits + advance - 1);
+    if (advance == END_OF_BLOCK) return (END_OF_BLOCK + size) << 8 | bits;
+    if (step == 0 || step == INVALID_STEP || size > 1) return NO_MOVE;
+    return advance << 8 | size * MOVE_HAS_VALUE | bits;
 }
 
 /* The caller adds the barrier. */
 FUNCTION void load_move_table(LOCAL struct move_table *to, GLOBAL const u8 *memory,
-                              GLOBAL const struct scan_job *scan) {
+                              GLOBAL const struct scan_job *scan, u32 threads) {
     GLOBAL const struct scan_tables *tables = AT(const struct scan_tables, memory, scan->tables_at);
-    for (u32 i = thread_index(); i < 1 << MAX_LOOKUP_BITS; i += TRANSFORM_THREADS) {
-        to->moves[i] = (u16)move_of(tables->steps[i] & 0xffff, widest_value(scan));
+    GLOBAL const uint4 *steps = (GLOBAL const uint4 *)tables->steps;
+    UNROLL for (u32 first = 0; first < (1 << MAX_LOOKUP_BITS) / 4; first += threads) {
+        u32 i = first + thread_index();
+        uint4 four = steps[i];
+        to->moves[4 * i] = (u16)move_of(four.x & 0xffff),
+                      to->moves[4 * i + 1] = (u16)move_of(four.y & 0xffff);
+        to->moves[4 * i + 2] = (u16)move_of(four.z & 0xffff),
+                          to->moves[4 * i + 3] = (u16)move_of(four.w & 0xffff);
     }
-    copy_to_local(&to->codes, tables->codes, sizeof to->codes, TRANSFORM_THREADS);
+    copy_to_local(&to->codes, tables->codes, sizeof to->codes, threads);
 }
 
 FUNCTION struct skimmer open_skimmer(LOCAL const struct move_table *table, GLOBAL const u8 *memory,
@@ -66,9 +71,10 @@ FUNCTION struct skimmer open_skimmer(LOCAL const struct move_table *table, GLOBA
                               AT(const u32, memory, scan->stream_at),
                               scan->band_first,
                               scan->band_last + 1u - scan->band_first,
-                              widest_value(scan),
                               0,
                               0,
+                              false,
+                              false,
                               false};
     return skimmer;
 }
@@ -92,7 +98,8 @@ FUNCTION void list_zeros(LOCAL struct block_zeros *zeros, const struct skimmer *
 struct skim {
     u32 rank;         /* zeros taken */
     u32 move, window; /* of the last symbol */
-    u64 added;        /* bit n stands for the band's nth position, counting from 1 */
+    u32 move_before;
+    u64 added; /* bit n stands for the band's nth position, counting from 1 */
 };
 
 FUNCTION u32 look_up_move(const struct skimmer *skimmer, u32 window) {
@@ -107,7 +114,7 @@ FUNCTION void make_moves(struct skimmer *skimmer, LOCAL const struct block_zeros
     u32 last_rank = zeros->last_rank, at = skimmer->bit + zeros->known_before[skim->rank];
     do {
         u32 ahead = stream_window(skimmer->words + 1, at);
-        skim->move = move, skim->window = window;
+        skim->move_before = skim->move, skim->move = move, skim->window = window;
         skim->rank += move >> 8;
         skimmer->bit += move & 31;
         u32 known = zeros->known_before[lesser(skim->rank, last_rank)];
@@ -119,35 +126,37 @@ FUNCTION void make_moves(struct skimmer *skimmer, LOCAL const struct block_zeros
     } while (skim->rank < last_rank);
 }
 
-/* Returns the mask of the block's new coefficients. Its end starts or continues a run. */
+/* For a block outside a run. Its end counts as one. */
 FUNCTION u64 skim_symbols(struct skimmer *skimmer, LOCAL const struct block_zeros *zeros) {
-    struct skim skim = {0, 0, 0, 0};
+    struct skim skim = {0, 0, 0, 0, 0};
     u32 window = stream_window(skimmer->words, skimmer->bit), move = look_up_move(skimmer, window);
     for (;;) {
         make_moves(skimmer, zeros, &skim, move, window);
         if (skim.move != NO_MOVE) break;
-        skim.rank -= NO_MOVE >> 8;
+        skim.rank -= NO_MOVE >> 8, skim.move = skim.move_before;
         window = stream_window(skimmer->words, skimmer->bit + zeros->known_before[skim.rank]);
-        move = move_of(search_step(&skimmer->table->codes, window, 0, PLAIN_SYMBOLS),
-                       skimmer->widest_value);
+        move = move_of(search_step(&skimmer->table->codes, window, 0, BAND_SYMBOLS));
         if (move == NO_MOVE) {
             skimmer->invalid = true;
             break;
         }
     }
-    u32 size = skim.move >> 8 & 15, bits = skim.move & 31;
-    u32 run = funnel_left(1, skim.window << ((bits - size) & 31), size);
-    skimmer->run = skim.move >> 8 >= END_OF_BLOCK ? run : 1;
+    bool starts_run = skim.move >> 8 >= END_OF_BLOCK;
+    skimmer->run = starts_run ? run_length(skim.window, skim.move & 31, skim.move >> 8 & 15) : 1;
+    skimmer->unusual |= ((starts_run ? skim.move_before : skim.move) & ~31u) == SIXTEEN_ZEROS;
+    skimmer->unusual |= starts_run & !skim.move_before & skimmer->after_short_run;
+    skimmer->after_short_run = starts_run & (skimmer->run < SHORT_RUN);
     skimmer->invalid |= skim.move & MOVE_HAS_VALUE && skim.rank + zeros->known > skimmer->length;
     return skim.added << (skimmer->first - 1);
 }
 
-FUNCTION void skim_block(struct skimmer *skimmer, LOCAL const struct block_zeros *zeros,
-                         LOCAL u64 *nonzero) {
+/* Returns the mask of the block's new coefficients. */
+FUNCTION u64 skim_block(struct skimmer *skimmer, LOCAL const struct block_zeros *zeros) {
     u32 known = zeros->known;
-    if (!skimmer->run) *nonzero |= skim_symbols(skimmer, zeros);
+    u64 added = skimmer->run ? 0 : skim_symbols(skimmer, zeros);
     skimmer->bit += known;
     skimmer->run--;
+    return added;
 }
 
 #endif

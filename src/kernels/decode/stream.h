@@ -32,18 +32,37 @@ FUNCTION u32 stream_window(GLOBAL const u32 *words, u32 bit) {
 
 /* Zero for a scan of a kind that is not walked. */
 FUNCTION u32 chunks_to_walk(GLOBAL const struct scan_job *scan) {
-    return scan->kind <= SCAN_DC ? scan->chunk_count : 0;
+    return scan->kind <= SCAN_FIRST_BAND ? scan->chunk_count : 0;
 }
 
-/* What a walk has to add to the verdict. */
-struct findings {
-    u16 trouble, notes;
-};
+FUNCTION GLOBAL const struct scan_job *owner_of_chunks(GLOBAL const u8 *memory,
+                                                       struct decode_part part, u32 group) {
+    return AT(const struct scan_job, memory, AT(const u32, memory, part.chunk_owners_at)[group]);
+}
+
+/* A group cannot wait for the sums of those before it, so each adds its own to all the later ones,
+ * which link_chunks has cleared. */
+FUNCTION void add_to_later_groups(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 group,
+                                  u32 component, u32 sum) {
+    GLOBAL struct dc_sums *sums = AT(struct dc_sums, memory, scan->dc_sums_at);
+    u32 groups = divide_up(scan->chunk_count, GROUP_SIZE);
+    for (u32 later = group + 1 + thread_index(); later < groups; later += GROUP_SIZE) {
+        atomic_add(&sums[later].before_group[component], sum);
+    }
+}
+
+FUNCTION void add_findings(struct findings *to, struct findings more) {
+    to->trouble |= more.trouble, to->notes |= more.notes;
+}
+
+FUNCTION void report_trouble(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan, u32 trouble) {
+    atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, trouble);
+}
 
 FUNCTION void report(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan,
                      struct findings findings) {
     GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
-    if (findings.trouble) atomic_or(&verdict->trouble, (u32)findings.trouble);
+    if (findings.trouble) report_trouble(memory, scan, findings.trouble);
     if (findings.notes) atomic_or(&verdict->notes, (u32)findings.notes);
 }
 

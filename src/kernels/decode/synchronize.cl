@@ -172,8 +172,7 @@ KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part 
     SHARED struct repair_space space;
     SHARED struct leader_space leader_space;
     GLOBAL u8 *memory = workspace + part.start;
-    GLOBAL const struct scan_job *scan =
-        AT(struct scan_job, memory, AT(u32, memory, part.chunk_owners_at)[group_index()]);
+    GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group_index());
     u32 begin = (group_index() - scan->first_chunk_group) * GROUP_SIZE, i = begin + thread_index();
     u32 end = greater(begin, lesser(begin + GROUP_SIZE, scan->chunk_count));
     u32 interval = i < end ? interval_of(memory, scan, i) : 0;
@@ -249,8 +248,7 @@ FUNCTION void link_scan(LOCAL struct walk_space *walk_space, LOCAL struct repair
     }
     if (thread_index() == 0 && count) {
         scan->chunk_count = done ? settled : 0;
-        if (!done)
-            atomic_or(&AT(struct verdict, memory, scan->verdict_at)->trouble, TROUBLE_NO_SYNC);
+        if (!done) report_trouble(memory, scan, TROUBLE_NO_SYNC);
     }
 }
 

@@ -31,7 +31,8 @@ KERNEL(TRANSFORM_THREADS, 5) transform_sequential(GLOBAL u8 *workspace, struct d
     /* The start is fetched early to hide its latency. */
     u32 place = block.active ? place_in_scan(memory, order, block) : 0;
     struct block_start start = read_block_start(memory, scan, place);
-    load_one_table(&table, memory, scan, 2 * scan->coders[order->first_block] + 1);
+    load_one_table(&table, memory, scan, 2 * scan->coders[order->first_block] + 1,
+                   TRANSFORM_THREADS);
     clear_block_space(&space, block.job);
     group_barrier();
     if (!block.active) return;

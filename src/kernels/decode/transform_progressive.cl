@@ -33,7 +33,7 @@ KERNEL(TRANSFORM_THREADS, 4) transform_progressive(GLOBAL u8 *workspace, struct 
         GLOBAL const struct block_order *order = AT(struct block_order, memory, job->later_at) + i;
         GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, order->scan_at);
         group_barrier();
-        load_one_table(&table, memory, scan, 0);
+        load_one_table(&table, memory, scan, BAND_TABLE, TRANSFORM_THREADS);
         group_barrier();
         if (block.active) {
             u32 entry = AT(u32, memory, scan->blocks_at)[place_in_scan(memory, order, block)];

@@ -98,10 +98,19 @@ FUNCTION void close_stream(GLOBAL u8 *memory, GLOBAL struct scan_job *scan, u32 
     scan->chunk_count = bytes * 8 / scan->chunk_bits + scan->interval_count;
 }
 
+/* No result depends on what readers fetch past the data, but no run should differ from another. */
+FUNCTION void clear_slack(GLOBAL u8 *stream, u32 bytes) {
+    const uint4 zero = {0, 0, 0, 0};
+    u32 at = bytes;
+    for (; at % 16; at++) stream[at ^ 3] = 0;
+    for (; at < bytes + STREAM_SLACK; at += 16) *(GLOBAL uint4 *)(stream + at) = zero;
+}
+
 FUNCTION void record_extent(GLOBAL u8 *memory, GLOBAL struct scan_job *scan, struct tile total) {
     GLOBAL struct verdict *verdict = AT(struct verdict, memory, scan->verdict_at);
     if (scan->is_first) verdict->marker = total.marker;
     AT(u32, memory, scan->starts_at)[0] = 0;
+    clear_slack(memory + scan->stream_at, total.bytes);
     if (total.restarts + 1 == scan->interval_count) close_stream(memory, scan, total.bytes);
     if (total.restarts + 1 < scan->interval_count) {
         atomic_or(&verdict->trouble,

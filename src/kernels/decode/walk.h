@@ -150,13 +150,13 @@ FUNCTION bool goes_on(const struct walker *walker, i32 stop, const struct index 
 
 /* A thread that meets a long code waits for the start of the next series. */
 FUNCTION void walk_piece(LOCAL const struct walk_tables *tables, struct walker *walker, i32 stop,
-                         u32 scan_kind, struct index *index) {
+                         u32 syntax, struct index *index) {
     do {
         u32 entry = look_up(tables, walker);
         if (entry == 0) {
-            entry = search_step(&tables->huffman.codes[walker->table / 4 >> walker->lookup_bits],
-                                walker->window, LOOKED_UP_BITS,
-                                symbols_of(scan_kind, walker->zigzag > 0));
+            entry =
+                search_step(&tables->huffman.codes[walker->table / 4 >> walker->lookup_bits],
+                            walker->window, LOOKED_UP_BITS, symbols_of(syntax, walker->zigzag > 0));
             if (index && entry == INVALID_STEP) index->invalid = true;
             entry *= 0x10001;
         }
@@ -196,7 +196,7 @@ FUNCTION struct walk finish_walk(const struct walker *walker) {
 FUNCTION struct walk walk_bits(LOCAL struct walk_space *space, GLOBAL const u8 *memory,
                                GLOBAL const struct scan_job *scan, struct range bits, u32 state,
                                struct index *index) {
-    u32 piece = bits.begin & ~127u, kind = scan->kind;
+    u32 piece = bits.begin & ~127u, syntax = scan->syntax;
     LOCAL u32 *column = &space->columns[0][thread_index()];
     struct walker walker = start_walker(&space->tables, scan->lookup_bits, piece, bits, state);
     walker.window = stream_window(AT(const u32, memory, scan->stream_at), piece + (u32)walker.at);
@@ -208,7 +208,7 @@ FUNCTION struct walk walk_bits(LOCAL struct walk_space *space, GLOBAL const u8 *
         next += 2;
         first = third, second = next[1], third = next[2];
         walk_piece(&space->tables, &walker, walker.end < PIECE_BITS ? walker.end : (i32)PIECE_BITS,
-                   kind, index);
+                   syntax, index);
         walker.piece += PIECE_BITS, walker.at -= PIECE_BITS, walker.end -= PIECE_BITS;
     }
     return finish_walk(&walker);
@@ -220,11 +220,11 @@ FUNCTION u32 local_window(LOCAL const u32 *words, u32 bit) {
 
 /* As walk_bits, for bits that are all in local memory, with four words to spare. */
 FUNCTION struct walk walk_local_bits(LOCAL const struct walk_tables *tables, LOCAL const u32 *words,
-                                     u32 scan_kind, u32 lookup_bits, struct range bits, u32 state) {
+                                     u32 syntax, u32 lookup_bits, struct range bits, u32 state) {
     struct walker walker = start_walker(tables, lookup_bits, 0, bits, state);
     walker.window = local_window(words, (u32)walker.at);
     walker.words = words + 1;
-    if (walker.at < walker.end) walk_piece(tables, &walker, walker.end, scan_kind, 0);
+    if (walker.at < walker.end) walk_piece(tables, &walker, walker.end, syntax, 0);
     return finish_walk(&walker);
 }
 
