@@ -27,6 +27,7 @@ struct batch {
     jp_image *outputs; /* the caller's */
     jp_image *images;  /* what is decoded: the same, or planes that are then interleaved */
     jp_result *results;
+    jp_info *infos;
 };
 
 nvjpegStatus_t nvjpegJpegStateCreate(nvjpegHandle_t handle, nvjpegJpegState_t *state) {
@@ -47,31 +48,38 @@ nvjpegStatus_t nvjpegJpegStateDestroy(nvjpegJpegState_t state) {
 }
 
 static nvjpegStatus_t begin_batch(nvjpegJpegState_t state, size_t count, struct batch *batch) {
-    TRY(bytes_resize(&state->lists,
-                     count * (sizeof(jp_source) + 2 * sizeof(jp_image) + sizeof(jp_result))));
+    TRY(bytes_resize(&state->lists, count * (sizeof(jp_source) + 2 * sizeof(jp_image) +
+                                             sizeof(jp_result) + sizeof(jp_info))));
     batch->count = count;
     batch->sources = (jp_source *)state->lists.data;
     batch->outputs = (jp_image *)(batch->sources + count);
     batch->images = batch->outputs + count;
     batch->results = (jp_result *)(batch->images + count);
+    batch->infos = (jp_info *)(batch->results + count);
     return NVJPEG_STATUS_SUCCESS;
 }
 
-/* The source's file is already set. */
+/* On the context's threads, which share the wait for files that no cache holds. */
+static void read_headers(nvjpegJpegState_t state, const struct batch *batch) {
+    jp_probe_sources(state->base.bridge.context, batch->sources, batch->infos, NULL, batch->results,
+                     batch->count, NULL);
+}
+
+/* After read_headers. */
 static nvjpegStatus_t plan_image(nvjpegJpegState_t state, const struct batch *batch, size_t index,
                                  const struct nvjpegDecodeParams *params,
                                  const nvjpegImage_t *planes) {
     jp_source *source = &batch->sources[index];
     jp_image *output = &batch->outputs[index], *image = &batch->images[index];
-    jp_info info;
+    jp_info *info = &batch->infos[index];
     REQUIRE(planes->channel[0]);
-    TRY(probe(source->data, source->size, &info));
-    TRY(plan_decoding(&info, params, source, output));
+    if (batch->results[index].status < 0) TRY(probe(source->data, source->size, info));
+    TRY(plan_decoding(info, params, source, output));
     adopt_planes(output, planes, state->base.bridge.context);
     *image = *output;
     bool is_yuyv = output->format == JP_FORMAT_YUYV;
     if (is_yuyv ||
-        (params->format == NVJPEG_OUTPUT_UNCHANGEDI && info.color_space == JP_COLOR_YCBCR)) {
+        (params->format == NVJPEG_OUTPUT_UNCHANGEDI && info->color_space == JP_COLOR_YCBCR)) {
         jp_plane luma = {.subsample_x = 1, .subsample_y = 1},
                  chroma = {.subsample_x = is_yuyv ? 2 : 1, .subsample_y = 1};
         *image = (jp_image){.format = JP_FORMAT_YUV, .planes = {luma, chroma, chroma}};
@@ -112,6 +120,7 @@ static nvjpegStatus_t decode_one(nvjpegJpegState_t state, const uint8_t *data, s
     struct batch batch;
     TRY(begin_batch(state, 1, &batch));
     batch.sources[0] = (jp_source){.data = data, .size = size};
+    read_headers(state, &batch);
     TRY(plan_image(state, &batch, 0, params, output));
     return run_batch(state, &batch, stream);
 }
@@ -183,6 +192,7 @@ nvjpegStatus_t nvjpegDecodeBatchedEx(nvjpegHandle_t handle, nvjpegJpegState_t st
         handle->backend == NVJPEG_BACKEND_HARDWARE_DEVICE) {
         TRY(gather_files(state, &batch, stream));
     }
+    read_headers(state, &batch);
     for (size_t i = 0; i < batch.count; i++) {
         struct nvjpegDecodeParams own =
             params && params[i] ? *params[i] : plain_params(state->batch_format);
@@ -237,7 +247,6 @@ nvjpegStatus_t nvjpegDecodeJpegHost(nvjpegHandle_t handle, nvjpegJpegDecoder_t d
                                     nvjpegJpegStream_t file) {
     REQUIRE(handle && decoder && state && params && is_parsed(file));
     state->step = NOT_BEGUN;
-    if (!file->decodable) return NVJPEG_STATUS_JPEG_NOT_SUPPORTED;
     TRY(plan_decoding(&file->info, params, &(jp_source){0}, &(jp_image){0}));
     TRY(bytes_assign(&state->file, file->data, file->size));
     state->params = *params, state->step = READ;

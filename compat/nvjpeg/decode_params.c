@@ -59,8 +59,15 @@ static bool is_whole(const jp_info *info, unsigned component) {
     return cell.width == 1 && cell.height == 1;
 }
 
-static bool stores_whole(const jp_info *info, jp_color_space space) {
-    return info->color_space == space && is_whole(info, 1) && is_whole(info, 2);
+static bool is_decodable(const jp_info *info) {
+    for (unsigned i = 0; i < info->components && i < NVJPEG_MAX_COMPONENT; i++) {
+        if (!component_cell(info, i).width) return false;
+    }
+    return info->color_space != JP_COLOR_UNKNOWN;
+}
+
+static bool stores_whole_rgb(const jp_info *info) {
+    return info->color_space == JP_COLOR_RGB && is_whole(info, 1) && is_whole(info, 2);
 }
 
 /* Callers size these planes by nvjpegGetImageInfo, which gives a grey file no chroma. */
@@ -81,7 +88,7 @@ static bool choose_format(const jp_info *info, nvjpegOutputFormat_t format, bool
         [NVJPEG_OUTPUT_BGR] = JP_FORMAT_BGR_PLANAR, [NVJPEG_OUTPUT_RGBI] = JP_FORMAT_RGB,
         [NVJPEG_OUTPUT_BGRI] = JP_FORMAT_BGR,       [NVJPEG_OUTPUT_NV12] = JP_FORMAT_NV12,
         [NVJPEG_OUTPUT_YUY2] = JP_FORMAT_YUYV};
-    bool gray = info->color_space == JP_COLOR_GRAY, rgb = stores_whole(info, JP_COLOR_RGB);
+    bool gray = info->color_space == JP_COLOR_GRAY, rgb = stores_whole_rgb(info);
     switch (format) {
     case NVJPEG_OUTPUT_UNCHANGED:
         choose_planes(info, transposed, image);
@@ -92,9 +99,9 @@ static bool choose_format(const jp_info *info, nvjpegOutputFormat_t format, bool
         image->format = gray ? JP_FORMAT_GRAY : JP_FORMAT_RGB;
         image->sample = JP_SAMPLE_U16, image->bit_depth = info->precision;
         return gray || rgb;
-    case NVJPEG_OUTPUT_UNCHANGEDI: /* YCbCr is packed as if it were RGB */
+    case NVJPEG_OUTPUT_UNCHANGEDI: /* YCbCr is upsampled, and packed as if it were RGB */
         image->format = gray ? JP_FORMAT_GRAY : JP_FORMAT_RGB;
-        return gray || rgb || stores_whole(info, JP_COLOR_YCBCR);
+        return gray || rgb || info->color_space == JP_COLOR_YCBCR;
     default: image->format = fixed[format]; return true;
     }
 }
@@ -114,7 +121,8 @@ nvjpegStatus_t plan_decoding(const jp_info *info, const struct nvjpegDecodeParam
     source->orientation =
         params->orientation ? (jp_orientation)params->orientation : JP_ORIENT_COPY;
     /* Callers take the first component's size for the picture's. */
-    bool possible = is_whole(info, 0) && (info->components < 4 || params->allow_cmyk) &&
+    bool possible = is_decodable(info) && is_whole(info, 0) &&
+                    (info->components < 4 || params->allow_cmyk) &&
                     (scale == 1 || info->process != JP_PROCESS_LOSSLESS) &&
                     choose_format(info, params->format, transposed, image);
     return possible ? NVJPEG_STATUS_SUCCESS : NVJPEG_STATUS_JPEG_NOT_SUPPORTED;
@@ -124,8 +132,7 @@ nvjpegStatus_t plan_decoding(const jp_info *info, const struct nvjpegDecodeParam
 nvjpegStatus_t nvjpegDecodeBatchedSupportedEx(nvjpegHandle_t handle, nvjpegJpegStream_t file,
                                               nvjpegDecodeParams_t params, int *refused) {
     REQUIRE(handle && is_parsed(file) && params && refused);
-    *refused =
-        !file->decodable || plan_decoding(&file->info, params, &(jp_source){0}, &(jp_image){0});
+    *refused = plan_decoding(&file->info, params, &(jp_source){0}, &(jp_image){0}) != 0;
     return NVJPEG_STATUS_SUCCESS;
 }
 

@@ -147,11 +147,13 @@ nvjpegStatus_t nvjpegGetPinnedMemoryPadding(size_t *padding, nvjpegHandle_t hand
     return NVJPEG_STATUS_SUCCESS;
 }
 
+/* A handle of the hardware back end promises an engine, and nvImageCodec fails without one. Told of
+ * exactly one, it sends whole batches. */
 nvjpegStatus_t nvjpegGetHardwareDecoderInfo(nvjpegHandle_t handle, unsigned *engines,
                                             unsigned *cores_each) {
     REQUIRE(handle && engines && cores_each);
-    *engines = *cores_each = 0;
-    return NVJPEG_STATUS_IMPLEMENTATION_NOT_SUPPORTED;
+    *engines = *cores_each = 1;
+    return NVJPEG_STATUS_SUCCESS;
 }
 
 nvjpegStatus_t nvjpegGetHardwareEncoderInfo(nvjpegHandle_t handle, unsigned *engines) {

@@ -100,7 +100,6 @@ struct nvjpegJpegStream {
     struct bytes_held tables;
     uint8_t quantizers[2][BLOCK_SAMPLES];
     bool has_quantizers; /* whether those two describe the file */
-    bool decodable;
 };
 
 static inline bool is_parsed(const struct nvjpegJpegStream *file) {

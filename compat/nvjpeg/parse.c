@@ -96,8 +96,6 @@ nvjpegStatus_t nvjpegJpegStreamParse(nvjpegHandle_t handle, const unsigned char 
     TRY(probe(data, size, &file->info));
     file->data = data, file->size = size;
     file->has_quantizers = read_quantizers(data, size, file->quantizers);
-    jp_source source = {.data = data, .size = size};
-    file->decodable = jp_decode_shape(&source, NULL, &(jp_image){0}) == JP_OK;
     return NVJPEG_STATUS_SUCCESS;
 }
 

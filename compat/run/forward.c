@@ -29,8 +29,8 @@ enum { EXIT_OF_THE_LOADER = 127 };
     X(jp_status, jp_image_region, (const jp_image *a, jp_rect b, jp_image *c), (a, b, c)) \
     X(jp_status, jp_image_copy, (jp_stream *a, const jp_image *b, const jp_image *c), (a, b, c)) \
     X(jp_status, jp_probe, (const void *a, size_t b, jp_info *c), (a, b, c)) \
-    X(jp_status, jp_decode_shape, (const jp_source *a, const jp_decode_options *b, jp_image *c), \
-      (a, b, c)) \
+    X(jp_status, jp_probe_sources, (jp_context *a, const jp_source *b, jp_info *c, jp_image *d, \
+      jp_result *e, size_t f, const jp_decode_options *g), (a, b, c, d, e, f, g)) \
     X(jp_status, jp_decode, (jp_stream *a, const jp_source *b, jp_image *c, jp_result *d, \
       size_t e, const jp_decode_options *f), (a, b, c, d, e, f)) \
     X(jp_status, jp_encode, (jp_stream *a, const jp_image *b, jp_file *c, const jp_encoding *d, \

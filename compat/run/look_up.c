@@ -9,6 +9,9 @@
 #define FIRST_GLIBC "GLIBC_2.17"
 #endif
 
+/* By this the hardware route knows that the nvJPEG which it has opened has no engines. */
+__attribute__((visibility("default"))) const char nvjpeg_of_jetpeg = 1;
+
 typedef void *look_up(void *library, const char *name);
 
 /* NPP's forms without a context use a stream that NVIDIA's library keeps for all its functions. */

@@ -24,7 +24,6 @@ struct nvjpeg_image {
 #define EACH_NVJPEG_CALL(X)                                                                        \
     X(nvjpegCreateEx, int, void *, void *, unsigned, void **)                                      \
     X(nvjpegDestroy, void *)                                                                       \
-    X(nvjpegGetHardwareDecoderInfo, void *, unsigned *, unsigned *)                                \
     X(nvjpegJpegStateCreate, void *, void **)                                                      \
     X(nvjpegJpegStateDestroy, void *)                                                              \
     X(nvjpegJpegStreamCreate, void *, void **)                                                     \
@@ -41,7 +40,7 @@ struct nvjpeg_image {
 #define CALL(name, ...) check(nvjpeg.name(__VA_ARGS__), #name)
 
 static struct { EACH_NVJPEG_CALL(CALL_POINTER) } nvjpeg;
-static bool nvjpeg_loaded;
+static bool nvjpeg_loaded, is_stand_in;
 
 struct hardware {
     void *handle, *state, *parser;
@@ -62,22 +61,23 @@ static jp_status check(int code, const char *call) {
     }
 }
 
-static void load_nvjpeg(void) {
+static bool load_version(const char *file) {
     static const struct symbol symbols[] = {EACH_NVJPEG_CALL(CALL_SYMBOL)};
+    void *mark;
+    is_stand_in = load_library(file, &(struct symbol){"nvjpeg_of_jetpeg", &mark}, 1);
+    return load_library(file, symbols, COUNT_OF(symbols));
+}
+
+static void load_nvjpeg(void) {
     /* Version 13 also loads on an older driver, and fails only when it is used. */
-    nvjpeg_loaded = (cuda_driver_version() >= 13000 &&
-                     load_library(NVJPEG("13"), symbols, COUNT_OF(symbols))) ||
-                    load_library(NVJPEG("12"), symbols, COUNT_OF(symbols));
+    nvjpeg_loaded = (cuda_driver_version() >= 13000 && load_version(NVJPEG("13"))) ||
+                    load_version(NVJPEG("12"));
 }
 
 static jp_status start(struct hardware *hardware, const struct device *device) {
-    unsigned engines, cores;
     int code = nvjpeg.nvjpegCreateEx(HARDWARE_BACKEND, NULL, NULL, 0, &hardware->handle);
-    if (code) hardware->handle = NULL;
-    /* Under `jetpeg run` the library is jetpeg's own, which takes any back end and has no engines.
-     */
-    if (!code) code = nvjpeg.nvjpegGetHardwareDecoderInfo(hardware->handle, &engines, &cores);
     if (code) {
+        hardware->handle = NULL;
         return FAIL(JP_ERROR_UNSUPPORTED, "nvJPEG finds no JPEG engine on the %s (error %d)",
                     device->info.name, code);
     }
@@ -91,6 +91,10 @@ jp_status hardware_open(struct device *device, struct hardware **opened) {
         return FAIL(JP_ERROR_UNSUPPORTED, "the hardware route needs a CUDA device");
     }
     run_once(&loading, load_nvjpeg);
+    if (is_stand_in) {
+        return FAIL(JP_ERROR_UNSUPPORTED,
+                    "the hardware route needs NVIDIA's nvJPEG, which jetpeg run hides");
+    }
     if (!nvjpeg_loaded) {
         return FAIL(JP_ERROR_UNSUPPORTED,
                     "the hardware route needs " NVJPEG("12") "%s, which is not installed",

@@ -35,7 +35,10 @@ def test_exports_are_the_declared_functions_without_versions(build, part):
 
 def test_the_library_that_run_preloads_exports_both_and_nothing_of_jetpeg(build):
     declared = set().union(*(functions_in(part, f"-I{OURS}") for part in TYPES))
-    assert exports(build / "jetpeg-run" / "libjetpeg_run.so") == declared | {"dlsym"}
+    assert exports(build / "jetpeg-run" / "libjetpeg_run.so") == declared | {
+        "dlsym",
+        "nvjpeg_of_jetpeg",
+    }
 
 
 def assertions(text):

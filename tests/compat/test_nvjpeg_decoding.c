@@ -64,7 +64,7 @@ static jp_image expected_interleaved(bytes file) {
     return packed;
 }
 
-static void whole_components_come_interleaved_as_they_are_stored(device *dev) {
+static void components_come_interleaved_and_unconverted(device *dev) {
     static const jp_color_space spaces[] = {JP_COLOR_YCBCR, JP_COLOR_RGB, JP_COLOR_GRAY};
     client c = open_client(dev, NVJPEG_BACKEND_DEFAULT, 0);
     for (size_t i = 0; i < COUNT(spaces); i++) {
@@ -79,9 +79,9 @@ static void whole_components_come_interleaved_as_they_are_stored(device *dev) {
         free(file.data);
     }
     bytes file = make_jpeg((recipe){.width = 45, .height = 27, .sampling = SAMPLING_422});
-    output out = rgb_output(c, file);
-    assert_gives(DECODE(file.data, file.size, UNCHANGEDI, &out.planes), JPEG_NOT_SUPPORTED);
-    free_output(out);
+    output out = output_for(c, expected_interleaved(file));
+    assert_done(DECODE(file.data, file.size, UNCHANGEDI, &out.planes));
+    check_output(c, out);
     free(file.data);
     assert_kernels_ran(c);
     close_client(c);
@@ -91,6 +91,9 @@ static void headers_are_reported(device *dev) {
     static const uint8_t cells[][2] = {{1, 1}, {2, 1}, {2, 2}, {1, 2},
                                        {4, 1}, {4, 2}, {1, 1}, {2, 4}};
     client c = open_client(dev, NVJPEG_BACKEND_HYBRID, 0);
+    unsigned engines, cores;
+    assert_done(nvjpegGetHardwareDecoderInfo(c.handle, &engines, &cores));
+    assert_true(engines == 1 && cores == 1);
     for (int kind = 0; kind <= NVJPEG_CSS_410V; kind++) {
         bool gray = kind == NVJPEG_CSS_GRAY;
         int x = cells[kind][0], y = cells[kind][1], components, widths[4], heights[4];
@@ -225,7 +228,7 @@ static void decoding_keeps_its_place_on_a_stream_that_then_goes(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(every_output_format_is_exact, ON_EVERY_DEVICE),
-        TEST(whole_components_come_interleaved_as_they_are_stored, ON_EVERY_DEVICE),
+        TEST(components_come_interleaved_and_unconverted, ON_EVERY_DEVICE),
         TEST(headers_are_reported, ON_CPU),
         TEST(three_steps_take_a_region_and_an_orientation, ON_EVERY_DEVICE),
         TEST(batches_take_device_files_tables_and_scales, ON_EVERY_DEVICE),

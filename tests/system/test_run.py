@@ -117,6 +117,12 @@ def test_work_goes_to_the_callers_cuda_context_or_is_refused(run, installation):
     assert done.stdout == "7 7 1 1 9 9 2\n", done.stderr
 
 
+def test_the_hardware_route_does_not_take_the_stand_in_for_nvidias(run, installation):
+    installation.on_mock_driver(580, 90)
+    done = run(installation.command, "check", "--device=cuda", "--route=hardware", "photo.jpg")
+    assert "which jetpeg run hides" in done.stdout + done.stderr
+
+
 ON_A_REAL_GPU = """
 from ctypes import *
 driver, ours = CDLL("libcuda.so.1"), CDLL(None)
