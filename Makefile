@@ -4,8 +4,8 @@ BUILD := $(patsubst build-default,build,build-$(PRESET))
 VENV := .deps/venv
 PREFIX ?= /usr/local
 
-.PHONY: all install wheel run fuzz lint clean configure
-.PHONY: test test-threads test-extras test-packages test-opencl
+.PHONY: all install wheel windows run fuzz lint clean configure
+.PHONY: test test-threads test-extras test-packages test-opencl test-windows
 
 all: configure
 	cmake --build $(BUILD)
@@ -20,6 +20,9 @@ install:
 
 wheel:
 	scripts/build-wheel.sh
+
+windows:
+	scripts/build-windows.sh
 
 # For a job this small, `--device auto` alone would not bother to start a GPU.
 run: all
@@ -68,6 +71,10 @@ test-opencl: all
 	scripts/with-opencl.sh $(DRIVER) $(BUILD)/jetpeg devices
 	set -e; for suite in $(patsubst tests/%.c,%,$(wildcard tests/test_*.c)); do \
 	    JETPEG_TEST_DEVICES=opencl:0 scripts/with-opencl.sh $(DRIVER) $(BUILD)/$$suite; done
+
+test-windows: all windows $(VENV)/installed
+	scripts/apt-install.sh wine wine64 pocl-opencl-icd
+	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest tests/windows
 
 lint: configure $(VENV)/installed
 	scripts/lint.sh $(BUILD)

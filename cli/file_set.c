@@ -3,11 +3,11 @@
 #include "support.h"
 
 #include <search.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 typedef struct identity {
-    dev_t device;
-    ino_t inode;
+    uint64_t device, inode;
 } identity;
 
 static int compare_identities(const void *left, const void *right) {
@@ -29,6 +29,9 @@ bool file_set_has(const file_set *set, const struct stat *file) {
 }
 
 void file_set_free(file_set *set) {
-    tdestroy(set->tree, free);
-    set->tree = NULL;
+    while (set->tree) {
+        identity *key = *(identity **)set->tree; /* a node starts with its key */
+        tdelete(key, &set->tree, compare_identities);
+        free(key);
+    }
 }

@@ -2,10 +2,10 @@
 
 #include "output_file.h"
 #include "support.h"
+#include "walk.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -188,67 +188,46 @@ static void add_named_pipe(input_list *list, const char *path) {
 
 /* For a file whose name does not say so. One that cannot be read may be a picture, and must be
  * reported. */
-static bool starts_as_wanted(input_list *list, const FTSENT *entry) {
+static bool starts_as_wanted(input_list *list, const walk_entry *entry) {
     jp_codec codec;
-    if (list->wanted == WANT_RAW_FRAMES || is_temporary_name(entry->fts_name)) return false;
-    if (!find_codec(entry->fts_path, &codec) || is_wanted(list, codec)) return true;
+    if (list->wanted == WANT_RAW_FRAMES || is_temporary_name(entry->name)) return false;
+    if (!find_codec(entry->path, &codec) || is_wanted(list, codec)) return true;
     if (is_asked_for(list, codec) && !list->unreadable[codec].count++)
-        list->unreadable[codec].example = new_string("%s", entry->fts_path);
+        list->unreadable[codec].example = new_string("%s", entry->path);
     return false;
 }
 
-/* Takes what a walk meets that is not a folder. */
-static void add_entry(input_list *list, const FTSENT *entry, const char *root) {
-    bool expected = is_named_as_wanted(list, entry->fts_name);
-    if (entry->fts_info == FTS_F && (expected || starts_as_wanted(list, entry))) {
-        input *file = add_file(list, entry->fts_path, entry->fts_statp);
-        file->relative = file->path + strlen(root);
+typedef struct search {
+    input_list *list;
+    const char *root;
+} search;
+
+static void add_entry(void *user, const walk_entry *entry) {
+    const search *in = user;
+    input_list *list = in->list;
+    bool expected = is_named_as_wanted(list, entry->name);
+    if (entry->error) {
+        add_failure(list, entry->path, entry->error);
+    } else if (S_ISREG(entry->status.st_mode) && (expected || starts_as_wanted(list, entry))) {
+        input *file = add_file(list, entry->path, &entry->status);
+        file->relative = file->path + strlen(in->root);
         file->relative += strspn(file->relative, "/");
     } else if (expected) {
-        append(list, entry->fts_path)->error =
-            new_string(entry->fts_info == FTS_SLNONE ? "a link to nothing" : "not a regular file");
+        append(list, entry->path)->error =
+            new_string(entry->is_broken_link ? "a link to nothing" : "not a regular file");
     } else {
         list->skipped++;
     }
 }
 
-static int compare_names(const FTSENT **left, const FTSENT **right) {
-    return strcmp((*left)->fts_name, (*right)->fts_name);
-}
-
-static void add_folder(input_list *list, char *root, const file_set *left_out) {
-    char *roots[] = {root, NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL, compare_names);
-    if (!walk) {
-        add_failure(list, root, errno);
-        return;
-    }
-    for (FTSENT *entry; (entry = fts_read(walk));) {
-        switch (entry->fts_info) {
-        case FTS_D:
-            if (entry->fts_level > FTS_ROOTLEVEL && file_set_has(left_out, entry->fts_statp))
-                fts_set(walk, entry, FTS_SKIP);
-            break;
-        case FTS_DC: /* a link back to a folder that is being walked */
-        case FTS_DP: break;
-        case FTS_DNR:
-        case FTS_ERR:
-        case FTS_NS: add_failure(list, entry->fts_path, entry->fts_errno); break;
-        default: add_entry(list, entry, root);
-        }
-    }
-    if (errno) add_failure(list, root, errno); /* fts_read clears it at a proper end */
-    fts_close(walk);
-}
-
-static void add_argument(input_list *list, char *path, const file_set *left_out) {
+static void add_argument(input_list *list, const char *path, const file_set *left_out) {
     struct stat status;
     if (is_standard_stream(path))
         add_pipe(list, path, STDIN_FILENO);
     else if (stat(path, &status) != 0)
         add_failure(list, path, errno);
     else if (S_ISDIR(status.st_mode))
-        add_folder(list, path, left_out);
+        walk_folder(path, left_out, add_entry, &(search){list, path});
     else if (S_ISREG(status.st_mode))
         add_file(list, path, &status);
     else if (list->wanted != WANT_PICTURES)

@@ -1,12 +1,11 @@
 #include "output_file.h"
 
 #include "options.h"
+#include "signals.h"
 #include "support.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,61 +18,26 @@ static struct {
     /* Held while a name is made, checked or removed. Recursive, because a thread that runs out of
      * memory under it goes on to remove the temporary files. */
     pthread_mutex_t lock;
-    LIST_HEAD(, output_file) temporaries;
+    struct link temporaries;
     unsigned long names_used;
     const file_set *inputs;
     file_set written;
     bool overwrite;
-    sigset_t fatal_signals;
     atomic_bool has_lost_standard_output;
-} outputs = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+} outputs = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+             .temporaries = {&outputs.temporaries, &outputs.temporaries}};
 
 /* Keeps the lock, so that no other file appears before the process ends. */
 static void abandon_temporaries(void) {
     pthread_mutex_lock(&outputs.lock);
-    for (output_file *file = LIST_FIRST(&outputs.temporaries); file; file = LIST_NEXT(file, link))
-        unlink(file->temporary);
-}
-
-static void *await_fatal_signal(void *unused) {
-    int number;
-    sigwait(&outputs.fatal_signals, &number);
-    abandon_temporaries();
-    if (isatty(STDERR_FILENO)) dprintf(STDERR_FILENO, "\n"); /* leaves the progress bar */
-    /* Dying of the signal tells a shell to stop its loop. A driver may have set its own handler. */
-    signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &outputs.fatal_signals, NULL);
-    raise(number);
-    _exit(128 + number); /* a container's first process does not die of signals */
-    return unused;
-}
-
-static void watch_fatal_signals(void) {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    sigemptyset(&outputs.fatal_signals);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction inherited;
-        sigaction(numbers[i], NULL, &inherited);
-        if (inherited.sa_handler != SIG_IGN) sigaddset(&outputs.fatal_signals, numbers[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &outputs.fatal_signals, NULL);
-    pthread_t watcher;
-    int error = pthread_create(&watcher, NULL, await_fatal_signal, NULL);
-    if (error) {
-        complain("cannot start a thread: %s", strerror(error));
-        exit(EXIT_FAILURE);
-    }
-    pthread_detach(watcher);
+    FOR_EACH_LINK(at, &outputs.temporaries) unlink(HOLDER_OF(at, output_file, link)->temporary);
 }
 
 void output_files_begin(const file_set *inputs, bool overwrite) {
     outputs.inputs = inputs;
     outputs.overwrite = overwrite;
-    /* These two would kill in the middle of a file. Ignored, they become errors of the write. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     atexit(abandon_temporaries);
-    watch_fatal_signals();
+    watch_fatal_signals(abandon_temporaries);
 }
 
 void output_files_end(void) {
@@ -108,17 +72,19 @@ const char *output_file_obstacle(const char *path) {
 
 /* Makes the folders that lead to `path`. Sets errno when it returns false. */
 static bool make_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = path; (slash = strpbrk(slash + 1, PATH_SEPARATORS));) {
+        char separator = *slash;
         *slash = '\0';
         bool exists = mkdir(path, 0777) == 0 || errno == EEXIST;
-        *slash = '/';
+        *slash = separator;
         if (!exists) return false;
     }
     return true;
 }
 
 bool is_temporary_name(const char *name) {
-    return fnmatch(".jetpeg-*.tmp", name, 0) == 0;
+    return strncmp(name, ".jetpeg-", strlen(".jetpeg-")) == 0 &&
+           strcmp(strrchr(name, '.'), ".tmp") == 0;
 }
 
 /* Returns 0 or an errno value. mkstemp would not do: it ignores the umask. */
@@ -135,7 +101,7 @@ static int create_temporary(output_file *file) {
             file->stream = fopen(file->temporary, "wxe");
         error = errno;
     } while (!file->stream && error == EEXIST);
-    if (file->stream) LIST_INSERT_HEAD(&outputs.temporaries, file, link);
+    if (file->stream) list_insert_before(&outputs.temporaries, &file->link);
     pthread_mutex_unlock(&outputs.lock);
     return error;
 }
@@ -216,7 +182,7 @@ const char *output_file_close(output_file *file, bool keep) {
         pthread_mutex_lock(&outputs.lock);
         if (keep && !problem) problem = rename_under_lock(file->temporary, file->target);
         if (!keep || problem) unlink(file->temporary);
-        LIST_REMOVE(file, link);
+        list_remove(&file->link);
         pthread_mutex_unlock(&outputs.lock);
     }
     release(file);

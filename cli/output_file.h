@@ -5,10 +5,9 @@
 #ifndef CLI_OUTPUT_FILE_H
 #define CLI_OUTPUT_FILE_H
 
+#include "base/list.h"
 #include "file_set.h"
 #include "picture.h"
-
-#include <sys/queue.h>
 
 /* Call before any thread is started: threads inherit the blocked signals. */
 void output_files_begin(const file_set *inputs, bool overwrite);
@@ -30,7 +29,7 @@ typedef struct output_file {
     FILE *stream; /* null unless it is open */
     char *buffer;
     char *temporary, *target; /* null for a pipe, a device or "-", which are written straight */
-    LIST_ENTRY(output_file) link;
+    struct link link;
 } output_file;
 
 /* These return null, or why they failed. Any thread may call them. */

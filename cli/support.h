@@ -8,6 +8,12 @@
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 #define MEBIBYTE ((size_t)1 << 20)
 
+#ifdef _WIN32
+#define PATH_SEPARATORS "/\\"
+#else
+#define PATH_SEPARATORS "/"
+#endif
+
 /* With EXIT_SUCCESS, and EXIT_FAILURE for a run in which an input failed. */
 enum { EXIT_WRONG_CALL = 2 };
 

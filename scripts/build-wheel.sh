@@ -28,12 +28,7 @@ install_tools() {
     "$tools/bin/pip" install --quiet --root-user-action=ignore --target "$tools/backend" scikit-build-core
     # This compiler would write its own folder into the search path of all that it links.
     sed -i 's/%{!static:-rpath [^}]*}//' "$tools"/lib/gcc/*/*/specs
-    mkdir "$tools/licenses"
-    for package in "${carried[@]}"; do
-        source=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$tools/conda-meta/$package"-[0-9]*)
-        cp --recursive "$source/info/licenses" "$tools/licenses/$package"
-    done
-    cp "$tools/share/doc/libjpeg-turbo/README.ijg" "$tools/licenses/libjpeg-turbo"
+    scripts/copy-licenses.sh "$tools" "${carried[@]}"
 }
 
 python_for() {

@@ -2,6 +2,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/kernels.cmake)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "/base/(cores|system)\\.c$")
+endif()
 add_library(jetpeg_objects OBJECT ${sources} ${embedded_files})
 set_target_properties(jetpeg_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
   C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
@@ -23,7 +26,7 @@ find_package(PNG REQUIRED)
 find_path(WEBP_INCLUDE_DIR webp/demux.h REQUIRED)
 set(codec_libraries ${PNG_LIBRARIES})
 foreach(name webpmux webpdemux webp)
-  find_library(LIBRARY_${name} ${name} REQUIRED)
+  find_library(LIBRARY_${name} NAMES ${name} lib${name} REQUIRED)
   list(APPEND codec_libraries ${LIBRARY_${name}})
 endforeach()
 set(codec_libraries ${codec_libraries} PARENT_SCOPE)
@@ -44,6 +47,13 @@ add_library(jetpeg SHARED $<TARGET_OBJECTS:jetpeg_objects>)
 set_target_properties(jetpeg PROPERTIES VERSION ${PROJECT_VERSION}
                                         SOVERSION ${PROJECT_VERSION_MAJOR})
 
+target_include_directories(jetpeg PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(jetpeg PRIVATE ${dependencies})
+add_library(jetpeg::jetpeg ALIAS jetpeg)
+if(WIN32)
+  return()
+endif()
+
 # The static library is one object whose internal names are local, so none can clash with a program's.
 set(merged ${CMAKE_CURRENT_BINARY_DIR}/jetpeg.o)
 add_custom_command(OUTPUT ${merged} DEPENDS jetpeg_objects $<TARGET_OBJECTS:jetpeg_objects>
@@ -52,9 +62,6 @@ add_custom_command(OUTPUT ${merged} DEPENDS jetpeg_objects $<TARGET_OBJECTS:jetp
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(jetpeg_static STATIC ${merged})
 set_target_properties(jetpeg_static PROPERTIES OUTPUT_NAME jetpeg LINKER_LANGUAGE C)
-
-foreach(library jetpeg jetpeg_static)
-  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE ${dependencies})
-  add_library(jetpeg::${library} ALIAS ${library})
-endforeach()
+target_include_directories(jetpeg_static PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(jetpeg_static PRIVATE ${dependencies})
+add_library(jetpeg::jetpeg_static ALIAS jetpeg_static)

@@ -66,8 +66,9 @@ static struct {
 static void load(void) {
 #define AS_SYMBOL(name) {"heif_" #name, &heif.name},
     const struct symbol symbols[] = {HEIF_CALLS(AS_SYMBOL)};
-    heif.is_loaded = load_library("libheif.so.1", symbols, COUNT_OF(symbols)) &&
-                     heif.init(NULL).code == heif_error_Ok;
+    heif.is_loaded =
+        load_library(LIBRARY_FILE("libheif.so.1", "heif.dll"), symbols, COUNT_OF(symbols)) &&
+        heif.init(NULL).code == heif_error_Ok;
 }
 
 static bool has_decoder(enum heif_compression_format format) {

@@ -11,6 +11,11 @@
 
 enum { INVALID_CONTEXT = 201, NO_BINARY = 209, UNSUPPORTED_PTX = 222, NOT_FOUND = 500 };
 
+#ifdef _WIN32
+#define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
+#define free _aligned_free
+#endif
+
 #define SUCCEEDS(name)                                                                             \
     int name(void) {                                                                               \
         return 0;                                                                                  \
@@ -122,7 +127,8 @@ int cuModuleGetFunction(const void **function, const char *fatbin, const char *n
 }
 
 int cuMemAlloc_v2(void **memory, size_t size) {
-    return posix_memalign(memory, 512, size);
+    *memory = aligned_alloc(512, (size + 511) / 512 * 512);
+    return !*memory;
 }
 
 int cuMemFree_v2(void *memory) {

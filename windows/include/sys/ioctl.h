@@ -1,0 +1,7 @@
+struct winsize {
+    unsigned short ws_col;
+};
+
+#define ioctl(descriptor, request, size) measure_console(descriptor, size)
+
+void measure_console(int descriptor, struct winsize *size);
