@@ -859,6 +859,85 @@ JP_API jp_status jp_load(jp_stream *stream, const jp_source *sources, const bool
                          const jp_tensor *tensor, jp_result *results, size_t count,
                          const jp_load_options *options);
 
+/* ---- Views: several outputs of a source, each by its own steps ------------------------------- */
+
+/* Steps work on 8-bit RGB, and give the pixels of the Pillow calls that are named. Each says which
+ * fields of a jp_step it reads. */
+typedef enum jp_step_kind {
+    /* The rectangle x, y, width, height. It may reach beyond the picture, which pads: `border` is
+     * constant (with `fill`), replicate or either reflection. */
+    JP_STEP_CROP = 0,
+    JP_STEP_RESIZE = 1, /* to width, height, with `filter` and `no_antialias`, as by jp_resize */
+    JP_STEP_MIRROR_LEFT_RIGHT = 2,
+    JP_STEP_MIRROR_TOP_BOTTOM = 3,
+    /* Image.transform to width, height, with `fill` and a nearest, bilinear or bicubic `filter`.
+     * The six `values` are two rows that send the result to the picture; pixel n covers n to n + 1.
+     * The last two filters may be one level off. */
+    JP_STEP_AFFINE = 4,
+    /* ImageEnhance's four, by the factor values[0]. A saturation of zero gives grey. */
+    JP_STEP_BRIGHTNESS = 5,
+    JP_STEP_CONTRAST = 6,
+    JP_STEP_SATURATION = 7,
+    JP_STEP_SHARPNESS = 8,
+    JP_STEP_HUE = 9,        /* adds x to the 8-bit hue of Pillow's HSV, modulo 256 */
+    JP_STEP_SOLARIZE = 10,  /* inverts the levels from x up, so zero inverts all */
+    JP_STEP_LIFT = 11,      /* adds y to the levels below x */
+    JP_STEP_POSTERIZE = 12, /* keeps the x highest bits */
+    JP_STEP_AUTOCONTRAST = 13,
+    JP_STEP_EQUALIZE = 14,
+    /* torchvision's, to within one level: the deviation is values[0], and the kernel has the odd
+     * sides width, height, of up to 255. */
+    JP_STEP_GAUSSIAN_BLUR = 15,
+    JP_STEP_BOX_BLURS = 16, /* ImageFilter.GaussianBlur, with the radius values[0], up to 100 */
+    /* These two come last, and cover the rectangle x, y, width, height of the normalised result:
+     * with `values`, one for each of the tensor's channels, or with floating-point noise of the
+     * standard normal distribution, from the seed values[0], which is below 2^32. */
+    JP_STEP_ERASE = 17,
+    JP_STEP_NOISE = 18
+} jp_step_kind;
+
+typedef struct jp_step {
+    jp_step_kind kind;
+    jp_filter filter; /* default: that of the options */
+    jp_border border;
+    uint8_t fill[3]; /* red, green and blue */
+    bool no_antialias;
+    int32_t x, y; /* these four are within 2^24 */
+    uint32_t width, height;
+    double values[6];
+    uint64_t reserved[2];
+} jp_step;
+
+/* Stores a picture as patches or tiles, one after the other by rows, each of them laid out like a
+ * small image of the tensor's format. All zero: in one piece. */
+typedef struct jp_patches {
+    uint32_t width, height;
+    uint32_t merge;   /* the patches of each square of merge x merge come together; default 1 */
+    uint32_t repeats; /* of each plane, up to 4, for models that take pictures as videos */
+} jp_patches;
+
+typedef struct jp_view {
+    size_t source; /* its index */
+    const jp_step *steps;
+    size_t step_count; /* up to 1,024 */
+    jp_tensor to;      /* one slot, of the size that the steps end with; grey is Pillow's */
+    jp_patches patches;
+    /* Instead of the options' mean and deviation: for each channel of a floating-point tensor, the
+     * bits of the sample that each of the 256 levels becomes. */
+    const uint32_t *levels;
+    uint64_t reserved[4];
+} jp_view;
+
+/* Decodes each source once, as far as its views need it, and fills them. The views are in the order
+ * of their sources, each source has at least one, and they do not overlap. jp_probe_sources gives
+ * the sizes to choose steps by. Of the options, `fit`, `side` and `padding` have no part.
+ *
+ * All else is as for jp_load. A source fails with JP_ERROR_ARGUMENT if its steps do not suit its
+ * size, and with JP_ERROR_LIMIT if they make a picture over the context's limit of pixels. */
+JP_API jp_status jp_load_views(jp_stream *stream, const jp_source *sources, jp_result *results,
+                               size_t count, const jp_view *views, size_t view_count,
+                               const jp_load_options *options);
+
 /* ---- Requests that do not block -------------------------------------------------------------- */
 
 /* A call of jp_decode, jp_load or jp_encode that the context's own threads carry out. Requests
@@ -887,6 +966,10 @@ JP_API jp_status jp_submit_load(jp_stream *stream, const jp_source *sources, con
                                 const jp_tensor *tensor, jp_result *results, size_t count,
                                 const jp_load_options *options, const jp_completion *completion,
                                 jp_request **request);
+JP_API jp_status jp_submit_load_views(jp_stream *stream, const jp_source *sources,
+                                      jp_result *results, size_t count, const jp_view *views,
+                                      size_t view_count, const jp_load_options *options,
+                                      const jp_completion *completion, jp_request **request);
 JP_API jp_status jp_submit_encode(jp_stream *stream, const jp_image *images, jp_file *files,
                                   const jp_encoding *encodings, jp_result *results, size_t count,
                                   const jp_encode_options *options, const jp_completion *completion,

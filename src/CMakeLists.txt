@@ -40,8 +40,9 @@ set(dependencies JPEG::JPEG ${codec_libraries} Threads::Threads ${CMAKE_DL_LIBS}
 target_link_libraries(jetpeg_objects PUBLIC ${dependencies})
 set_source_files_properties(device/kernels.c PROPERTIES
   OBJECT_DEPENDS "${embedded_files}" COMPILE_OPTIONS -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
-# A fused multiply-add would round some weights differently from Pillow's.
-set_source_files_properties(operations/axis.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# A fused multiply-add would round some weights and levels differently from Pillow's.
+set_source_files_properties(cpu/passes.c operations/axis.c operations/pass_plan.c
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(jetpeg SHARED $<TARGET_OBJECTS:jetpeg_objects>)
 set_target_properties(jetpeg PROPERTIES VERSION ${PROJECT_VERSION}

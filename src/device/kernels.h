@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #define EACH_PROGRAM(X)                                                                            \
-    X(copy) X(decode) X(encode) X(resize) X(orient) X(threshold) X(warp) X(convert)
+    X(copy) X(decode) X(encode) X(resize) X(orient) X(threshold) X(warp) X(convert) X(steps)
 
 #define EACH_KERNEL(X)                                                                             \
     X(convert, convert_tiles)                                                                      \
@@ -16,6 +16,9 @@
     X(warp, warp_cubic)                                                                            \
     X(warp, warp_lanczos)                                                                          \
     X(warp, warp_deep)                                                                             \
+    X(steps, run_pass)                                                                             \
+    X(steps, count_levels)                                                                         \
+    X(steps, tabulate_levels)                                                                      \
     X(copy, copy_rows)                                                                             \
     X(resize, resize_gray_tiles)                                                                   \
     X(resize, resize_color_tiles)                                                                  \

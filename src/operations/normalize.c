@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "kernels/samples.h"
+#include "base/system.h"
+#include "kernels/steps/job.h"
 
 jp_status check_normalization(const float *mean, const float *deviation, unsigned channels) {
     for (unsigned i = 0; i < channels; i++) {
@@ -28,15 +29,42 @@ static uint32_t half_bits_of(float value) {
     return sign | shift_to_nearest_even(bits_of_float(size) - exponent_bias_change, 13);
 }
 
+uint32_t bits_of_sample(float value, jp_sample sample) {
+    switch (sample) {
+    case JP_SAMPLE_F32: return bits_of_float(value);
+    case JP_SAMPLE_F16: return half_bits_of(value);
+    case JP_SAMPLE_BF16: return shift_to_nearest_even(bits_of_float(value), 16);
+    default: return (uint32_t)fminf(fmaxf(value, 0), 255);
+    }
+}
+
 void fill_level_table(uint32_t table[LEVEL_COUNT], jp_sample sample, float mean, float deviation) {
     if (deviation == 0) deviation = 1;
     for (uint32_t level = 0; level < LEVEL_COUNT; level++) {
         float value = ((float)level / 255 - mean) / deviation;
-        switch (sample) {
-        case JP_SAMPLE_F32: table[level] = bits_of_float(value); break;
-        case JP_SAMPLE_F16: table[level] = half_bits_of(value); break;
-        case JP_SAMPLE_BF16: table[level] = shift_to_nearest_even(bits_of_float(value), 16); break;
-        default: table[level] = level;
+        table[level] = sample == JP_SAMPLE_U8 ? level : bits_of_sample(value, sample);
+    }
+}
+
+static uint32_t noise_tables[JP_SAMPLE_BF16 + 1][NOISE_SAMPLES];
+
+/* Newton's method, with each quantile as the first guess for the next. */
+static void fill_noise_tables(void) {
+    double quantile = 0;
+    for (unsigned i = NOISE_SAMPLES / 2; i < NOISE_SAMPLES; i++) {
+        for (unsigned round = 0; round < 6; round++) {
+            double excess = erfc(-quantile * M_SQRT1_2) / 2 - (i + 0.5) / NOISE_SAMPLES;
+            quantile -= excess * sqrt(2 * M_PI) * exp(quantile * quantile / 2);
+        }
+        for (jp_sample sample = JP_SAMPLE_F32; sample <= JP_SAMPLE_BF16; sample++) {
+            noise_tables[sample][i] = bits_of_sample((float)quantile, sample);
+            noise_tables[sample][NOISE_SAMPLES - 1 - i] = bits_of_sample((float)-quantile, sample);
         }
     }
+}
+
+const uint32_t *noise_table(jp_sample sample) {
+    static once filled;
+    run_once(&filled, fill_noise_tables);
+    return noise_tables[sample];
 }

@@ -1,9 +1,9 @@
 #include "operations/slot_plan.h"
 
-#include "operations/resize_task.h"
+#include "kernels/portable.h"
 
 /* The other side is rounded down, as by torchvision's Resize. */
-static jp_rect resized(const jp_image *picture, const jp_image *slot,
+static jp_rect resized(const jp_image *picture, const jp_tensor *slot,
                        const jp_load_options *options) {
     if (options->fit == JP_FIT_STRETCH) return (jp_rect){0, 0, slot->width, slot->height};
     uint32_t (*measure)(uint32_t, uint32_t) =
@@ -16,30 +16,26 @@ static jp_rect resized(const jp_image *picture, const jp_image *slot,
                      greater((uint32_t)(side * picture->height / was), 1)};
 }
 
-/* Returns where the kept outputs start in the slot. As in torchvision's CenterCrop, a crop that
- * would start halfway through a pixel starts on the even one, and odd padding has more at the end.
- */
-static uint32_t centre(struct axis *axis, uint32_t room) {
-    if (axis->count <= room) return (room - axis->count) / 2;
-    uint32_t excess = axis->count - room;
-    axis_keep(axis, (struct span){excess / 2 + (excess % 4 == 3), room});
-    return 0;
+/* Returns where the slot starts in the picture. As in torchvision's CenterCrop, a crop that would
+ * start halfway through a pixel starts on the even one, and odd padding has more at the end. */
+static int32_t centre(uint32_t size, uint32_t room) {
+    if (size <= room) return -(int32_t)((room - size) / 2);
+    uint32_t excess = size - room;
+    return (int32_t)(excess / 2 + (excess % 4 == 3));
 }
 
-struct slot_plan plan_slot(const jp_image *picture, const jp_image *slot,
-                           const jp_load_options *options, bool flip) {
-    uint32_t width = picture->width, height = picture->height;
+size_t plan_slot(const jp_image *picture, const jp_tensor *slot, const jp_load_options *options,
+                 bool flip, jp_step steps[SLOT_STEPS]) {
     jp_rect size = resized(picture, slot, options);
-    jp_filter filter = options->filter ? options->filter : JP_FILTER_BILINEAR;
-    struct slot_plan plan = {
-        .x = axis_of_box(width, 0, (float)width, size.width, filter, !options->no_antialias),
-        .y = axis_of_box(height, 0, (float)height, size.height, filter, !options->no_antialias),
-        .vertical_first =
-            goes_vertical_first(options->pass_order, width, height, size.width, size.height)};
-    uint32_t left = centre(&plan.x, slot->width), top = centre(&plan.y, slot->height);
-    plan.x.reversed = flip;
-    plan.placed =
-        (jp_rect){flip ? slot->width - left - plan.x.count : left, top, plan.x.count, plan.y.count};
-    plan.needed = narrow_source(&plan.x, &plan.y);
-    return plan;
+    const uint8_t *padding = options->padding;
+    bool is_gray = slot->format == JP_FORMAT_GRAY;
+    steps[0] = (jp_step){JP_STEP_RESIZE, .width = size.width, .height = size.height};
+    steps[1] = (jp_step){JP_STEP_CROP,
+                         .fill = {padding[0], padding[is_gray ? 0 : 1], padding[is_gray ? 0 : 2]},
+                         .x = centre(size.width, slot->width),
+                         .y = centre(size.height, slot->height),
+                         .width = slot->width,
+                         .height = slot->height};
+    steps[2] = (jp_step){.kind = JP_STEP_MIRROR_LEFT_RIGHT};
+    return flip ? 3 : 2;
 }

@@ -1,19 +1,13 @@
-/* Where jp_load puts a picture in its slot: the resize, the centring and the flip as one mapping.
- */
+/* The steps by which jp_load puts a picture in its slot: the resize, the centring and the flip. */
 #ifndef JP_OPERATIONS_SLOT_PLAN_H
 #define JP_OPERATIONS_SLOT_PLAN_H
 
-#include "operations/axis.h"
+#include "jetpeg.h"
 
-struct slot_plan {
-    struct axis x, y;
-    bool vertical_first;
-    jp_rect needed; /* of the picture */
-    jp_rect placed; /* in the slot; the rest is padding */
-};
+enum { SLOT_STEPS = 3 };
 
-/* Takes only the sizes from the two images. */
-struct slot_plan plan_slot(const jp_image *picture, const jp_image *slot,
-                           const jp_load_options *options, bool flip);
+/* Takes only the sizes from the picture and the slot. Returns how many steps there are. */
+size_t plan_slot(const jp_image *picture, const jp_tensor *slot, const jp_load_options *options,
+                 bool flip, jp_step steps[SLOT_STEPS]);
 
 #endif

@@ -138,6 +138,7 @@ static void conclude(jp_request *base) {
     for (size_t i = 0; i < base->count; i++) {
         struct decode_task *task = task_at(base, i);
         if (task->planned) plan_free(&task->plan);
+        if (request->destination->release) request->destination->release(task);
         if (request->has_paths && i >= request->end && task->task.result.status >= 0) {
             task_is_cancelled(&task->task);
         }

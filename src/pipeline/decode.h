@@ -33,6 +33,8 @@ struct destination {
     /* Queues the way from the canvases, which are at the start of the part's pictures, to the
      * caller's memory. */
     jp_status (*deliver)(struct part *part, size_t canvas_bytes);
+    /* For every task, shaped or not, as the request ends. May be null. */
+    void (*release)(struct decode_task *task);
 };
 
 struct decode_request {

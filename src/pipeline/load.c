@@ -1,51 +1,84 @@
 #include "pipeline/load.h"
 
+#include "cpu/passes.h"
+#include "gpu/passes.h"
 #include "gpu/resize/resize.h"
+#include "image/format.h"
 #include "image/turn.h"
 #include "operations/normalize.h"
 #include "operations/slot_plan.h"
+#include "operations/view_plan.h"
 #include "pipeline/context.h"
 #include "pipeline/decode.h"
 #include "pipeline/resize.h"
 
-/* The picture, and a margin on each side. */
-enum { RESIZES_PER_SLOT = 5 };
+enum { FLOAT_SAMPLES = JP_SAMPLE_BF16 - JP_SAMPLE_F32 + 1 };
 
 struct load_request {
     struct decode_request decode;
     struct load_call call;
-    uint32_t values[3][LEVEL_COUNT];
-    /* Areas of one colour are enlargements of a pixel of this: the padding's colour, and a zero. */
-    uint8_t swatch[4];
+    uint32_t values[FLOAT_SAMPLES][3][LEVEL_COUNT]; /* by the options, as far as views use them */
 };
 
 struct load_task {
     struct decode_task decode;
     jp_image picture; /* its shape alone */
-    struct slot_plan plan;
+    size_t first_view, view_count;
+    struct view_plan plan;
+    jp_plane scratch; /* during a part */
 };
 
-static const struct load_request *request_of(const struct task *task) {
-    return (const struct load_request *)task->request;
+/* A stage among those of a part. A view of a file that has failed has none, and is blanked. */
+struct entry {
+    const struct load_task *task;
+    const struct stage *stage;
+    unsigned turn, view;
+    bool is_last;
+};
+
+static const struct load_request *request_of(const struct load_task *task) {
+    return (const struct load_request *)task->decode.task.request;
 }
 
+static jp_view own_view(const struct load_task *task, size_t view) {
+    return view_at(&request_of(task)->call, task->first_view + view);
+}
+
+/* ---- Planning ---- */
+
 static jp_format decoded_format(const struct load_call *call) {
-    const struct format *format = format_of(call->first_slot.format);
+    const struct format *format = format_of(call->views ? JP_FORMAT_RGB : call->tensor.format);
     return format->model == MODEL_GRAY ? JP_FORMAT_GRAY
            : has_blue_first(format)    ? JP_FORMAT_BGR
                                        : JP_FORMAT_RGB;
 }
 
-/* Only what the filter reads is decoded. */
+static jp_status plan_views(struct load_task *task) {
+    const struct load_call *call = &request_of(task)->call;
+    struct view_rules rules = {&task->picture, &call->options,
+                               task->decode.task.request->context->max_pixels};
+    for (size_t i = 0; i < task->view_count; i++) {
+        jp_view view = own_view(task, i);
+        jp_step steps[SLOT_STEPS];
+        if (!call->views) {
+            bool flip = call->flips && call->flips[view.source];
+            view.step_count = plan_slot(&task->picture, &view.to, &call->options, flip, steps);
+            view.steps = steps;
+            rules.max_pixels = UINT64_MAX; /* nothing on the way is larger than the slot */
+        }
+        TRY(plan_view(&task->plan, &view, &rules));
+    }
+    return JP_OK;
+}
+
+/* Only what the first stages read is decoded. */
 static jp_status shape_picture(struct decode_task *decode, const jp_source *source) {
     struct load_task *task = (struct load_task *)decode;
-    const struct load_call *call = &request_of(&decode->task)->call;
     struct decoding *decoding = &decode->decoding;
-    task->picture = (jp_image){.format = decoded_format(call)};
+    task->picture = (jp_image){.format = decoded_format(&request_of(task)->call)};
     decoding->image = &task->picture;
     TRY(read_image_header(decode, source, &task->picture));
-    bool flip = call->flips && call->flips[index_of(&decode->task)];
-    task->plan = plan_slot(&task->picture, &call->first_slot, &call->options, flip);
+    TRY(plan_views(task));
     jp_rect needed = task->plan.needed;
     needed.x += source->crop.x, needed.y += source->crop.y;
     decoding->crop = stored_rect(needed, decoding->turn, decoding->width, decoding->height);
@@ -53,108 +86,230 @@ static jp_status shape_picture(struct decode_task *decode, const jp_source *sour
     return JP_OK;
 }
 
-static struct resize_task fill_of(jp_image area, jp_plane swatch, size_t byte, jp_format format) {
-    jp_image pixel = {.width = 1, .height = 1, .format = format};
-    return (struct resize_task){
-        .from = packed_image(&pixel, JP_MEMORY_DEVICE, swatch.data, swatch.offset + byte),
-        .to = area,
-        .x = axis_of_box(1, 0, 1, area.width, JP_FILTER_NEAREST, false),
-        .y = axis_of_box(1, 0, 1, area.height, JP_FILTER_NEAREST, false)};
+/* ---- Giving stages their memory ---- */
+
+static jp_image scratch_image(const struct load_task *task, struct spot spot, uint32_t height) {
+    jp_image shape = {.width = spot.width,
+                      .height = height,
+                      .format = spot.channels == 1 ? JP_FORMAT_GRAY : JP_FORMAT_RGB,
+                      .sample = spot.sample_bytes == 1 ? JP_SAMPLE_U8 : JP_SAMPLE_U16};
+    return packed_image(&shape, JP_MEMORY_DEVICE, task->scratch.data,
+                        task->scratch.offset + spot.offset);
 }
 
-static struct resize_task zeros_for(const struct task *task, jp_plane swatch) {
-    jp_image slot = slot_of(&request_of(task)->call, index_of(task));
-    slot.width = (uint32_t)slot.planes[0].pitch, slot.height *= plane_count(&slot);
-    slot.format = JP_FORMAT_GRAY, slot.sample = JP_SAMPLE_U8;
-    return fill_of(slot, swatch, 3, JP_FORMAT_GRAY);
-}
-
-/* Returns how many there are. */
-static size_t resizes_for(const struct load_task *task, const jp_image *picture, jp_plane swatch,
-                          struct resize_task *resizes) {
-    const struct load_request *request = request_of(&task->decode.task);
-    jp_image slot = slot_of(&request->call, index_of(&task->decode.task));
-    jp_rect in = task->plan.placed;
-    uint32_t right = in.x + in.width, bottom = in.y + in.height;
-    const jp_rect margins[] = {{0, 0, slot.width, in.y},
-                               {0, bottom, slot.width, slot.height - bottom},
-                               {0, in.y, in.x, in.height},
-                               {right, in.y, slot.width - right, in.height}};
-    size_t count = 1;
-    *resizes = (struct resize_task){.from = *picture,
-                                    .to = image_part(&slot, in),
-                                    .x = task->plan.x,
-                                    .y = task->plan.y,
-                                    .vertical_first = task->plan.vertical_first};
-    for (size_t i = 0; i < COUNT_OF(margins); i++) {
-        if (!margins[i].width || !margins[i].height) continue;
-        resizes[count++] = fill_of(image_part(&slot, margins[i]), swatch, 0, picture->format);
+static jp_image source_of(const struct load_task *task, const struct stage *stage,
+                          const jp_image *canvas) {
+    jp_rect window = stage->window;
+    if (stage->from.place == IN_PICTURE) {
+        window.x -= task->plan.needed.x, window.y -= task->plan.needed.y;
+        return image_part(canvas, window);
     }
-    for (size_t i = 0; i < count; i++) resizes[i].values = request->values[0];
-    return count;
+    jp_image whole = scratch_image(task, stage->from, window.y + window.height);
+    return image_part(&whole, window);
+}
+
+static const uint32_t *values_for(const struct load_task *task, const jp_view *view) {
+    if (view->to.sample == JP_SAMPLE_U8) return NULL;
+    return view->levels ? view->levels
+                        : request_of(task)->values[view->to.sample - JP_SAMPLE_F32][0];
+}
+
+static struct resize_task resize_of(const struct load_task *task, const struct stage *stage,
+                                    const jp_image *canvas) {
+    jp_view view = own_view(task, stage->view);
+    bool is_last = stage->to.place == IN_TENSOR;
+    return (struct resize_task){.from = source_of(task, stage, canvas),
+                                .to = is_last
+                                          ? image_of_tensor(&view.to)
+                                          : scratch_image(task, stage->to, stage->resize.y.count),
+                                .x = stage->resize.x,
+                                .y = stage->resize.y,
+                                .vertical_first = stage->resize.vertical_first,
+                                .values = is_last ? values_for(task, &view) : NULL};
+}
+
+/* Without its addresses. */
+static struct pass pass_of(const struct load_task *task, const struct stage *stage) {
+    const uint32_t *words = task->plan.words.array.items;
+    struct pass pass = {.job = stage->job,
+                        .data = stage->words ? words + stage->first_word : NULL,
+                        .data_words = stage->words,
+                        .turn = stage->turn};
+    if (stage->to.place != IN_TENSOR) return pass;
+    jp_view view = own_view(task, stage->view);
+    pass.values = values_for(task, &view), pass.job.has_values = pass.values != NULL;
+    pass.noise = stage->has_noise ? noise_table(view.to.sample) : NULL;
+    return pass;
+}
+
+static struct pass placed_pass(const struct device *device, const struct entry *entry) {
+    const struct load_task *task = entry->task;
+    const struct stage *stage = entry->stage;
+    jp_view view = own_view(task, entry->view);
+    jp_image slot = image_of_tensor(&view.to);
+    struct address to = plane_address(device, slot.planes);
+    struct pass pass = {.turn = entry->turn, .source = to.buffer};
+    if (stage) {
+        jp_image source = source_of(task, stage, &task->decode.plan.canvas);
+        struct address from = plane_address(device, source.planes);
+        struct address scratch = plane_address(device, &task->scratch);
+        pass = pass_of(task, stage);
+        pass.source = from.buffer, pass.job.from = from.offset;
+        pass.job.from_pitch = (uint32_t)source.planes[0].pitch;
+        pass.job.measures = scratch.offset + stage->measures;
+        if (!entry->is_last)
+            to = (struct address){scratch.buffer, scratch.offset + stage->to.offset};
+    } else {
+        pass.job = blank_job(&slot, view.patches);
+    }
+    pass.target = to.buffer, pass.job.to = to.offset;
+    return pass;
 }
 
 /* A file on the cpu route may yet fail in the same part. */
 static void add_need(struct decode_task *decode) {
     const struct load_task *task = (struct load_task *)decode;
-    struct resize_task resizes[RESIZES_PER_SLOT + 1];
     const jp_result *result = &decode->task.result;
-    size_t count = 0, table = table_room_for_data(sizeof request_of(&decode->task)->swatch);
+    struct need *need = &decode->task.need;
+    bool has_failed = result->status < 0;
+    if (!has_failed) need->data.device += task->plan.scratch_bytes;
     if (!decode->task.request->context->device) return;
-    if (result->status >= 0) {
-        jp_image picture = packed_image(&task->picture, JP_MEMORY_DEVICE, NULL, 0);
-        count = resizes_for(task, &picture, (jp_plane){0}, resizes);
-    }
-    if (result->status < 0 || result->route == JP_ROUTE_CPU) {
-        resizes[count++] = zeros_for(&decode->task, (jp_plane){0});
-    }
-    for (size_t i = 0; i < count; i++) {
-        table += resize_table_bytes(&resizes[i]);
-        decode->task.need.data.device += resize_middle_bytes(&resizes[i]);
+    size_t table =
+        has_failed || result->route == JP_ROUTE_CPU ? table_room_for_jobs(task->view_count) : 0;
+    for (size_t i = 0; !has_failed && i < task->plan.stage_count; i++) {
+        const struct stage *stage = stage_at(&task->plan, i);
+        if (kind_of(stage) == STAGE_RESIZE) {
+            jp_image canvas = packed_image(&task->picture, JP_MEMORY_DEVICE, NULL, 0);
+            struct resize_task resize = resize_of(task, stage, &canvas);
+            table += resize_table_bytes(&resize);
+            need->data.device += resize_middle_bytes(&resize);
+        } else {
+            struct pass pass = pass_of(task, stage);
+            table += pass_table_bytes(&pass);
+        }
     }
     decode->table_bytes = table = round_up(table, ROOM_ALIGNMENT);
-    decode->task.need.work = add_rooms(decode->task.need.work, (struct room){table, table});
+    need->work = add_rooms(need->work, (struct room){table, table});
 }
 
-static jp_status place_swatch(struct table *table, const struct load_request *request,
-                              jp_plane *swatch) {
-    uint32_t at = 0;
-    if (!request->decode.request.context->device) {
-        *swatch = (jp_plane){.data = (void *)request->swatch};
-        return JP_OK;
+/* ---- Running a part's stages ---- */
+
+static jp_status list_stages(const struct load_task *task, struct array *list, size_t *count) {
+    bool has_failed = task->decode.task.result.status < 0;
+    size_t own = has_failed ? task->view_count : task->plan.stage_count;
+    TRY(array_reserve(list, *count + own, sizeof(struct entry)));
+    for (unsigned i = 0; i < own; i++) {
+        const struct stage *stage = has_failed ? NULL : stage_at(&task->plan, i);
+        ((struct entry *)list->items)[(*count)++] =
+            stage ? (struct entry){task, stage, stage->turn, stage->view,
+                                   stage->to.place == IN_TENSOR}
+                  : (struct entry){task, NULL, STAGE_PASS, i, true};
     }
-    TRY(table_add(table, request->swatch, sizeof request->swatch, &at));
-    *swatch = (jp_plane){.data = table->memory.data, .offset = table->memory.offset + at};
     return JP_OK;
 }
 
-static jp_status fill_slots(struct part *part, size_t canvas_bytes) {
-    struct array *resizes = &part->lane.resize_tasks;
-    size_t table_bytes = 0, count = 0;
-    for (const struct task *task = part->tasks.first; task; task = task->next) {
-        table_bytes += ((const struct decode_task *)task)->table_bytes;
-    }
-    struct table table = table_at_end(&part->workspace, table_bytes);
-    const struct load_request *placed = NULL;
-    jp_plane swatch = {0}, middles = part->pictures;
-    for (const struct task *task = part->tasks.first; task; task = task->next) {
-        const struct load_task *own = (const struct load_task *)task;
-        if (task->result.status == JP_ERROR_CANCELLED) continue;
-        const struct load_request *request = request_of(task);
-        if (!placed || request != placed) TRY(place_swatch(&table, request, &swatch));
-        placed = request;
-        TRY(array_reserve(resizes, count + RESIZES_PER_SLOT, sizeof(struct resize_task)));
-        struct resize_task *next = (struct resize_task *)resizes->items + count;
-        if (task->result.status < 0) *next = zeros_for(task, swatch);
-        count +=
-            task->result.status < 0 ? 1 : resizes_for(own, &own->decode.plan.canvas, swatch, next);
-    }
-    middles.offset += canvas_bytes;
-    return run_resizes(part, &table, resizes->items, count, middles);
+/* Within a turn, stages that are likely to write one buffer come together, and so share a launch
+ * and a table of values. */
+static int compare_entries(const void *first, const void *second) {
+    const struct entry *a = first, *b = second;
+    if (a->turn != b->turn) return a->turn < b->turn ? -1 : 1;
+    if (a->is_last != b->is_last) return a->is_last - b->is_last;
+    if (a->view != b->view) return a->view < b->view ? -1 : 1;
+    return ((uintptr_t)a->task > (uintptr_t)b->task) - ((uintptr_t)a->task < (uintptr_t)b->task);
 }
 
-static const struct destination SLOTS = {
-    .is_indirect = true, .shape = shape_picture, .add_need = add_need, .deliver = fill_slots};
+static jp_status run_resizing_turn(struct part *part, struct table *table,
+                                   const struct entry *entries, size_t count, jp_plane middles) {
+    TRY(array_reserve(&part->lane.resize_tasks, count, sizeof(struct resize_task)));
+    struct resize_task *resizes = part->lane.resize_tasks.items;
+    for (size_t i = 0; i < count; i++) {
+        const struct load_task *task = entries[i].task;
+        resizes[i] = resize_of(task, entries[i].stage, &task->decode.plan.canvas);
+    }
+    return run_resizes(part, table, resizes, count, middles);
+}
+
+static jp_status run_passes(struct part *part, struct table *table, const struct entry *entries,
+                            size_t count) {
+    jp_context *context = part->context;
+    TRY(array_reserve(&part->lane.passes, count, sizeof(struct pass)));
+    struct pass *passes = part->lane.passes.items;
+    for (size_t i = 0; i < count; i++) passes[i] = placed_pass(context->device, &entries[i]);
+    if (context->device) return gpu_passes(table, passes, count);
+    cpu_passes(&context->threads, passes, count);
+    return JP_OK;
+}
+
+static bool resizes(const struct entry *entry) {
+    return entry->turn % STAGE_KINDS == STAGE_RESIZE;
+}
+
+/* Passes of several turns go together, and so share an upload. */
+static jp_status run_stages(struct part *part, struct table *table, size_t count,
+                            jp_plane middles) {
+    struct entry *entries = part->lane.stages.items;
+    if (count) qsort(entries, count, sizeof *entries, compare_entries);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const struct entry *lead = &entries[first];
+        while (end < count &&
+               (resizes(lead) ? entries[end].turn == lead->turn : !resizes(&entries[end]))) {
+            end++;
+        }
+        TRY(resizes(lead) ? run_resizing_turn(part, table, lead, end - first, middles)
+                          : run_passes(part, table, lead, end - first));
+    }
+    return JP_OK;
+}
+
+/* The part's pictures are the canvases, each task's scratch, and the middles of resizes. */
+static jp_status fill_views(struct part *part, size_t canvas_bytes) {
+    size_t table_bytes = 0, count = 0;
+    jp_plane rest = part->pictures;
+    rest.offset += canvas_bytes;
+    for (struct task *task = part->tasks.first; task; task = task->next) {
+        struct load_task *own = (struct load_task *)task;
+        table_bytes += own->decode.table_bytes;
+        if (task->result.status == JP_ERROR_CANCELLED) continue;
+        own->scratch = rest;
+        if (task->result.status >= 0) rest.offset += own->plan.scratch_bytes;
+        TRY(list_stages(own, &part->lane.stages, &count));
+    }
+    struct table table = table_at_end(&part->workspace, table_bytes);
+    return run_stages(part, &table, count, rest);
+}
+
+/* ---- The request ---- */
+
+static void release(struct decode_task *task) {
+    view_plan_free(&((struct load_task *)task)->plan);
+}
+
+static const struct destination VIEWS = {.is_indirect = true,
+                                         .shape = shape_picture,
+                                         .add_need = add_need,
+                                         .deliver = fill_views,
+                                         .release = release};
+
+static void share_out_views(struct load_request *request) {
+    const struct load_call *call = &request->call;
+    bool has_values[FLOAT_SAMPLES] = {false};
+    for (size_t i = 0; i < call->view_count; i++) {
+        jp_view view = view_at(call, i);
+        struct load_task *task = task_at(&request->decode.request, view.source);
+        if (!i || !call->views || call->views[i - 1].source != view.source) {
+            task->first_view = i, task->view_count = 0;
+            task->plan = (struct view_plan){0}, task->scratch = (jp_plane){0};
+        }
+        task->view_count++;
+        if (view.levels || view.to.sample == JP_SAMPLE_U8) continue;
+        unsigned sample = view.to.sample - JP_SAMPLE_F32;
+        for (unsigned c = 0; c < 3 && !has_values[sample]; c++) {
+            fill_level_table(request->values[sample][c], view.to.sample, call->options.mean[c],
+                             call->options.deviation[c]);
+        }
+        has_values[sample] = true;
+    }
+}
 
 jp_status start_load(jp_stream *stream, const struct load_call *call, jp_result *results,
                      struct ending ending) {
@@ -165,13 +320,8 @@ jp_status start_load(jp_stream *stream, const struct load_call *call, jp_result 
     if (status < 0) return fail_results(results, call->count, status);
     struct load_request *request = (struct load_request *)base;
     request->call = *call;
-    for (unsigned c = 0; c < COUNT_OF(options->padding); c++)
-        request->swatch[c] = options->padding[c];
-    for (unsigned c = 0; c < channel_count(&call->first_slot); c++) {
-        fill_level_table(request->values[c], call->first_slot.sample, options->mean[c],
-                         options->deviation[c]);
-    }
-    request->decode.sources = call->sources, request->decode.destination = &SLOTS;
+    share_out_views(request);
+    request->decode.sources = call->sources, request->decode.destination = &VIEWS;
     request->decode.options = (jp_decode_options){.route = options->route,
                                                   .ignore_orientation = options->ignore_orientation,
                                                   .strict = options->strict,

@@ -119,5 +119,7 @@ void part_free(struct part *part) {
     free(lane->job_lists.starts.items);
     free(lane->members.items);
     free(lane->resize_tasks.items);
+    free(lane->stages.items);
+    free(lane->passes.items);
     free(part);
 }

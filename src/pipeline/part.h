@@ -14,7 +14,7 @@ struct lane {
     void *event;
     struct job_lists job_lists;
     struct weight_cache weights;
-    struct array members, resize_tasks;
+    struct array members, resize_tasks, stages, passes;
     struct hardware *hardware; /* opened on first use */
 };
 

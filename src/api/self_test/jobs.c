@@ -82,11 +82,37 @@ static jp_status copy(struct side *side) {
     return jp_image_copy(side->stream, &side->from, &side->to);
 }
 
+/* Every kind of pass and of measuring, with both sorts of floating-point arithmetic. */
+static jp_status load_view(struct side *side) {
+    static const jp_step STEPS[] = {
+        {JP_STEP_CROP, .border = JP_BORDER_REFLECT, .x = -5, .y = 90, .width = 77, .height = 51},
+        {JP_STEP_CONTRAST, .values = {0.7}},
+        {JP_STEP_AFFINE, JP_FILTER_BICUBIC, .width = 77, .height = 51,
+         .values = {0.9, 0.3, -4, -0.2, 1.1, 3}},
+        {JP_STEP_HUE, .x = 23},
+        {JP_STEP_SATURATION, .values = {1.3}},
+        {JP_STEP_GAUSSIAN_BLUR, .width = 5, .height = 3, .values = {0.8}},
+        {.kind = JP_STEP_AUTOCONTRAST},
+        {JP_STEP_SHARPNESS, .values = {1.9}},
+        {.kind = JP_STEP_EQUALIZE},
+        {JP_STEP_ERASE, .x = 3, .y = 4, .width = 9, .height = 7, .values = {1, 2, 3}}};
+    jp_image slot = {.width = 3 * 77 * 51, .height = 1, .format = JP_FORMAT_GRAY};
+    TRY(jp_image_alloc(side->stream, &slot));
+    jp_view view = {0, STEPS, COUNT_OF(STEPS),
+                    .to = {slot.planes[0].data, slot.planes[0].offset, .width = 77, .height = 51}};
+    jp_image result = packed_image(&slot, JP_MEMORY_HOST, side->result, 0);
+    side->result_size = slot.width, side->file.orientation = JP_ORIENT_COPY;
+    jp_status status = jp_load_views(side->stream, &side->file, &(jp_result){0}, 1, &view, 1, NULL);
+    if (status >= 0) status = jp_image_copy(side->stream, &slot, &result);
+    jp_image_free(&slot);
+    return status;
+}
+
 #define TURNED .width = HEIGHT, .height = WIDTH
 #define SMALL .width = 77, .height = 51
 #define OF_KIND(...) .from = {__VA_ARGS__}, .to = {SMALL, __VA_ARGS__}
 
-/* Every result is exact on every device, so float arithmetic has no part in them. */
+/* Every result is exact on every device, so resizing and warping floats have no part in them. */
 static const struct job JOBS[] = {
     {"copying", copy, .to = {.format = JP_FORMAT_RGB}},
     {"decoding 4:2:0", decode, .encoding = {.subsampling = JP_SUBSAMPLING_420}},
@@ -115,6 +141,7 @@ static const struct job JOBS[] = {
     {"turning", orient, .to = {TURNED}, .orientation = JP_ORIENT_COUNTER_CLOCKWISE},
     {"thresholding", threshold, .to = {.format = JP_FORMAT_RGB}},
     {"converting", convert, .to = {.format = JP_FORMAT_NV12}},
+    {"augmenting", load_view, .encoding = {.quality = 90}},
 };
 
 struct self_test {
@@ -169,7 +196,7 @@ static jp_status make_file(struct self_test *test, const struct job *job) {
 static jp_status run_jobs(struct self_test *test, const char **wrong_job) {
     paint_pattern(test->pattern);
     for (const struct job *job = JOBS; job < JOBS + COUNT_OF(JOBS) && !*wrong_job; job++) {
-        if (job->run == decode) TRY(make_file(test, job));
+        if (job->run == decode || job->run == load_view) TRY(make_file(test, job));
         TRY(run_on_side(&test->cpu, job, test->pattern));
         jp_status status = run_on_side(&test->device, job, test->pattern);
         if (status < 0) return FAIL(status, "%s: %s", job->name, jp_last_error());

@@ -14,6 +14,7 @@ struct resizer {
     struct resize_batch round;
     jp_plane middles;
     const uint32_t *values; /* the last that were added to the table */
+    size_t value_bytes;
     uint32_t values_at;
 };
 
@@ -72,9 +73,10 @@ static jp_status add_job(struct resizer *resizer, const struct resize_task *task
                          uint32_t y_table) {
     TRY(place_weights(resizer, x_table, &job->x_table_at));
     TRY(place_weights(resizer, y_table, &job->y_table_at));
-    if (job->to.sample_bytes > job->from.sample_bytes && resizer->values != task->values) {
+    if (job->to.sample_bytes > job->from.sample_bytes &&
+        (resizer->values != task->values || resizer->value_bytes < value_bytes(task))) {
         TRY(table_add(resizer->jobs.table, task->values, value_bytes(task), &resizer->values_at));
-        resizer->values = task->values;
+        resizer->values = task->values, resizer->value_bytes = value_bytes(task);
     }
     job->values_at = resizer->values_at;
     return jobs_add(&resizer->jobs, job, launch);
