@@ -117,6 +117,8 @@ void unlock_file(int lock) {
 }
 
 bool load_library(const char *file, const struct symbol *symbols, size_t count) {
+    /* A wholly static program, which has no place in the loader's list, crashes in a driver. */
+    if (!dladdr((void *)load_library, &(Dl_info){0})) return false;
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!library) return false;
     for (size_t i = 0; i < count; i++) {

@@ -41,7 +41,7 @@ def test_the_cpu_needs_no_driver_and_no_optional_package(paths):
         print(*sys.modules, open("/proc/self/maps").read())
     """
     loaded = run_python(code, paths[0])
-    assert "_native.abi3.so" in loaded
+    assert "jetpeg/_native." in loaded
     assert not re.search(r"libcuda|libOpenCL| torch | ray ", loaded)
 
 
