@@ -24,7 +24,7 @@ static void plan_on(jp_route route, struct decoding decoding) {
     if (status == JP_OK && route == JP_ROUTE_GPU) {
         check_scans(&plan, decoding.header.reader.data + decoding.header.reader.size);
     }
-    free(plan.scans.items);
+    plan_free(&plan);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
