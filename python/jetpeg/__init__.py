@@ -10,6 +10,7 @@ from ._decode import decode, decode_async
 from ._devices import Device, Stats, configure, devices, release_memory, stats
 from ._encode import encode, encode_async
 from ._errors import ImageError, ImageWarning
+from ._frames import frames
 from ._info import Info, info
 from ._load import load, load_async
 from ._native import DeviceError
@@ -34,6 +35,7 @@ __all__ = [
     "devices",
     "encode",
     "encode_async",
+    "frames",
     "info",
     "load",
     "load_async",

@@ -13,13 +13,14 @@ from ._devices import Context
 from ._errors import check_errors, with_errors
 from ._fields import CHW, HW, LAYOUTS, Fields
 from ._forms import awaitable, blocking
-from ._items import Pixels, Source, as_tuple, is_one, one_each
+from ._items import Pixels, Source, as_tuple, each_of, is_one, one_each
 from ._names import (
     CHANNELS,
     FORMATS,
     ROUTES,
     SAMPLE_BYTES,
     SAMPLES,
+    Color,
     Errors,
     Format,
     Layout,
@@ -30,6 +31,7 @@ from ._names import (
     choose_sample,
     whole,
 )
+from ._sources import Formats, Reader, reader_for
 from ._work import Work
 
 _PLANAR_ALPHA = (FORMATS["rgba", True], FORMATS["bgra", True])  # which the library cannot decode to
@@ -67,6 +69,7 @@ class Options(NamedTuple):
     scale: int
     orient: bool
     errors: Errors
+    reader: Reader
     native: tuple[object, ...]
 
 
@@ -81,6 +84,8 @@ def _check_options(
     strict: bool,
     route: Route,
     errors: Errors,
+    formats: Formats,
+    background: Color | None,
 ) -> Options:
     """The library would blame a wrong choice on each file."""
     axes, sample = choose("layout", layout, LAYOUTS), choose_sample(dtype)
@@ -91,6 +96,7 @@ def _check_options(
     depth = 0 if bit_depth is None else whole("bit_depth", bit_depth, 1, 8 * SAMPLE_BYTES[sample])
     axes = HW if format == "gray" and axes != CHW else axes
     check_errors(errors)
+    reader = reader_for(formats, background, orient, strict)
     native = (
         Array,
         axes,
@@ -100,8 +106,12 @@ def _check_options(
         choose("route", route, ROUTES),
         orient,
         strict,
+        reader.codecs,
+        reader.background,
     )
-    return Options(like, axes, 1 << choose("scale", scale, (1, 2, 4, 8)), orient, errors, native)
+    return Options(
+        like, axes, 1 << choose("scale", scale, (1, 2, 4, 8)), orient, errors, reader, native
+    )
 
 
 class Decoding(Work[Source, Array]):
@@ -117,8 +127,8 @@ class Decoding(Work[Source, Array]):
         stream: object,
     ) -> None:
         self._one = one = is_one(sources)
-        self.sources = (sources,) if one else tuple(sources)
-        self.options = options
+        self.sources = (sources,) if one else each_of(sources)
+        self.options, self.reader = options, options.reader
         self._regions = b"" if region is None else pack_regions(region, len(self.sources))
         self.out: Sequence[Any] | None = None if out is None else as_tuple(out)
         if self.out is not None:
@@ -194,21 +204,34 @@ def prepare_decode(
     orient: bool = True,
     scale: int = 1,
     region: ArrayLike | None = None,
+    formats: Formats = None,
+    background: Color | None = None,
     strict: bool = False,
     route: Route = "auto",
     errors: Errors = "raise",
     out: Pixels | Sequence[Pixels] | None = None,
     stream: object = None,
 ) -> Work[Source, Array]:
-    """Decodes one JPEG file or several, each a path, bytes or another buffer.
+    """Decodes one file or several, each a path, bytes or another buffer.
 
-    The pixels are libjpeg-turbo's, turned upright unless `orient` is false. `scale` (2, 4 or 8)
-    divides the sides, and `region` is (x, y, width, height) of the result, once or for each file.
+    The pixels are Pillow's, turned upright unless `orient` is false. `formats` narrows what is
+    read, and transparent pictures are laid on `background`. `scale` (2, 4 or 8) divides a JPEG's
+    sides, and `region` is (x, y, width, height) of the result, once or for each file.
     A damaged file warns, or fails if `strict`. With errors="return", an ImageError takes the place
     of each image that failed.
     """
     options = _check_options(
-        format, layout, dtype, bit_depth, bool(orient), scale, bool(strict), route, errors
+        format,
+        layout,
+        dtype,
+        bit_depth,
+        bool(orient),
+        scale,
+        bool(strict),
+        route,
+        errors,
+        formats,
+        background,
     )
     return Decoding(sources, options, region, out, device, stream)
 

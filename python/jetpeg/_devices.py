@@ -209,6 +209,14 @@ def configure(
         context.retire()
 
 
+def max_pixels() -> int:
+    return _state.limits[2] or 1 << 28
+
+
+def host_threads() -> int:
+    return _state.limits[0] or os.cpu_count() or 1
+
+
 def release_with_memory(device: str, release: Callable[[], None]) -> None:
     """Makes `release_memory` also empty a cache that another library keeps on jetpeg's behalf."""
     _state.caches[device] = release

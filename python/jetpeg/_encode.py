@@ -1,7 +1,7 @@
 """Encoding."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from ._call import device_for
 from ._errors import check_errors, with_errors
@@ -9,10 +9,12 @@ from ._fields import NO_BATCH
 from ._forms import awaitable, blocking
 from ._items import Pixels, Source, is_one, one_each
 from ._names import (
+    CODECS,
     METADATA,
     ROUTES,
     SUBSAMPLINGS,
     Errors,
+    FileFormat,
     Route,
     Subsampling,
     checked_once,
@@ -33,8 +35,14 @@ def _check_options(
     keep_orientation: bool,
     route: Route,
     errors: Errors,
+    format: FileFormat,
+    lossless: bool,
+    reframed: bool,
 ) -> tuple[object, ...]:
     check_errors(errors)
+    choose("format", format, get_args(FileFormat))
+    if lossless and format == "jpeg":
+        raise ValueError("lossless needs another format than 'jpeg'")
     return (
         whole("quality", quality, 1, 100),
         choose("subsampling", subsampling, SUBSAMPLINGS),
@@ -44,11 +52,15 @@ def _check_options(
         sum(1 << choose("strip", kind, METADATA) for kind in strip),
         keep_orientation,
         choose("route", route, ROUTES),
+        CODECS.index(format),
+        lossless,
+        reframed,
     )
 
 
 class Encoding(Work[Pixels, bytes]):
     looks_at_sources = True
+    reader = None
 
     def __init__(
         self,
@@ -68,7 +80,7 @@ class Encoding(Work[Pixels, bytes]):
         super().__init__(device_for(self._images) if device is None else device, stream)
 
     def look_at_sources(self) -> None:
-        self.request.read_jpeg_files()
+        self.request.read_whole_files()
 
     def plan(self) -> None:
         arrays = [self.take(image) for image in self._images]
@@ -91,7 +103,9 @@ def prepare_encode(
     /,
     *,
     device: object = None,
+    format: FileFormat = "jpeg",
     quality: int = 90,
+    lossless: bool = False,
     subsampling: Subsampling = "420",
     optimize: bool = False,
     progressive: bool = False,
@@ -99,16 +113,19 @@ def prepare_encode(
     metadata_from: Source | Sequence[Source] | None = None,
     strip: Iterable[str] = (),
     keep_orientation: bool = False,
+    reframed: bool = False,
     icc_profile: bytes | None = None,
     route: Route = "auto",
     errors: Errors = "raise",
     stream: object = None,
 ) -> Work[Pixels, bytes]:
-    """Encodes one 8-bit image or several, and gives libjpeg-turbo's bytes.
+    """Encodes one image or several. A JPEG file has libjpeg-turbo's bytes.
 
-    It runs where the images are, unless `device` is given. `metadata_from` has a JPEG file for each
-    image, whose metadata the new file gets, less the kinds in `strip`. The orientation becomes 1,
-    unless `keep_orientation` says that the pixels were not turned upright.
+    Samples have 8 bits, or for "png" and "pnm" 16. `lossless` is for "webp". It runs where the
+    images are, unless `device` is given. `metadata_from` has a file for each image, whose metadata
+    the new file gets, less the kinds in `strip`. The orientation becomes 1, unless
+    `keep_orientation` says that the pixels were not turned upright. After a crop, a mirror or a
+    rotation, `reframed` drops what describes parts of the old picture.
     """
     options = _check_options(
         quality,
@@ -120,6 +137,9 @@ def prepare_encode(
         bool(keep_orientation),
         route,
         errors,
+        format,
+        bool(lossless),
+        bool(reframed),
     )
     return Encoding(images, options, metadata_from, icc_profile or b"", errors, device, stream)
 

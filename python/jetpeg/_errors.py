@@ -11,14 +11,14 @@ from ._native import DeviceError
 
 Problem = tuple[int, int, str]  # index, jp_status, message
 
-_WARNING, _MEMORY, _DEVICE = 1, -6, -7
+WARNING, ARGUMENT, NOT_JPEG, DAMAGED, LIMIT, _MEMORY, _DEVICE = 1, -1, -2, -3, -5, -6, -7
 _KINDS = {
-    1: "damaged",
-    -1: "argument",
-    -2: "not-jpeg",
-    -3: "damaged",
+    WARNING: "damaged",
+    ARGUMENT: "argument",
+    NOT_JPEG: "not-jpeg",
+    DAMAGED: "damaged",
     -4: "unsupported",
-    -5: "limit",
+    LIMIT: "limit",
     -9: "cancelled",
 }
 _ERRORS = get_args(Errors)
@@ -39,7 +39,7 @@ class ImageError(_AboutImage, ValueError):
     """One image of a batch has no result.
 
     It has that image's `index`, its path as `name` (else None), the `reason`, and a `kind`:
-    "argument", "not-jpeg", "damaged", "unsupported" or "limit".
+    "argument", "not-jpeg" (of no format that is read), "damaged", "unsupported" or "limit".
     """
 
     __module__ = "jetpeg"
@@ -80,7 +80,7 @@ def report(
         item = items[index] if items else None
         name = os.fsdecode(item) if isinstance(item, str | os.PathLike) else None
         facts = (first_index + index, name, reason, _KINDS[status])
-        if status == _WARNING:
+        if status == WARNING:
             warn_caller(ImageWarning(*facts))
         else:
             failed.append(ImageError(*facts))

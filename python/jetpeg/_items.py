@@ -23,9 +23,10 @@ class SupportsCudaInterface(Protocol):
 
 
 Pixels = SupportsDLPack | SupportsInterface | SupportsCudaInterface
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | np.ndarray[Any, Any]
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Pixels | None
 
 _PLAIN_SOURCES = (bytes, str)
+_BATCH_AXES = 4
 
 
 def is_one(items: object) -> bool:
@@ -34,7 +35,7 @@ def is_one(items: object) -> bool:
         return True
     if isinstance(items, np.ndarray):
         return items.dtype.kind not in "OSU"
-    if isinstance(items, (list, tuple)):
+    if isinstance(items, (list, tuple)) or hasattr(items, "to_pylist"):
         return False
     marks = ("__dlpack__", "__cuda_array_interface__", "__array_interface__")
     # An open file is no source, but its lines would pass for damaged ones.
@@ -51,8 +52,18 @@ def is_one(items: object) -> bool:
     return True
 
 
+def each_of(items: Any) -> tuple[Any, ...]:  # noqa: ANN401
+    """Arrow's columns would give scalars of their own."""
+    return tuple(items.to_pylist() if hasattr(items, "to_pylist") else items)
+
+
 def as_tuple(items: Any) -> tuple[Any, ...]:  # noqa: ANN401
-    return (items,) if is_one(items) else tuple(items)
+    return (items,) if is_one(items) else each_of(items)
+
+
+def as_sources(items: Any) -> tuple[Any, ...]:  # noqa: ANN401
+    """As `as_tuple`, but a batch of pictures is as many sources."""
+    return tuple(items) if len(getattr(items, "shape", ())) == _BATCH_AXES else as_tuple(items)
 
 
 def one_each(what: str, given: object, count: int) -> Sequence[Any]:
@@ -99,6 +110,6 @@ def one_or_many(
     def either(items: Any, /, *args: Options.args, **kwargs: Options.kwargs) -> Any:  # noqa: ANN401
         if is_one(items):
             return function((items,), *args, **kwargs)[0]
-        return function(tuple(items), *args, **kwargs)
+        return function(each_of(items), *args, **kwargs)
 
     return cast(OneOrMany[Item, Options, Result], either)

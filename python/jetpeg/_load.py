@@ -1,4 +1,4 @@
-"""From JPEG files to one batch for a model."""
+"""From files or pictures to one batch for a model."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict, Unpack, cast, overload
@@ -12,7 +12,7 @@ from ._decode import pack_regions
 from ._errors import ImageError, check_errors, report
 from ._fields import CHW, LAYOUTS, Fields
 from ._forms import described_by
-from ._items import Pixels, Source, as_tuple
+from ._items import Pixels, Source, as_sources
 from ._loop import carry_out
 from ._names import (
     CHANNELS,
@@ -20,6 +20,7 @@ from ._names import (
     PILLOWS,
     ROUTES,
     SAMPLES,
+    Color,
     Errors,
     Filter,
     Layout,
@@ -35,6 +36,7 @@ from ._names import (
     per_channel,
     whole,
 )
+from ._sources import Formats, reader_for
 from ._work import Work
 
 LoadFormat = Literal["rgb", "bgr", "gray"]
@@ -60,6 +62,8 @@ class Steps(TypedDict, total=False):
     format: LoadFormat
     layout: Layout
     orient: bool
+    formats: Formats
+    background: Color | None
     strict: bool
     route: Route
 
@@ -101,6 +105,8 @@ class Recipe:
         format: LoadFormat = "rgb",
         layout: Layout = "chw",
         orient: bool = True,
+        formats: Formats = None,
+        background: Color | None = None,
         strict: bool = False,
         route: Route = "auto",
     ) -> None:
@@ -123,7 +129,9 @@ class Recipe:
             choose("pillow", pillow, PILLOWS),
             choose("route", route, ROUTES),
         )
-        self.native = (kind, side, *choices, means, deviations, levels, antialias, orient, strict)
+        self.reader = reader = reader_for(formats, background, bool(orient), bool(strict))
+        reading = (orient, strict, reader.codecs, reader.background)
+        self.native = (kind, side, *choices, means, deviations, levels, antialias, *reading)
 
     def output(self, call: Call, count: int, out: object) -> Array:
         like = self._like._replace(batch=count)
@@ -166,7 +174,7 @@ class Loading(Work[Source, Array]):
         errors: Errors = "raise",
     ) -> None:
         self.sources, self._recipe, self._given, self._errors = sources, recipe, out, errors
-        self.out = None if out is None else (out,)
+        self.reader, self.out = recipe.reader, None if out is None else (out,)
         self._regions, self._flips = b"", bytes(len(sources))
         super().__init__(device_for([out]) if self.out and device == "auto" else device, stream)
 
@@ -210,18 +218,19 @@ def prepare_load(
     stream: object = None,
     **steps: Any,  # noqa: ANN401
 ) -> Work[Source, Array]:
-    """Makes one batch from JPEG files, as torchvision's transforms on Pillow's images would.
+    """Makes one batch from files or decoded pictures, as torchvision's transforms would.
 
     The steps, in order: `orient`; cut out `region`; `resize` the shorter side to a length (or both
     to a height and width, or `fit` the longer side) with a `filter`, by default "bilinear"; `crop`
     around the centre, padding with `fill`; `flip`; for a floating-point `dtype`, by default
     float32, divide by 255, subtract `mean` and divide by `std`. The `layout` is "chw" or "hwc".
-    `antialias`, `pillow`, `format`, `strict` and `route` are as for resize and decode.
+    `antialias` and `pillow` are as for resize; `format`, `formats`, `background`, `strict` and
+    `route` as for decode.
 
     With errors="return" the result is (batch, errors), and an image that failed is all zeros.
     """
     check_errors(errors)
-    work = Loading(as_tuple(sources), _recipe_for(**steps), device, stream, out, errors)
+    work = Loading(as_sources(sources), _recipe_for(**steps), device, stream, out, errors)
     work.choose_pixels(region, flip)
     return work
 

@@ -81,7 +81,8 @@ class _Desk:
     def _collect(self) -> None:
         for key in self._mailbox.take():
             work, ended = self._in_work.pop(key), self._futures.pop(key)
-            if work.is_settled():
+            request = work.request
+            if work.is_settled() and not (request.path_count and request.needs_repeating()):
                 _resolve(ended)
             else:
                 self._settle(work, ended)
@@ -95,9 +96,9 @@ class _Desk:
             _resolve(ended)
 
         try:
-            self._loop.run_in_executor(None, work.settle).add_done_callback(pass_on)
+            self._loop.run_in_executor(None, work.finish).add_done_callback(pass_on)
         except RuntimeError:  # the loop is shutting down, and has no more threads
-            work.settle()
+            work.finish()
             _resolve(ended)
 
 
@@ -110,6 +111,8 @@ async def carry_out(work: Work[Any, Any]) -> Any:  # noqa: ANN401
         work.open()
     else:
         await loop.run_in_executor(None, work.open)
+    if work.request.has_strangers:
+        await loop.run_in_executor(None, work.request.read_strangers)
     if work.looks_at_sources:
         if work.request.path_count:
             await loop.run_in_executor(None, work.look_at_sources)

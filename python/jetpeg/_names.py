@@ -14,6 +14,8 @@ Layout = Literal["hwc", "chw"]
 Filter = Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
 Route = Literal["auto", "gpu", "cpu", "hybrid", "hardware"]
 Subsampling = Literal["444", "422", "420", "440", "411", "410", "gray"]
+FileFormat = Literal["jpeg", "png", "webp", "pnm"]
+Color = int | Sequence[int] | Literal["white", "black", "gray"]
 Errors = Literal["raise", "return"]
 PerChannel = float | Sequence[float]
 Sides = int | Sequence[int]
@@ -23,9 +25,11 @@ PILLOWS = (13, 12)
 ROUTES = get_args(Route)
 SUBSAMPLINGS = (None, *get_args(Subsampling))
 SAMPLES = ("uint8", "uint16", "float32", "float16", "bfloat16")
-PROCESSES = ("baseline", "extended", "progressive", "lossless")
+PROCESSES = ("baseline", "extended", "progressive", "lossless", "other")
 COLOR_SPACES = ("unknown", "gray", "ycbcr", "rgb", "cmyk", "ycck")
-METADATA = ("exif", "icc", "xmp", "iptc", "comment", "density")  # a bit each
+METADATA = ("exif", "icc", "xmp", "iptc", "comment", "density", "location")  # a bit each
+CODECS = ("jpeg", "png", "webp", "pnm", "heic", "avif", "gif", "bmp", "tiff", "jpeg2000", "jxl")
+_COLORS = {"white": 255, "black": 0, "gray": 128}
 
 SAMPLE_BYTES = (1, 2, 4, 2, 2)
 CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4, "gray": 1}
@@ -108,3 +112,10 @@ def per_channel(what: str, value: PerChannel, channels: int, length: int) -> tup
     if values.shape not in ((), (1,), (channels,)):
         raise ValueError(f"{what} is {value!r}, but must be one number or {channels}")
     return tuple(np.resize(values, length).tolist())
+
+
+def color_of(what: str, color: Color) -> list[int]:
+    if isinstance(color, str):
+        choose(what, color, list(_COLORS))
+        color = _COLORS[color]
+    return [whole(what, round(level), 0, 255) for level in per_channel(what, color, 3, 3)]

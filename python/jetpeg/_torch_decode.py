@@ -1,4 +1,4 @@
-"""A short way for a service's usual call: one file in memory, to a new tensor.
+"""A short way for a service's usual call: one JPEG file in memory, to a new tensor.
 
 Threads and event loops that make it are limited by the GIL, and so by each line that it runs.
 """
@@ -24,7 +24,19 @@ from ._torch_calls import (
 _BUFFERS = frozenset({bytes, bytearray, memoryview})
 _ADDRESS_OF = torch.Tensor.data_ptr
 _USUAL = frozenset(
-    {"device", "format", "layout", "dtype", "bit_depth", "orient", "strict", "route", "errors"}
+    {
+        "device",
+        "format",
+        "layout",
+        "dtype",
+        "bit_depth",
+        "orient",
+        "strict",
+        "route",
+        "errors",
+        "formats",
+        "background",
+    }
 )
 
 _prepare_any = with_share_storage(prepare_decode)
@@ -38,7 +50,7 @@ class _OneFile(Decoding):
     def __init__(self, source: Any, options: Options, stream: Stream) -> None:  # noqa: ANN401
         self.sources, self.options = (source,), options
         self.stream, self.context = stream, stream.context
-        self.request = request = _native.Request(stream, self.sources)
+        self.request = request = _native.Request(stream, self.sources, options.reader)
         request.probe(options.orient)
         request.plan_decode([None], self.context.memory, options.native)
 
@@ -82,7 +94,11 @@ def _ready_stream(kind: str, gpu: int | None) -> Stream | None:
 
 @functools.wraps(_prepare_any)
 def prepare_tensors(sources: object, /, **given: Any) -> Any:  # noqa: ANN401
-    if type(sources) in _BUFFERS and _USUAL.issuperset(given):
+    if (
+        type(sources) in _BUFFERS
+        and cast(bytes, sources)[:2] == b"\xff\xd8"
+        and _USUAL.issuperset(given)
+    ):
         try:
             options, kind, gpu = _check(**given)
         except TypeError:  # an option without a hash, or one that the long way is about to name

@@ -7,6 +7,7 @@ from . import _native
 from ._call import Call
 from ._items import Item, Result, Source
 from ._log import deliver_log
+from ._sources import Reader
 
 
 class Work(Call, Generic[Item, Result]):
@@ -18,13 +19,17 @@ class Work(Call, Generic[Item, Result]):
 
     request: _native.Request
     sources: tuple[Source, ...] = ()
+    reader: Reader | None = Reader()  # None if the sources only lend their metadata
     out: Sequence[Any] | None = None
     looks_at_sources = False
     blocks = False
 
     def open(self) -> None:
         Call.open(self)
-        self.request = _native.Request(self.stream, self.sources)
+        stream, sources, reader = self.stream, self.sources, self.reader
+        self.request = (
+            _native.Request(stream, sources, reader) if reader else _native.Request(stream, sources)
+        )
 
     def look_at_sources(self) -> None:
         """Reads what `plan` must know of the files."""
@@ -35,6 +40,14 @@ class Work(Call, Generic[Item, Result]):
 
     def results(self) -> Any:  # noqa: ANN401
         raise NotImplementedError
+
+    def finish(self) -> None:
+        """Follows a request that was submitted. It may wait."""
+        try:
+            self.request.repeat()
+        finally:
+            if not self.is_settled():
+                self.settle()
 
     def run_planned(self) -> None:
         try:

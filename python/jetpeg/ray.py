@@ -1,8 +1,7 @@
 """Classes for Ray Data's `map_batches`, which makes an actor of each instance.
 
-An actor works on the GPU that Ray gave it, if CUDA can use that, or else on the CPU. Every row
-comes out again, without its JPEG column and with the result and `error`, the reason for a bad file
-and otherwise "".
+An actor works on the GPU that Ray gave it, or else on the CPU. Every row comes out again, without
+its files and with the result and `error`, the reason for a bad file and otherwise "".
 """
 
 import math
@@ -55,7 +54,7 @@ class _Stage:
 class Thumbnails(_Stage):
     """Shrinks each picture to `fit`, and gives a JPEG file in the column `thumbnail`.
 
-    `column` holds JPEG bytes or paths. Metadata is kept; `encoding` is as for jetpeg.encode.
+    `column` holds bytes or paths. Metadata is kept; `encoding` is as for jetpeg.encode.
     """
 
     def __init__(
@@ -86,7 +85,7 @@ class Thumbnails(_Stage):
 class Load(_Stage):
     """Gives jetpeg.load's result for `steps` in the column `image`; zeros for a bad file.
 
-    `column` holds JPEG bytes or paths.
+    `column` holds bytes or paths.
     """
 
     def __init__(self, *, column: str = "bytes", **steps: Unpack[Steps]) -> None:

@@ -22,6 +22,13 @@ static bool begin_plan_with(request *self, PyObject *arguments, images given, si
     return true;
 }
 
+/* A converter for "O&". */
+static int parse_background(PyObject *number, jp_background *background) {
+    unsigned long bytes = PyLong_AsUnsignedLong(number);
+    *background = (jp_background){bytes & 1, bytes >> 8, bytes >> 16, bytes >> 24};
+    return !PyErr_Occurred();
+}
+
 /* ---- Decoding ---- */
 
 /* If the library has no room for them, they stay for the blocking call. */
@@ -69,9 +76,10 @@ PyObject *plan_decode(PyObject *object, PyObject *arguments) {
     jp_decode_options options = {.struct_size = sizeof options, .packed_rows = true};
     PyTypeObject *type;
     int axes, orient, strict;
-    if (!PyArg_ParseTuple(arguments, "O&i(O!iiiIipp)", parse_images, &to, &wanted.memory,
+    if (!PyArg_ParseTuple(arguments, "O&i(O!iiiIippIO&)", parse_images, &to, &wanted.memory,
                           &PyType_Type, &type, &axes, &wanted.format, &wanted.sample,
-                          &wanted.bit_depth, &options.route, &orient, &strict) ||
+                          &wanted.bit_depth, &options.route, &orient, &strict, &options.codecs,
+                          parse_background, &options.background) ||
         !begin_plan_with(self, arguments, to, self->from.count) ||
         !(self->made = PyList_New((Py_ssize_t)to.count))) {
         return NULL;
@@ -205,10 +213,11 @@ static int parse_load_options(PyObject *tuple, jp_load_options *options) {
     float *mean = options->mean, *deviation = options->deviation;
     uint8_t *padding = options->padding;
     int antialias, orient, strict;
-    if (!PyArg_ParseTuple(tuple, "iIiii(fff)(fff)(bbb)ppp", &options->fit, &options->side,
+    if (!PyArg_ParseTuple(tuple, "iIiii(fff)(fff)(bbb)pppIO&", &options->fit, &options->side,
                           &options->filter, &options->pass_order, &options->route, mean, mean + 1,
                           mean + 2, deviation, deviation + 1, deviation + 2, padding, padding + 1,
-                          padding + 2, &antialias, &orient, &strict)) {
+                          padding + 2, &antialias, &orient, &strict, &options->codecs,
+                          parse_background, &options->background)) {
         return 0;
     }
     options->no_antialias = !antialias, options->ignore_orientation = !orient;
@@ -274,13 +283,13 @@ PyObject *plan_encode(PyObject *object, PyObject *arguments) {
     images from;
     jp_encoding encoding = {0};
     jp_encode_options options = {.struct_size = sizeof options};
-    int optimize, progressive, keep_orientation;
+    int optimize, progressive, keep_orientation, lossless, reframed;
     const char *profile;
     Py_ssize_t profile_size;
-    if (!PyArg_ParseTuple(arguments, "O&(IiHppIpi)y#", parse_images, &from, &encoding.quality,
+    if (!PyArg_ParseTuple(arguments, "O&(IiHppIpiipp)y#", parse_images, &from, &encoding.quality,
                           &encoding.subsampling, &encoding.restart_interval, &optimize,
                           &progressive, &encoding.strip, &keep_orientation, &options.route,
-                          &profile, &profile_size) ||
+                          &encoding.codec, &lossless, &reframed, &profile, &profile_size) ||
         !begin_plan_with(self, arguments, from, originals->count ? originals->count : from.count) ||
         !(self->encodings = allocate(from.count, sizeof *self->encodings)) ||
         !(self->files = allocate(from.count, sizeof *self->files))) {
@@ -288,6 +297,7 @@ PyObject *plan_encode(PyObject *object, PyObject *arguments) {
     }
     encoding.optimize = optimize, encoding.progressive = progressive;
     encoding.keep_orientation = keep_orientation;
+    encoding.lossless = lossless, encoding.reframed = reframed;
     encoding.icc_profile = profile_size ? profile : NULL;
     encoding.icc_profile_size = (size_t)profile_size;
     for (size_t i = 0; i < from.count; i++) {

@@ -216,6 +216,8 @@ static bool fill_module(PyObject *module) {
            !PyModule_AddFunctions(module, DLPACK_FUNCTIONS) &&
            !PyModule_AddFunctions(module, LOG_FUNCTIONS) &&
            !PyModule_AddFunctions(module, OPERATION_FUNCTIONS) &&
+           !PyModule_AddFunctions(module, SPLITTER_FUNCTIONS) &&
+           !PyModule_AddFunctions(module, STRANGER_FUNCTIONS) &&
            !PyModule_AddObjectRef(module, "DeviceError", device_error) &&
            !PyModule_AddStringConstant(module, "version", jp_version());
 }

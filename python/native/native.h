@@ -83,14 +83,36 @@ typedef struct sources {
     jp_result *verdicts; /* of the probe or the reading; null before either */
     jp_image *shapes;    /* null before the probe */
     jp_file *files;      /* null unless the files were read whole */
+
+    /* Without a Reader, sources are only paths and buffers, of any codec. */
+    PyObject *reader;
+    uint32_t codecs;
+    char has_strangers; /* by their looks, and the reader has yet to be asked */
+    PyObject *pictures; /* a list that keeps what it has given; null before the first */
+    jp_result *notes;   /* likewise: its errors and warnings */
 } sources;
 
-/* Takes a tuple of paths and buffers. `self` needs close_sources even if this fails. */
-bool open_sources(sources *self, PyObject *items);
+/* Takes a tuple, and a Reader or null. `self` needs close_sources even if this fails. */
+bool open_sources(sources *self, PyObject *items, PyObject *reader);
 void close_sources(sources *self, bool forked);
 
 /* Replaces the result of each source that had failed before the request began. */
 void apply_verdicts(const sources *self, jp_result *results);
+
+/* ---- strangers.c ---- */
+
+/* Makes a source of the Reader's answer. */
+bool take_picture(sources *self, size_t index, PyObject *answer);
+
+/* Whether a buffer's start, or a path's extension, says that the library cannot read it. */
+bool looks_strange(const jp_source *item);
+
+/* Whether the library has found such a file under another name. */
+bool has_surprises(const sources *self, const jp_result *results);
+
+/* Asks the reader about the former kind, or with `results` the latter. Returns how many sources it
+ * has replaced, or -1 with an exception. */
+Py_ssize_t read_strangers(sources *self, const jp_result *results);
 
 /* ---- mailbox.c ---- */
 
@@ -158,12 +180,13 @@ extern PyType_Spec REQUEST_SPEC;
 /* Without the GIL. What has not ended is cancelled and waited for. */
 void free_early_slices(request *self);
 
-/* The methods of a request that are in sources.c and codec.c. */
+/* The methods of a request that are in sources.c, strangers.c and codec.c. */
 PyObject *select_pixels(PyObject *object, PyObject *arguments);
 PyObject *probe_shapes(PyObject *object, PyObject *orient);
 PyObject *get_sizes(PyObject *object, PyObject *Py_UNUSED(unused));
 PyObject *probe_headers(PyObject *object, PyObject *Py_UNUSED(unused));
-PyObject *read_jpeg_files(PyObject *object, PyObject *Py_UNUSED(unused));
+PyObject *read_known_strangers(PyObject *object, PyObject *Py_UNUSED(unused));
+PyObject *read_whole_files(PyObject *object, PyObject *Py_UNUSED(unused));
 PyObject *plan_decode(PyObject *object, PyObject *arguments);
 PyObject *count_missing_samples(PyObject *object, PyObject *Py_UNUSED(unused));
 PyObject *make_outputs(PyObject *object, PyObject *arguments);
@@ -171,6 +194,7 @@ PyObject *plan_load(PyObject *object, PyObject *arguments);
 PyObject *plan_encode(PyObject *object, PyObject *arguments);
 
 /* Each file's functions. */
-extern PyMethodDef CUDA_FUNCTIONS[], DLPACK_FUNCTIONS[], LOG_FUNCTIONS[], OPERATION_FUNCTIONS[];
+extern PyMethodDef CUDA_FUNCTIONS[], DLPACK_FUNCTIONS[], LOG_FUNCTIONS[], OPERATION_FUNCTIONS[],
+    SPLITTER_FUNCTIONS[], STRANGER_FUNCTIONS[];
 
 #endif

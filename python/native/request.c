@@ -4,16 +4,18 @@
 
 #include <structmember.h>
 
-/* Request(stream, a tuple of sources). */
+/* Request(stream, a tuple of sources, perhaps a Reader). */
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     stream on;
-    PyObject *items;
-    if (!PyArg_ParseTuple(arguments, "O&O!", parse_stream, &on, &PyTuple_Type, &items)) return NULL;
+    PyObject *items, *reader = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O!|O!", parse_stream, &on, &PyTuple_Type, &items,
+                          &PyTuple_Type, &reader))
+        return NULL;
     request *self = (request *)PyType_GenericAlloc(type, 0);
     if (!self) return NULL;
     self->on = on, self->generation = generation;
     Py_INCREF(on.object);
-    if (open_sources(&self->from, items)) return (PyObject *)self;
+    if (open_sources(&self->from, items, reader)) return (PyObject *)self;
     Py_DECREF(self);
     return NULL;
 }
@@ -80,11 +82,27 @@ static PyObject *refuse_order(void) {
     return PyErr_Format(PyExc_RuntimeError, "a request's steps were taken out of order");
 }
 
+static PyObject *needs_repeating(PyObject *object, PyObject *Py_UNUSED(arguments)) {
+    const request *self = (request *)object;
+    return PyBool_FromLong(self->kind && has_surprises(&self->from, self->results));
+}
+
+/* Looking into every path first would cost all batches what this costs the few with a misnamed
+ * file of Pillow's. */
+static PyObject *repeat(PyObject *object, PyObject *Py_UNUSED(arguments)) {
+    request *self = (request *)object;
+    if (!self->kind || is_in_work(self)) return refuse_order();
+    Py_ssize_t surprises = read_strangers(&self->from, self->results);
+    if (surprises > 0) WITHOUT_GIL(self->kind->start(self, NULL));
+    return surprises < 0 ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *run(PyObject *object, PyObject *Py_UNUSED(arguments)) {
     request *self = (request *)object;
     if (!self->kind || self->submitted) return refuse_order();
+    if (read_strangers(&self->from, NULL) < 0) return NULL;
     WITHOUT_GIL(self->kind->start(self, NULL)); /* any failure is in the results */
-    Py_RETURN_NONE;
+    return repeat(object, NULL);
 }
 
 /* False if the queue is full. Otherwise the mailbox gets the request's id() when it has ended. */
@@ -118,13 +136,16 @@ static PyMethodDef METHODS[] = {{"select", select_pixels, METH_VARARGS, NULL},
                                 {"probe", probe_shapes, METH_O, NULL},
                                 {"sizes", get_sizes, METH_NOARGS, NULL},
                                 {"headers", probe_headers, METH_NOARGS, NULL},
-                                {"read_jpeg_files", read_jpeg_files, METH_NOARGS, NULL},
+                                {"read_strangers", read_known_strangers, METH_NOARGS, NULL},
+                                {"read_whole_files", read_whole_files, METH_NOARGS, NULL},
                                 {"plan_decode", plan_decode, METH_VARARGS, NULL},
                                 {"missing_samples", count_missing_samples, METH_NOARGS, NULL},
                                 {"make_outputs", make_outputs, METH_VARARGS, NULL},
                                 {"plan_load", plan_load, METH_VARARGS, NULL},
                                 {"plan_encode", plan_encode, METH_VARARGS, NULL},
                                 {"run", run, METH_NOARGS, NULL},
+                                {"needs_repeating", needs_repeating, METH_NOARGS, NULL},
+                                {"repeat", repeat, METH_NOARGS, NULL},
                                 {"submit", submit, METH_O, NULL},
                                 {"cancel", cancel, METH_NOARGS, NULL},
                                 {"end", end, METH_NOARGS, NULL},
@@ -132,7 +153,9 @@ static PyMethodDef METHODS[] = {{"select", select_pixels, METH_VARARGS, NULL},
                                 {0}};
 
 static PyMemberDef MEMBERS[] = {
-    {"path_count", T_PYSSIZET, offsetof(request, from.path_count), READONLY, NULL}, {0}};
+    {"path_count", T_PYSSIZET, offsetof(request, from.path_count), READONLY, NULL},
+    {"has_strangers", T_BOOL, offsetof(request, from.has_strangers), READONLY, NULL},
+    {0}};
 
 static PyType_Slot SLOTS[] = {{Py_tp_new, create},
                               {Py_tp_dealloc, destroy},

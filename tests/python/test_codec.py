@@ -102,7 +102,7 @@ def test_a_wrong_out_is_refused(paths):
 def test_a_bad_file_raises_with_its_index_name_and_reason(device, paths):
     Image.new("RGB", (4, 4)).save("png.jpg", "PNG")
     with pytest.raises(ValueError, match=r"image 1 \('png.jpg'\): .*PNG") as caught:
-        jetpeg.decode([paths[0], "png.jpg"], device=device)
+        jetpeg.decode([paths[0], "png.jpg"], device=device, formats="jpeg")
     error = pickle.loads(pickle.dumps(caught.value))
     assert (type(error), error.index, error.name, error.kind) == (
         jetpeg.ImageError,
