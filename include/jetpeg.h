@@ -674,9 +674,10 @@ typedef struct jp_resize_geometry {
 
 /* Resizes from[i] into to[i], in stream order. `geometry` is null or has an entry for each.
  *
- * The two have one format (grey, or RGB of any order and layout, with or without alpha) and one
- * sample type (U8, U16 or F32). No destination may overlap another image of the call. On a device
- * all must be in its memory. If any argument is bad, nothing is written.
+ * The two have one format (any but YUYV) and one sample type (U8, U16 or F32). YUV and NV12 are
+ * resized plane by plane, and take a box but no factors or region. No destination may overlap
+ * another image of the call. On a device all must be in its memory. If any argument is bad, nothing
+ * is written.
  *
  * Antialiased 8-bit results are those of Pillow's Image.resize, which has every filter but
  * JP_FILTER_LAGRANGE and JP_FILTER_AREA. */
@@ -740,8 +741,8 @@ typedef struct jp_warp_options {
 } jp_warp_options;
 
 /* Moves from[i] by matrices[i] into to[i], which has the same format and any size. Samples are
- * 8-bit, 16-bit or float, without subsampling, and a source's sides are at most 2^20. The filters
- * do not antialias. 8-bit results are the same on every device.
+ * 8-bit, 16-bit or float, and only 8-bit in NV12 or subsampled YUV. A source's sides are at most
+ * 2^20. The filters do not antialias. 8-bit results are the same on every device.
  *
  * As in all operations from images to images, the images are in the memory of the stream's device,
  * a destination overlaps no other image of the call, and the work is done in stream order. After

@@ -195,7 +195,7 @@ static void bad_images_and_options_are_refused_with_their_cause(device *dev) {
     bad = good, bad.to[1].format = JP_FORMAT_BGR;
     assert_refused(dev, &bad, whole, JP_ERROR_ARGUMENT, "formats");
     bad = good, bad.from[1].format = bad.to[1].format = JP_FORMAT_YUYV;
-    assert_refused(dev, &bad, whole, JP_ERROR_UNSUPPORTED, "YUV");
+    assert_refused(dev, &bad, whole, JP_ERROR_UNSUPPORTED, "YUYV");
     bad = good, bad.options.filter = JP_FILTER_LANCZOS + 100;
     assert_refused(dev, &bad, whole, JP_ERROR_ARGUMENT, "not a filter");
     bad = good, bad.options.pass_order = 2;

@@ -35,6 +35,10 @@ static bool has_region(const jp_resize_geometry *geometry) {
     return region->x | region->y | region->width | region->height;
 }
 
+static bool is_yuv(const jp_image *image) {
+    return format_of(image->format)->model == MODEL_YUV;
+}
+
 static jp_status check_box(const float *box, const jp_image *from) {
     if (box[0] >= 0 && box[0] < box[2] && box[2] <= (float)from->width && box[1] >= 0 &&
         box[1] < box[3] && box[3] <= (float)from->height) {
@@ -55,8 +59,11 @@ static jp_status check_factor(double factor, double shift) {
 static jp_status check_resize(const struct operation *operation, size_t index) {
     const jp_resize_geometry *geometry = geometry_of((const struct resize_call *)operation, index);
     const jp_image *from = &operation->from[index], *to = &operation->to[index];
-    if (format_of(from->format)->model == MODEL_YUV) {
-        return FAIL(JP_ERROR_UNSUPPORTED, "YUV is not resized: pass each plane as a grey image");
+    if (packs_pixel_pairs(format_of(from->format))) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "YUYV is not resized: convert it first");
+    }
+    if (is_yuv(from) && (has_factors(geometry) || has_region(geometry))) {
+        return FAIL(JP_ERROR_UNSUPPORTED, "YUV takes a box, but no factors or region");
     }
     if (from->sample > JP_SAMPLE_F32) {
         return FAIL(JP_ERROR_UNSUPPORTED, "half and bfloat16 samples are not resized");
@@ -74,9 +81,8 @@ static jp_status check_resize(const struct operation *operation, size_t index) {
     return check_factor(geometry->factor_y, geometry->shift_y);
 }
 
-static struct axis axis_of(const struct resize_call *call, size_t index, bool vertical) {
-    const jp_resize_geometry *geometry = geometry_of(call, index);
-    const jp_image *from = &call->operation.from[index], *to = &call->operation.to[index];
+static struct axis axis_of(const struct resize_call *call, const jp_resize_geometry *geometry,
+                           const jp_image *from, const jp_image *to, bool vertical) {
     uint32_t size = vertical ? from->height : from->width,
              outputs = vertical ? to->height : to->width;
     jp_filter filter = call->options.filter ? call->options.filter : JP_FILTER_BICUBIC;
@@ -101,13 +107,12 @@ static bool weighs_by_alpha(const struct resize_call *call, const struct resize_
 }
 
 /* Returns false if no pixel is to be written. */
-static bool plan_task(const struct resize_call *call, size_t index, struct resize_task *task) {
-    const jp_resize_geometry *geometry = geometry_of(call, index);
-    const jp_image *from = &call->operation.from[index], *to = &call->operation.to[index];
+static bool plan_task(const struct resize_call *call, const jp_resize_geometry *geometry,
+                      const jp_image *from, const jp_image *to, struct resize_task *task) {
     *task = (struct resize_task){.from = *from,
                                  .to = *to,
-                                 .x = axis_of(call, index, false),
-                                 .y = axis_of(call, index, true)};
+                                 .x = axis_of(call, geometry, from, to, false),
+                                 .y = axis_of(call, geometry, from, to, true)};
     task->premultiply = weighs_by_alpha(call, task);
     task->vertical_first = goes_vertical_first(call->options.pass_order, from->width, from->height,
                                                to->width, to->height);
@@ -122,22 +127,45 @@ static bool plan_task(const struct resize_call *call, size_t index, struct resiz
     return true;
 }
 
-static void keep_plane(jp_image *image, unsigned plane) {
-    image->format = JP_FORMAT_GRAY;
-    image->planes[0] = image->planes[plane];
+/* Planes go apart, unless their alpha ties them. Returns how many tasks there are. */
+static unsigned plan_rgb(const struct resize_call *call, size_t index, struct resize_task *tasks) {
+    struct resize_task whole;
+    const jp_image *from = &call->operation.from[index], *to = &call->operation.to[index];
+    if (!plan_task(call, geometry_of(call, index), from, to, &whole)) return 0;
+    unsigned parts = whole.premultiply ? 1 : plane_count(from);
+    for (unsigned plane = 0; plane < parts; plane++) {
+        tasks[plane] = whole;
+        if (parts == 1) continue;
+        tasks[plane].from = plane_as_image(&whole.from, plane);
+        tasks[plane].to = plane_as_image(&whole.to, plane);
+    }
+    return parts;
+}
+
+/* Each plane is taken to cover the whole picture, as in ffmpeg. */
+static unsigned plan_yuv(const struct resize_call *call, size_t index, struct resize_task *tasks) {
+    const jp_image *whole = &call->operation.from[index];
+    unsigned count = 0;
+    for (unsigned plane = 0; plane < plane_count(whole); plane++) {
+        jp_image from = plane_as_image(whole, plane);
+        jp_image to = plane_as_image(&call->operation.to[index], plane);
+        jp_resize_geometry geometry = *geometry_of(call, index);
+        for (unsigned i = 0; i < 4; i++) {
+            double edge = geometry.box[i];
+            geometry.box[i] = (float)(i % 2 ? edge * from.height / whole->height
+                                            : edge * from.width / whole->width);
+        }
+        count += plan_task(call, &geometry, &from, &to, &tasks[count]);
+    }
+    return count;
 }
 
 static jp_status list_tasks(const struct resize_call *call, struct array *tasks, size_t *count) {
     for (size_t i = 0; i < call->operation.count; i++) {
-        struct resize_task whole;
-        if (!plan_task(call, i, &whole)) continue;
-        unsigned parts = whole.premultiply ? 1 : plane_count(&whole.from);
-        TRY(array_reserve(tasks, *count + parts, sizeof whole));
-        for (unsigned plane = 0; plane < parts; plane++) {
-            struct resize_task *task = (struct resize_task *)tasks->items + (*count)++;
-            *task = whole;
-            if (parts > 1) keep_plane(&task->from, plane), keep_plane(&task->to, plane);
-        }
+        const jp_image *from = &call->operation.from[i];
+        TRY(array_reserve(tasks, *count + plane_count(from), sizeof(struct resize_task)));
+        struct resize_task *next = (struct resize_task *)tasks->items + *count;
+        *count += (is_yuv(from) ? plan_yuv : plan_rgb)(call, i, next);
     }
     return JP_OK;
 }

@@ -63,9 +63,10 @@ static jp_status check(const struct operation *operation, size_t index) {
     TRY(check_arithmetic_samples(from));
     for (unsigned plane = 0; plane < plane_count(from); plane++) {
         struct plane_shape shape = plane_shape(from, plane);
-        if (shape.subsample_x * shape.subsample_y > 1) {
+        unsigned cell = shape.subsample_x * shape.subsample_y;
+        if (cell > 1 && (from->sample != JP_SAMPLE_U8 || cell % 3 == 0 || shape.channels > 2)) {
             return FAIL(JP_ERROR_UNSUPPORTED,
-                        "a subsampled image cannot be warped: convert it first");
+                        "a subsampled image must be 8-bit NV12, or planes subsampled by 2 or 4");
         }
     }
     if (from->width > MAX_SOURCE_SIDE || from->height > MAX_SOURCE_SIDE) {

@@ -15,29 +15,16 @@ struct piece {
     struct position positions[PIECE];
 };
 
-static inline void warp_outer_pixel(const struct warp_job *job, const uint8_t *plane,
-                                    struct position at, u32 taps, uint8_t *pixel) {
-    if (is_off_source(job, at)) {
-        for (u32 c = 0; c < job->channels && job->border != BORDER_UNTOUCHED; c++)
-            pixel[c] = (uint8_t)job->border_value[c];
-        return;
-    }
-    struct window window = {0};
-    open_window(job, at, taps, &window);
-    sum_at_border(job, plane, taps, &window);
-    for (u32 c = 0; c < job->channels; c++) pixel[c] = (uint8_t)window_level(job, &window, taps, c);
-}
-
 /* The job is copied so that no store can seem to change it. */
 static inline void warp_bytes(struct warp_job job, const struct piece *piece, u32 taps,
                               u32 channels, bool vectors) {
     const uint8_t *plane = piece->plane;
     uint8_t *pixel = piece->pixels;
-    vectors = vectors && taps > 1 && channels > 1;
+    vectors = vectors && taps > 1 && channels > 2;
     for (uint32_t i = 0, count = piece->count; i < count; i++, pixel += channels) {
         struct position at = piece->positions[i];
         if (!is_inner(&job, first_tap(at.x, taps), first_tap(at.y, taps), taps, vectors)) {
-            warp_outer_pixel(&job, plane, at, taps, pixel);
+            warp_any_pixel(&job, plane, at, taps, pixel);
             continue;
         }
         struct window window;
@@ -56,6 +43,7 @@ static inline void warp_with_taps(const struct warp_job *job, const struct piece
                                   bool vectors) {
     switch (job->channels) {
     case 1: warp_bytes(*job, piece, taps, 1, vectors); break;
+    case 2: warp_bytes(*job, piece, taps, 2, vectors); break;
     case 3: warp_bytes(*job, piece, taps, 3, vectors); break;
     default: warp_bytes(*job, piece, taps, 4, vectors);
     }
@@ -90,14 +78,17 @@ __attribute__((flatten)) static void warp_piece(const struct warp_job *job,
 
 static void find_positions(const struct warp_job *restrict job, const jp_image *maps, uint32_t left,
                            uint32_t y, struct piece *restrict piece) {
-    if (!maps) {
+    const uint8_t *x_map = maps ? plane_row(&maps[0], 0, 0) : NULL;
+    const uint8_t *y_map = maps ? plane_row(&maps[1], 0, 0) : NULL;
+    if (is_subsampled(job)) {
+        for (uint32_t i = 0; i < piece->count; i++)
+            piece->positions[i] = chroma_position(job, x_map, y_map, left + i, y);
+    } else if (maps) {
+        for (uint32_t i = 0; i < piece->count; i++)
+            piece->positions[i] = mapped_position(job, read_maps(job, x_map, y_map, left + i, y));
+    } else {
         for (uint32_t i = 0; i < piece->count; i++)
             piece->positions[i] = matrix_position(job, left + i, y);
-        return;
-    }
-    const uint8_t *x_map = plane_row(&maps[0], 0, 0), *y_map = plane_row(&maps[1], 0, 0);
-    for (uint32_t i = 0; i < piece->count; i++) {
-        piece->positions[i] = mapped_position(job, read_maps(job, x_map, y_map, left + i, y));
     }
 }
 
@@ -105,13 +96,13 @@ static void warp_band(const void *argument, struct band band) {
     const struct warp_call *call = argument;
     const jp_image *to = &call->to[band.image];
     const jp_image *maps = call->maps ? &call->maps[2 * band.image] : NULL;
-    struct row_range rows = rows_of_band(band, to->height);
     struct piece piece;
     for (unsigned plane = 0; plane < plane_count(to); plane++) {
         struct warp_job job = plan_warp(call, band.image, plane);
+        struct row_range rows = rows_of_band(band, job.height);
         piece.plane = plane_row(&call->from[band.image], plane, 0);
-        for (uint32_t left = 0; left < to->width; left += PIECE) {
-            piece.count = lesser(PIECE, to->width - left);
+        for (uint32_t left = 0; left < job.width; left += PIECE) {
+            piece.count = lesser(PIECE, job.width - left);
             for (uint32_t y = rows.top; y < rows.end; y++) {
                 piece.pixels = plane_row(to, plane, y) + left * job.channels * job.sample_bytes;
                 find_positions(&job, maps, left, y, &piece);

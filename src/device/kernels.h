@@ -15,12 +15,14 @@
     X(warp, warp_linear)                                                                           \
     X(warp, warp_cubic)                                                                            \
     X(warp, warp_lanczos)                                                                          \
+    X(warp, warp_chroma)                                                                           \
     X(warp, warp_deep)                                                                             \
     X(steps, run_pass)                                                                             \
     X(steps, count_levels)                                                                         \
     X(steps, tabulate_levels)                                                                      \
     X(copy, copy_rows)                                                                             \
     X(resize, resize_gray_tiles)                                                                   \
+    X(resize, resize_pair_tiles)                                                                   \
     X(resize, resize_color_tiles)                                                                  \
     X(resize, resize_alpha_tiles)                                                                  \
     X(resize, resize_pass)                                                                         \

@@ -5,6 +5,7 @@
 static enum kernel kernel_for(const struct warp_job *job) {
     static const enum kernel by_taps[] = {KERNEL_warp_nearest, KERNEL_warp_linear,
                                           KERNEL_warp_cubic, KERNEL_warp_lanczos};
+    if (is_subsampled(job)) return KERNEL_warp_chroma;
     return job->sample_bytes == 1 ? by_taps[job->taps / 2] : KERNEL_warp_deep;
 }
 

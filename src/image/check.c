@@ -10,7 +10,7 @@ static const size_t MAX_PITCH = INT32_MAX;
 
 jp_status check_layout(const jp_image *image) {
     if (!image) return FAIL(JP_ERROR_ARGUMENT, "the image is null");
-    if (!format_of(image->format)) {
+    if (!format_of(image->format) || image->format == FORMAT_CHROMA_PAIRS) {
         return FAIL(JP_ERROR_ARGUMENT, "%d is not a pixel format", (int)image->format);
     }
     if ((unsigned)image->sample > JP_SAMPLE_BF16) {

@@ -20,6 +20,7 @@ static const struct format FORMATS[] = {
     [JP_FORMAT_BGRA_PLANAR] =
         {MODEL_RGB, {2, 1, 0, 3}, 4, {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}}, false},
     [JP_FORMAT_YUYV] = {MODEL_YUV, {0, 1, 0, 2}, 1, {{4, 2, 1}}, false},
+    [FORMAT_CHROMA_PAIRS] = {MODEL_YUV, {1, 2}, 1, {{2, 1, 1}}, false},
 };
 
 const struct format *format_of(jp_format format) {
@@ -86,6 +87,15 @@ jp_image image_part(const jp_image *image, jp_rect rect) {
         part.planes[i].offset += rect.y / shape.subsample_y * part.planes[i].pitch +
                                  (size_t)(rect.x / shape.subsample_x) * shape.pixel_bytes;
     }
+    return part;
+}
+
+jp_image plane_as_image(const jp_image *image, unsigned plane) {
+    struct plane_shape shape = plane_shape(image, plane);
+    jp_image part = *image;
+    part.width = shape.width, part.height = shape.height;
+    part.format = shape.channels == 2 ? FORMAT_CHROMA_PAIRS : JP_FORMAT_GRAY;
+    part.planes[0] = image->planes[plane];
     return part;
 }
 

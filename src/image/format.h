@@ -19,6 +19,9 @@ struct format {
     bool decodable; /* jp_decode writes it */
 };
 
+/* NV12's second plane by itself. Callers cannot name it. */
+#define FORMAT_CHROMA_PAIRS ((jp_format)(JP_FORMAT_YUYV + 1))
+
 /* Null for a value that names no format. */
 const struct format *format_of(jp_format format);
 
@@ -62,6 +65,9 @@ struct channel_layout channel_layout(const jp_image *image, unsigned meaning);
 
 /* A rectangle, known to fit, whose corner lies on a whole sample of every plane. */
 jp_image image_part(const jp_image *image, jp_rect rect);
+
+/* One plane as an image of its own size: grey, or NV12's pairs. */
+jp_image plane_as_image(const jp_image *image, unsigned plane);
 
 /* The bits of an 8-bit, 16-bit or float sample. Integers are rounded and clamped. */
 uint32_t sample_of_value(const jp_image *image, float value);

@@ -84,8 +84,7 @@ FUNCTION struct map_entry map_entry_at(SHARED_JOB struct warp_job *job, struct b
 
 FUNCTION struct position position_at(SHARED_JOB struct warp_job *job, struct buffers in, u32 x,
                                      u32 y) {
-    if (job->mapping == MAPPING_MAPS) return mapped_position(job, map_entry_at(job, in, x, y));
-    return matrix_position(job, x, y);
+    return pixel_position(job, in.x_map + job->x_map, in.y_map + job->y_map, x, y);
 }
 
 FUNCTION LOCAL u8 *tile_pixel(LOCAL u32 *tile, u32 x, u32 y, u32 channels) {
@@ -243,6 +242,24 @@ WARP_KERNEL(warp_nearest, 3, 1)
 WARP_KERNEL(warp_linear, 4, 2)
 WARP_KERNEL(warp_cubic, 4, 4)
 WARP_KERNEL(warp_lanczos, 3, 6)
+
+/* Subsampled planes, which have too few samples to repay a tile in local memory. */
+JOB_KERNEL(warp_chroma, WARP_THREADS, 2, struct warp_job) {
+    SHARED struct warp_job job ALIGNED(16);
+    u32 group;
+    SHARE_THIS_JOB(job, &group);
+    struct place place = find_place(&job, group);
+    u32 x = place.left + place.column;
+    u32 end = x < job.width ? lesser(place.top + WARP_TILE_HEIGHT, job.height) : 0;
+    NO_UNROLL for (u32 y = place.top + place.row; y < end; y += ROWS_A_PASS) {
+        struct position at = chroma_position(&job, other + job.x_map, another + job.y_map, x, y);
+        GLOBAL u8 *pixel = target + job.to + (u64)y * job.to_pitch + x * job.channels;
+        if (job.taps == 1) warp_any_pixel(&job, source + job.from, at, 1, pixel);
+        if (job.taps == 2) warp_any_pixel(&job, source + job.from, at, 2, pixel);
+        if (job.taps == 4) warp_any_pixel(&job, source + job.from, at, 4, pixel);
+        if (job.taps == 6) warp_any_pixel(&job, source + job.from, at, 6, pixel);
+    }
+}
 
 JOB_KERNEL(warp_deep, WARP_THREADS, 2, struct warp_job) {
     SHARED struct warp_job job ALIGNED(16);

@@ -97,6 +97,14 @@ static void set_window(struct warp_job *job, const jp_warp_options *options) {
     job->clamp = is_given(options->clamp) ? fixed_range(options->clamp, options) : job->window;
 }
 
+static void subsample(struct warp_job *job, struct plane_shape from, struct plane_shape to) {
+    job->shift_x = to.subsample_x / 2, job->shift_y = to.subsample_y / 2; /* of 1, 2 or 4 */
+    job->full_width = job->width, job->full_height = job->height;
+    job->from_width = from.width, job->from_height = from.height;
+    job->width = to.width, job->height = to.height;
+    job->tiles_across = divide_up(to.width, WARP_TILE_WIDTH);
+}
+
 struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned plane) {
     const jp_image *from = &call->from[index], *to = &call->to[index];
     const jp_warp_options *options = &call->options;
@@ -111,7 +119,6 @@ struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned p
                            .channels = plane_shape(from, plane).channels,
                            .sample_bytes = sample_bytes(from),
                            .peak = peak_level(from),
-                           .tiles_across = divide_up(to->width, WARP_TILE_WIDTH),
                            .taps = warp_taps(options->filter),
                            .cubic_base = lagrange ? WEIGHT_ONE / 6 : 0,
                            .cubic_slope = lagrange ? WEIGHT_ONE / 6 : WEIGHT_ONE / 2};
@@ -129,5 +136,6 @@ struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned p
         job.y_map_pitch = (u32)call->maps[2 * index + 1].planes[0].pitch;
     }
     if (is_given(options->window)) set_window(&job, options);
+    subsample(&job, plane_shape(from, plane), plane_shape(to, plane));
     return job;
 }

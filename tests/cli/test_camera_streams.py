@@ -177,3 +177,11 @@ def test_limited_frames_are_stretched_to_jpegs_range(device):
     nv12 = ffmpeg(FILM, raw("rgb24"), raw("nv12"))
     stream = convert(nv12, "mjpeg", "--raw-size", SIZE, "--raw-format", "nv12", "--device", device)
     assert distance(convert(stream.stdout, "raw", "--frames").stdout, FILM) < 3
+
+
+@pytest.mark.parametrize("layout", ["nv12", "i420"])
+def test_resized_yuv_agrees_with_ffmpeg(device, layout):
+    film = ffmpeg(FILM, raw("rgb24"), raw(LAYOUTS[layout]))
+    theirs = ffmpeg(film, raw(LAYOUTS[layout]), f"-vf scale=50:30:{EXACT} -f rawvideo")
+    flags = ("--raw-size", SIZE, "--raw-format", layout, "--resize", "50x30", "--device", device)
+    assert distance(convert(film, layout, *flags, "--filter", "bilinear").stdout, theirs) < 0.5

@@ -93,6 +93,7 @@ static void rebase(struct surface *surface, u32 channels, void **buffer) {
 static struct job_launch plan_tiles(const struct device *device, const struct resize_task *task,
                                     size_t count, struct resize_job *job) {
     static const enum kernel BY_CHANNELS[] = {[1] = KERNEL_resize_gray_tiles,
+                                              [2] = KERNEL_resize_pair_tiles,
                                               [3] = KERNEL_resize_color_tiles,
                                               [4] = KERNEL_resize_alpha_tiles};
     *job = job_between(device, &task->from, &task->to, tiling_of(task, count));

@@ -61,6 +61,8 @@ FUNCTION void split_rows(const struct patch *patch, u32 channels, u32 *lines) {
         const u32 *w = patch->rows[r];
         u32 *out = lines + r * channels;
         if (channels == 1) out[0] = w[0];
+        if (channels == 2)
+            out[0] = pick_bytes(w[0], w[1], 0x6420), out[1] = pick_bytes(w[0], w[1], 0x7531);
         if (channels == 4) transpose_bytes(w[0], w[1], w[2], w[3], out);
         if (channels == 3) {
             u32 front = pick_bytes(w[0], w[1], 0x5241), back = pick_bytes(w[1], w[2], 0x6352);

@@ -269,5 +269,6 @@ FUNCTION void resize_tile(struct assignment work, GLOBAL const u8 *source, GLOBA
     }
 
 TILE_KERNEL(resize_gray_tiles, 1, 5)
+TILE_KERNEL(resize_pair_tiles, 2, 4)
 TILE_KERNEL(resize_color_tiles, 3, 4)
 TILE_KERNEL(resize_alpha_tiles, 4, 3)

@@ -37,7 +37,9 @@ struct warp_job {
     u32 border_value[4];
     u32 mapping, border, channels, sample_bytes, peak, tiles_across;
     i32 exponent;
-    u32 windowed, spare;
+    u32 windowed;
+    /* Of a subsampled plane, whose mapping and window are still the full picture's. */
+    u32 shift_x, shift_y, full_width, full_height, spare;
     u32 spread_x, spread_y; /* affine: the most pixels from a tile's central position to another */
     u32 taps;               /* along each axis: 1, 2, 4 or 6 */
     u32 cubic_base, cubic_slope; /* see cubic_weights */
@@ -172,6 +174,43 @@ FUNCTION struct position mapped_position(SHARED_JOB struct warp_job *job, struct
     struct position at = {fixed_position(entry.x) + job->matrix[0][2],
                           fixed_position(entry.y) + job->matrix[1][2]};
     return through_window(job, at);
+}
+
+FUNCTION struct position pixel_position(SHARED_JOB struct warp_job *job, GLOBAL const u8 *x_map,
+                                        GLOBAL const u8 *y_map, u32 x, u32 y) {
+    if (job->mapping == MAPPING_MAPS)
+        return mapped_position(job, read_maps(job, x_map, y_map, x, y));
+    return matrix_position(job, x, y);
+}
+
+FUNCTION bool is_subsampled(SHARED_JOB struct warp_job *job) {
+    return job->shift_x | job->shift_y;
+}
+
+FUNCTION bool are_near(i64 a, i64 b) {
+    const i64 farthest_apart = (i64)32 << (POSITION_BITS - 1);
+    return (a >> 1) - (b >> 1) < farthest_apart && (b >> 1) - (a >> 1) < farthest_apart;
+}
+
+/* From the mean of two positions to a subsampled plane's coordinates. `span` pixels part the two.
+ */
+FUNCTION i64 in_chroma(i64 first, i64 last, u32 span, u32 shift) {
+    return ((first >> 1) + (last >> 1) - ((i64)span << (POSITION_BITS - 1))) >> shift;
+}
+
+/* A chroma sample lies in the middle of the pixels that it covers, and so does its position. Across
+ * a seam in a map that would be neither here nor there, so the first pixel decides. */
+FUNCTION struct position chroma_position(SHARED_JOB struct warp_job *job, GLOBAL const u8 *x_map,
+                                         GLOBAL const u8 *y_map, u32 x, u32 y) {
+    u32 left = x << job->shift_x, right = lesser((x + 1) << job->shift_x, job->full_width) - 1;
+    u32 top = y << job->shift_y, bottom = lesser((y + 1) << job->shift_y, job->full_height) - 1;
+    struct position first = pixel_position(job, x_map, y_map, left, top);
+    struct position last = pixel_position(job, x_map, y_map, right, bottom);
+    if (!are_near(first.x, last.x) || !are_near(first.y, last.y))
+        last = first, right = left, bottom = top;
+    struct position at = {in_chroma(first.x, last.x, right - left, job->shift_x),
+                          in_chroma(first.y, last.y, bottom - top, job->shift_y)};
+    return at;
 }
 
 #endif

@@ -118,6 +118,22 @@ FUNCTION void sum_at_border(SHARED_JOB struct warp_job *job, GLOBAL const u8 *pl
     }
 }
 
+/* Writes an 8-bit pixel from any position, without haste. */
+FUNCTION void warp_any_pixel(SHARED_JOB struct warp_job *job, GLOBAL const u8 *plane,
+                             struct position at, u32 taps, GLOBAL u8 *pixel) {
+    if (is_off_source(job, at)) {
+        for (u32 c = 0; c < job->channels && job->border != BORDER_UNTOUCHED; c++)
+            pixel[c] = (u8)job->border_value[c];
+        return;
+    }
+    struct window window = {0};
+    open_window(job, at, taps, &window);
+    sum_at_border(job, plane, taps, &window);
+    UNROLL for (u32 c = 0; c < 4; c++) {
+        if (c < job->channels) pixel[c] = (u8)window_level(job, &window, taps, c);
+    }
+}
+
 /* Gives MAX_TAPS weights, of which the filter's come first. */
 FUNCTION void find_deep_weights(SHARED_JOB struct warp_job *job, u32 fraction, i32 *weights) {
     UNROLL for (u32 i = 0; i < MAX_TAPS; i++) weights[i] = i ? 0 : WEIGHT_ONE;
