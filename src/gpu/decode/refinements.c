@@ -8,6 +8,9 @@
 
 enum {
     LEAST_FAN = 4,
+    /* A spare round divides what failures have left this wide, and otherwise ends at once. */
+    SPARE_GAP = 6,
+    LEAD_INS_IN_A_PIECE = 16,
     /* Groups that find nothing to search for cost a little too. */
     MOST_SEARCH_GROUPS = 1 << 15
 };
@@ -105,6 +108,9 @@ static struct cutting plan_cutting(const struct decoding_part *part, const struc
                                          .lead_in_bits = tuning->search_lead_in_bits}};
     if (costs.largest < piece_bits) return cutting;
     cutting.cuts = cuts_for((u32)costs.largest, cutting.layout.piece_bits);
+    /* Long pieces can afford long lead-ins, which leave fewer ties. */
+    cutting.layout.lead_in_bits = greater(tuning->search_lead_in_bits,
+                                          (u32)costs.largest / cutting.cuts / LEAD_INS_IN_A_PIECE);
     plan_rounds(&cutting, tuning, load, costs.largest);
     /* Whole levels overlap, and levels in pieces do not. */
     size_t each = level_cost(&cutting) * tuning->level_cost_percent / 100;
@@ -128,9 +134,10 @@ static jp_status launch(const struct decoding_part *part, const struct refine_pa
 static jp_status launch_level(const struct decoding_part *part, const struct cutting *cutting) {
     struct refine_part layout = cutting->layout;
     TRY(launch(part, &layout, KERNEL_place_cuts, 1, DECODE_THREADS));
-    for (uint32_t left = cutting->rounds; left > 0; left--) {
+    for (uint32_t left = cutting->rounds + 1; left > 0; left--) {
         TRY(launch(part, &layout, KERNEL_search_cuts, layout.search_groups, SEARCH_THREADS));
-        if (left == 1) layout.fan = 0;
+        if (left == 2) layout.least_gap = SPARE_GAP;
+        if (left == 1) layout.least_gap = UINT32_MAX;
         TRY(launch(part, &layout, KERNEL_settle_cuts, 1, DECODE_THREADS));
     }
     TRY(launch(part, &layout, KERNEL_walk_pieces, cutting->cuts, SEGMENT_BLOCKS));

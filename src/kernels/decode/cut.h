@@ -19,8 +19,8 @@ struct refine_part {
     u64 start;
     u32 owners_at, components; /* the offsets of their block jobs */
     u32 level;
-    u32 fan;           /* of the round to come */
-    u32 search_groups; /* for each component */
+    u32 fan, least_gap; /* of the round to come; narrower gaps, in cuts, are left as they are */
+    u32 search_groups;  /* for each component */
     /* As in the tuning. */
     u32 piece_bits, stride, window_bits, window_percent, lead_in_bits;
 };

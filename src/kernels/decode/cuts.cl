@@ -6,9 +6,10 @@
 #include "refinement.h"
 
 enum {
-    LONGEST_LEAD_IN = 4096, /* blocks */
-    MOST_RETRIES = 2,       /* searches grow no further, which bounds their cost on hopeless data */
-    NARROW_WINDOW = 2048    /* bits; the lead-in grows with each doubling beyond */
+    WALK_WEIGHT = 6,     /* what a block costs a walk, beyond its symbols */
+    START_CHOICES = 32,  /* summed blocks among which a lead-in starts */
+    MOST_RETRIES = 2,    /* searches grow no further, which bounds their cost on hopeless data */
+    NARROW_WINDOW = 2048 /* bits; the lead-in grows with each doubling beyond */
 };
 
 struct cut_space {
@@ -20,14 +21,23 @@ struct cut_space {
     u32 longest_piece;
 };
 
-/* A block gains about as many coefficients as it has, until few zeros are left. */
+FUNCTION u32 known_in(const struct level *level, u32 block) {
+    u64 mask = level->masks[block] & band_positions(level->scan);
+    return popcount((u32)mask) + popcount((u32)(mask >> 32));
+}
+
+/* A block gains about as many coefficients as it has, until few zeros are left. One that has none
+ * is in a run, the more often the sparser the scan. Fitted on photographs of qualities 60 to 95. */
+FUNCTION u32 weight_of(const struct level *level, u32 known) {
+    return known ? 16 + 4 * lesser(known, 12) : level->empty_weight;
+}
+
 FUNCTION struct block_sums add_blocks(struct block_sums sums, const struct level *level, u32 first,
                                       u32 end) {
-    u64 band = band_positions(level->scan);
     UNROLL for (u32 i = 0; i < SUMMED_BLOCKS; i++) {
-        u64 mask = first + i < end ? level->masks[first + i] & band : 0;
-        u32 known = popcount((u32)mask) + popcount((u32)(mask >> 32));
-        sums.known += known, sums.weight += first + i < end ? 2 + lesser(known, 12) : 0;
+        bool exists = first + i < end;
+        u32 known = exists ? known_in(level, first + i) : 0;
+        sums.known += known, sums.weight += exists ? weight_of(level, known) : 0;
     }
     return sums;
 }
@@ -67,14 +77,15 @@ FUNCTION struct block_sums sums_before(GLOBAL const u8 *memory, const struct lev
                       i * SUMMED_BLOCKS, block);
 }
 
-/* The last summed block in the range with no more than `weight` before it, or else the first. */
+/* The last summed block in the range with no more than `weight` before it, or else the first. Each
+ * block weighs `extra` more. */
 FUNCTION u32 block_at_weight(GLOBAL const u8 *memory, const struct level *level,
-                             struct range blocks, u32 weight) {
+                             struct range blocks, u32 weight, u32 extra) {
     GLOBAL const struct block_sums *sums = AT(const struct block_sums, memory, level->job->sums_at);
     u32 low = blocks.begin / SUMMED_BLOCKS, high = divide_up(blocks.end, SUMMED_BLOCKS);
     while (high > low + 1) {
         u32 middle = (low + high) / 2;
-        if (sums[middle].weight <= weight) {
+        if (sums[middle].weight + middle * SUMMED_BLOCKS * extra <= weight) {
             low = middle;
         } else {
             high = middle;
@@ -83,15 +94,17 @@ FUNCTION u32 block_at_weight(GLOBAL const u8 *memory, const struct level *level,
     return greater(low * SUMMED_BLOCKS, blocks.begin);
 }
 
-/* The cuts share the weight equally. The first one in a restart interval moves to its start, where
+/* The cuts share the walk equally. The first one in a restart interval moves to its start, where
  * the bit is known. */
 FUNCTION struct cut place_cut(LOCAL struct cut_space *space, GLOBAL const u8 *memory,
                               const struct level *level) {
     GLOBAL const struct scan_job *scan = level->scan;
     u32 i = lesser(thread_index(), level->cut_count),
-        weight = sums_before(memory, level, scan->block_count).weight;
+        weight =
+            sums_before(memory, level, scan->block_count).weight + scan->block_count * WALK_WEIGHT;
     struct range all = {0, scan->block_count};
-    u32 block = block_at_weight(memory, level, all, (u32)((u64)weight * i / level->cut_count));
+    u32 block =
+        block_at_weight(memory, level, all, (u32)((u64)weight * i / level->cut_count), WALK_WEIGHT);
     u32 interval = space->blocks[thread_index()] = block / scan->interval_blocks;
     group_barrier();
     bool is_end = i == level->cut_count,
@@ -149,18 +162,39 @@ FUNCTION u32 window_bits(LOCAL const struct cut_space *space, struct gap gap, co
                      symbol_bits(space, gap) * 2);
 }
 
+/* Walkers start outside a run, so the true path must too. That is likeliest at a block with many
+ * coefficients. Returns one in the heaviest summed blocks of the range, or else its first. */
+FUNCTION u32 busy_block(GLOBAL const u8 *memory, const struct level *level, struct range blocks) {
+    GLOBAL const struct block_sums *sums = AT(const struct block_sums, memory, level->job->sums_at);
+    u32 heaviest = 0, first = blocks.begin;
+    for (u32 i = divide_up(blocks.begin, SUMMED_BLOCKS); i < blocks.end / SUMMED_BLOCKS; i++) {
+        u32 weight = sums[i + 1].weight - sums[i].weight;
+        if (weight > heaviest) heaviest = weight, first = i * SUMMED_BLOCKS;
+    }
+    u32 most = 0, busiest = first;
+    for (u32 block = first; block < lesser(first + SUMMED_BLOCKS, blocks.end); block++) {
+        u32 known = known_in(level, block);
+        if (known > most) most = known, busiest = block;
+    }
+    return busiest;
+}
+
 /* The walkers start this far before the cut, so that the wrong ones are dead when they reach it.
  * The more there are, the longer that takes. */
 FUNCTION u32 start_of_lead_in(LOCAL const struct cut_space *space, GLOBAL const u8 *memory,
                               const struct level *level, struct gap gap, const struct cut *cut,
                               u32 bits) {
     u32 doublings = 32 - (u32)clz(cut->window_bits / NARROW_WINDOW);
-    float lead_in = (float)(bits * (5 + doublings + 3 * gap.ties)) / 5;
+    float lead_in = (float)bits * (float)((5 + doublings) * (1 + gap.ties)) / 5;
     float weight = lead_in * gap_weight(space, gap) / symbol_bits(space, gap);
-    u32 reach = lesser(cut->block % level->scan->interval_blocks, LONGEST_LEAD_IN);
+    u32 reach = lesser(cut->block % level->scan->interval_blocks, (u32)lead_in);
     struct range blocks = {cut->block - reach, cut->block};
-    return block_at_weight(memory, level, blocks,
-                           (u32)fmax((float)cut->sums.weight - weight, 0.0f));
+    u32 start = block_at_weight(memory, level, blocks,
+                                (u32)fmax((float)cut->sums.weight - weight, 0.0f), 0);
+    u32 leeway = lesser((cut->block - start) / 8, START_CHOICES * SUMMED_BLOCKS / 2);
+    struct range choices = {start - lesser(leeway, start - blocks.begin),
+                            lesser(start + leeway + SUMMED_BLOCKS, cut->block)};
+    return busy_block(memory, level, choices);
 }
 
 FUNCTION i64 predict_bit(LOCAL const struct cut_space *space, struct gap gap,
@@ -212,7 +246,8 @@ FUNCTION void plan_round(LOCAL struct cut_space *space, GLOBAL u8 *memory,
         atomic_max(&space->longest_piece,
                    walk_cost(bits, space->blocks[gap.right] - space->blocks[gap.left]));
         cut->next = gap.right;
-        if (is_due(gap, i, part.fan)) aim_search(space, memory, level, gap, cut, part);
+        if (gap.right - gap.left >= part.least_gap && is_due(gap, i, part.fan))
+            aim_search(space, memory, level, gap, cut, part);
     }
     cut->first_search = group_sum_before(
         &space->scan, divide_up(cut->window_bits, part.stride * SEARCH_WALKERS), &searches);

@@ -22,7 +22,8 @@ struct level {
     GLOBAL const struct scan_job *scan; /* null if there is nothing to cut */
     GLOBAL const u64 *masks;
     GLOBAL struct cut *cuts;
-    u32 cut_count; /* a further one stands for the scan's end */
+    u32 cut_count;    /* a further one stands for the scan's end */
+    u32 empty_weight; /* see weight_of */
 };
 
 FUNCTION GLOBAL struct block_job *refined_component(GLOBAL u8 *memory, u32 owners_at, u32 index) {
@@ -51,12 +52,13 @@ FUNCTION GLOBAL u64 *masks_before(GLOBAL u8 *memory, GLOBAL const struct block_j
 FUNCTION struct level open_level(GLOBAL u8 *memory, struct refine_part part) {
     GLOBAL struct block_job *job =
         refined_component(memory, part.owners_at, group_index() % part.components);
-    struct level level = {job, 0, 0, AT(struct cut, memory, job->cuts_at), 0};
+    struct level level = {job, 0, 0, AT(struct cut, memory, job->cuts_at), 0, 0};
     if (job->levels_done != part.level || part.level >= level_count(job)) return level;
     GLOBAL const struct scan_job *scan = scan_of_level(memory, job, part.level);
     if (!scan->chunk_count) return level;
     level.scan = scan, level.masks = masks_before(memory, job, scan, part.level);
     level.cut_count = cuts_for(scan_cost(scan), part.piece_bits);
+    level.empty_weight = lesser(1 + scan->input_size * 3 / scan->block_count, 8);
     return level;
 }
 
