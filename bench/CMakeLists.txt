@@ -26,6 +26,7 @@ endif()
 add_subdirectory(decoding)
 add_subdirectory(encoding)
 add_subdirectory(growth)
+add_subdirectory(lossless)
 add_subdirectory(operations)
 
 if(BUILD_TESTING)

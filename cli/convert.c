@@ -1,4 +1,4 @@
-/* `jetpeg convert`: finds the inputs, names their outputs and runs the pipeline. */
+/* `jetpeg convert` and `lossless`: finds the inputs, names their outputs and runs the pipeline. */
 #include "commands.h"
 #include "output_file.h"
 #include "pipeline.h"
@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 static int convert_inputs(const options *call, input_list *inputs, const destination *to) {
-    journal log = {.verb = "converted", .problems = stderr};
+    journal log = {.verb = call->command == COMMAND_LOSSLESS ? "rewrote" : "converted",
+                   .problems = stderr};
     int status = journal_open(&log, call, inputs);
     if (status) return status;
 

@@ -8,7 +8,8 @@ enum {
     CHECK = COMMAND_CHECK,
     INFO = COMMAND_INFO,
     BENCH = COMMAND_BENCH,
-    DECODING = CONVERT | CHECK | BENCH,
+    LOSSLESS = COMMAND_LOSSLESS,
+    DECODING = CONVERT | CHECK | BENCH | LOSSLESS,
     READING = DECODING | INFO,
     EVERY = READING | COMMAND_DEVICES | COMMAND_RUN
 };
@@ -22,6 +23,7 @@ static const struct {
      "jetpeg decodes, transforms and encodes batches of JPEG images on a GPU or CPU.\n\n"},
     {EVERY, "Usage:\n"},
     {CONVERT, "  jetpeg convert INPUT... -o OUTPUT   decode, transform and write pictures\n"},
+    {LOSSLESS, "  jetpeg lossless INPUT... -o OUTPUT  turn, crop or repack JPEGs without loss\n"},
     {CHECK, "  jetpeg check   INPUT...             decode everything, list the damaged files\n"},
     {INFO, "  jetpeg info    INPUT...             size, sampling, process and metadata\n"},
     {BENCH, "  jetpeg bench   INPUT...             measure how fast these files decode\n"},
@@ -30,8 +32,9 @@ static const struct {
     {READING, "\nAn INPUT is a file, a folder (searched to any depth) or - for standard input.\n"},
     {CONVERT | INFO,
      "convert and info also read PNG, WebP and PNM; HEIC and AVIF through libheif.\n"},
-    {CONVERT, "With one input file, OUTPUT is a file and its extension gives the format.\n"
-              "Otherwise it is a folder that mirrors the inputs, or - for standard output.\n"},
+    {CONVERT | LOSSLESS,
+     "With one input file, OUTPUT is a file and its extension gives the format.\n"
+     "Otherwise it is a folder that mirrors the inputs, or - for standard output.\n"},
     {READING, "\nExamples:\n"},
     {CONVERT, "  jetpeg convert photos/ -o thumbs/ --fit 512x512\n"
               "  jetpeg convert photo.jpg -o photo.png\n"
@@ -40,22 +43,25 @@ static const struct {
               "  cat photo.jpg | jetpeg convert - -o - --format pnm > photo.ppm\n"
               "  cat camera.mjpeg | jetpeg convert - --frames -o frames/\n"
               "  jetpeg convert in.rgb --raw-size 1920x1080 --resize 1280x720 -o out.rgb\n"},
+    {LOSSLESS, "  jetpeg lossless photos/ -o upright/ --upright --trim --optimize\n"},
     {CHECK, "  jetpeg check photos/ --report report.jsonl\n"},
     {INFO, "  jetpeg info photos/ --json\n"},
     {BENCH, "  jetpeg bench photos/ --seconds 0.5\n"},
-    {READING, "\nFiles:\n"
-              "  --formats LIST        what is read, such as jpeg,png or all; by default all in\n"
-              "                        convert and info, and jpeg in check and bench\n"},
-    {CONVERT, "  -o, --output OUTPUT   a file, a folder or -\n"
-              "  --format FORMAT       jpg (default), png, webp or pnm (as djpeg's); frames one\n"
+    {READING, "\nFiles:\n"},
+    {READING & ~LOSSLESS,
+     "  --formats LIST        what is read, such as jpeg,png or all; by default all in\n"
+     "                        convert and info, and jpeg in check and bench\n"},
+    {CONVERT | LOSSLESS,
+     "  -o, --output OUTPUT   a file, a folder or -\n"
+     "  --skip-existing       leave out an input whose output is there already\n"
+     "  --strip               drop EXIF, the ICC profile and all other metadata\n"
+     "  --strip-location      drop only coordinates and place names\n"},
+    {CONVERT, "  --format FORMAT       jpg (default), png, webp or pnm (as djpeg's); frames one\n"
               "                        after another as mjpeg, raw (RGB888), gray, nv12, i420\n"
               "                        or yuyv\n"
-              "  --skip-existing       leave out an input whose output is there already\n"
               "  --background COLOR    lay transparent pictures on white, black, gray, #RRGGBB\n"
               "                        or R,G,B\n"
               "  --8-bit               write 8 bits a sample, whatever the file has\n"
-              "  --strip               drop EXIF, the ICC profile and all other metadata\n"
-              "  --strip-location      drop only coordinates and place names\n"
               "\n"
               "Frames (convert):\n"
               "  --frames              the inputs are streams of JPEGs, bare or multipart\n"
@@ -84,26 +90,36 @@ static const struct {
               "  --progressive         JPEG: write progressive files\n"
               "  --restart N           JPEG: put a restart marker after every N MCUs\n"
               "  --lossless            WebP: keep every pixel as it is\n"},
-    {DECODING, "\nDecoding (convert, check, bench):\n"
+    {LOSSLESS, "\nLossless jobs (lossless), in this order:\n"
+               "  --upright             turn as the orientation says, and make that 1\n"
+               "  --crop WxH+X+Y        keep this part\n"
+               "  --rotate DEGREES      turn counter-clockwise, by a multiple of 90\n"
+               "  --mirror DIRECTION    left-right, top-bottom or both\n"
+               "  --trim                if the new top or left edge is not of whole blocks, drop\n"
+               "                        the partial ones or widen the crop, instead of failing\n"
+               "  --optimize            make Huffman tables for each picture\n"
+               "  --progressive         write progressive files (default: if the input is one)\n"
+               "  --baseline            or write baseline files\n"},
+    {DECODING, "\nDecoding (convert, lossless, check, bench):\n"
                "  --device DEVICE       auto, cpu, cuda[:N] or opencl[:N]; auto takes the best\n"
                "                        GPU, or the CPU for a job too small to repay its start\n"
                "  --route ROUTE         auto, gpu (jetpeg's kernels), hybrid (entropy coding on\n"
                "                        the host) or cpu (libjpeg-turbo), with the same pixels;\n"
                "                        or hardware (NVIDIA's engines), which is not exact\n"},
+    {LOSSLESS, "                        (lossless has only auto, gpu and cpu)\n"},
     {CONVERT | BENCH,
      "  --scale 1/N           decode at 1/2, 1/4 or 1/8 of the size (not in check)\n"
      "  --crop WxH+X+Y        keep this part of the upright picture (not in check)\n"},
-    {DECODING, "  --no-orient           ignore the orientation in EXIF and XMP\n"
-               "  --strict              fail a damaged file instead of warning about it\n"
+    {DECODING & ~LOSSLESS, "  --no-orient           ignore the orientation in EXIF and XMP\n"},
+    {DECODING, "  --strict              fail a damaged file instead of warning about it\n"
                "  --max-pixels N        refuse larger images (default 268435456)\n"
                "  --max-scans N         refuse files with more scans (default 500)\n"
                "  --memory SIZE         work in smaller batches to fit, such as 512M or 2G\n"
                "  --threads N           threads for each stage (default: one per usable core)\n"},
     {READING, "\nResults:\n"},
-    {CONVERT | CHECK,
-     "  --report FILE         a line of JSON for each input (convert, check)\n"
-     "  --overwrite           replace existing files, never an input (convert, check)\n"
-     "  -q, --quiet           no progress bar or closing line (convert, check)\n"},
+    {CONVERT | CHECK | LOSSLESS, "  --report FILE         a line of JSON for each input\n"
+                                 "  --overwrite           replace existing files, never an input\n"
+                                 "  -q, --quiet           no progress bar or closing line\n"},
     {INFO | BENCH, "  --json                print JSON (info, bench)\n"},
     {BENCH, "\nMeasuring (bench):\n"
             "  --batch N             images in a call; fewer inputs are repeated to fill it\n"

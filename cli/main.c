@@ -13,9 +13,10 @@ static const struct command {
     command_id id;
     int (*run)(const options *call);
 } commands[] = {
-    {"devices", COMMAND_DEVICES, run_devices}, {"info", COMMAND_INFO, run_info},
-    {"check", COMMAND_CHECK, run_check},       {"convert", COMMAND_CONVERT, run_convert},
-    {"bench", COMMAND_BENCH, run_bench},       {"run", COMMAND_RUN, run_program},
+    {"devices", COMMAND_DEVICES, run_devices},   {"info", COMMAND_INFO, run_info},
+    {"check", COMMAND_CHECK, run_check},         {"convert", COMMAND_CONVERT, run_convert},
+    {"bench", COMMAND_BENCH, run_bench},         {"run", COMMAND_RUN, run_program},
+    {"lossless", COMMAND_LOSSLESS, run_convert},
 };
 
 static int show_help(command_id command) {

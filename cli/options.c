@@ -7,6 +7,7 @@
 #include <float.h>
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ enum {
     OPTION_OUTPUT = 'o',
     OPTION_QUIET = 'q',
     OPTION_BACKGROUND = UCHAR_MAX + 1,
+    OPTION_BASELINE,
     OPTION_BATCH,
     OPTION_CROP,
     OPTION_DEVICE,
@@ -59,11 +61,14 @@ enum {
     OPTION_SUBSAMPLING,
     OPTION_THREADS,
     OPTION_THRESHOLD,
+    OPTION_TRIM,
+    OPTION_UPRIGHT,
     OPTION_VERSION
 };
 
 enum {
-    REPORTING = COMMAND_CHECK | COMMAND_CONVERT,
+    WRITING = COMMAND_CONVERT | COMMAND_LOSSLESS,
+    REPORTING = COMMAND_CHECK | WRITING,
     DECODING = REPORTING | COMMAND_BENCH,
     EVERY_COMMAND = DECODING | COMMAND_INFO | COMMAND_DEVICES | COMMAND_RUN
 };
@@ -78,14 +83,16 @@ typedef struct option_rule {
 static const option_rule rules[] = {
     {"8-bit", OPTION_EIGHT_BIT, COMMAND_CONVERT, NULL},
     {"background", OPTION_BACKGROUND, COMMAND_CONVERT, "white, black, gray, #RRGGBB or R,G,B"},
+    {"baseline", OPTION_BASELINE, COMMAND_LOSSLESS, NULL},
     {"batch", OPTION_BATCH, COMMAND_BENCH, "a number from 1 to 65536"},
-    {"crop", OPTION_CROP, COMMAND_CONVERT | COMMAND_BENCH, "WxH+X+Y, such as 640x480+10+20"},
+    {"crop", OPTION_CROP, WRITING | COMMAND_BENCH, "WxH+X+Y, such as 640x480+10+20"},
     {"device", OPTION_DEVICE, DECODING, "auto, cpu, cuda[:N] or opencl[:N]"},
     {"filter", OPTION_FILTER, COMMAND_CONVERT,
      "nearest, box, bilinear, hamming, bicubic or lanczos"},
     {"fit", OPTION_FIT, COMMAND_CONVERT, "WxH, such as 512x512"},
     {"format", OPTION_FORMAT, COMMAND_CONVERT, FORMAT_NAMES},
-    {"formats", OPTION_FORMATS, DECODING | COMMAND_INFO, "all, or a list such as jpeg,png,webp"},
+    {"formats", OPTION_FORMATS, (DECODING & ~COMMAND_LOSSLESS) | COMMAND_INFO,
+     "all, or a list such as jpeg,png,webp"},
     {"frames", OPTION_FRAMES, COMMAND_CONVERT, NULL},
     {"help", OPTION_HELP, EVERY_COMMAND, NULL},
     {"json", OPTION_JSON, COMMAND_INFO | COMMAND_BENCH, NULL},
@@ -94,15 +101,15 @@ static const option_rule rules[] = {
     {"max-pixels", OPTION_MAX_PIXELS, DECODING, "a whole number above 0"},
     {"max-scans", OPTION_MAX_SCANS, DECODING, "a whole number above 0"},
     {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
-    {"mirror", OPTION_MIRROR, COMMAND_CONVERT, "left-right, top-bottom or both"},
+    {"mirror", OPTION_MIRROR, WRITING, "left-right, top-bottom or both"},
     {"no-antialias", OPTION_NO_ANTIALIAS, COMMAND_CONVERT, NULL},
-    {"no-orient", OPTION_NO_ORIENT, DECODING, NULL},
-    {"optimize", OPTION_OPTIMIZE, COMMAND_CONVERT, NULL},
-    {"output", OPTION_OUTPUT, COMMAND_CONVERT, "a file, a folder or -"},
+    {"no-orient", OPTION_NO_ORIENT, DECODING & ~COMMAND_LOSSLESS, NULL},
+    {"optimize", OPTION_OPTIMIZE, WRITING, NULL},
+    {"output", OPTION_OUTPUT, WRITING, "a file, a folder or -"},
     {"output-matrix", OPTION_OUTPUT_MATRIX, COMMAND_CONVERT, "bt601, bt709 or bt2020"},
     {"output-range", OPTION_OUTPUT_RANGE, COMMAND_CONVERT, "limited or full"},
     {"overwrite", OPTION_OVERWRITE, REPORTING, NULL},
-    {"progressive", OPTION_PROGRESSIVE, COMMAND_CONVERT, NULL},
+    {"progressive", OPTION_PROGRESSIVE, WRITING, NULL},
     {"quality", OPTION_QUALITY, COMMAND_CONVERT, "a number from 1 to 100"},
     {"quiet", OPTION_QUIET, REPORTING, NULL},
     {"range", OPTION_RANGE, COMMAND_CONVERT, "limited or full"},
@@ -111,18 +118,20 @@ static const option_rule rules[] = {
     {"report", OPTION_REPORT, REPORTING, "a file or -"},
     {"resize", OPTION_RESIZE, COMMAND_CONVERT, "WxH, such as 1280x720"},
     {"restart", OPTION_RESTART, COMMAND_CONVERT, "a number from 0 to 65535"},
-    {"rotate", OPTION_ROTATE, COMMAND_CONVERT, "a number of degrees, such as 90 or -2.5"},
+    {"rotate", OPTION_ROTATE, WRITING, "a number of degrees, such as 90 or -2.5"},
     {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
     {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
     {"seconds", OPTION_SECONDS, COMMAND_BENCH, "a number from 0 to 86400"},
-    {"skip-existing", OPTION_SKIP_EXISTING, COMMAND_CONVERT, NULL},
+    {"skip-existing", OPTION_SKIP_EXISTING, WRITING, NULL},
     {"strict", OPTION_STRICT, DECODING, NULL},
-    {"strip", OPTION_STRIP, COMMAND_CONVERT, NULL},
-    {"strip-location", OPTION_STRIP_LOCATION, COMMAND_CONVERT, NULL},
+    {"strip", OPTION_STRIP, WRITING, NULL},
+    {"strip-location", OPTION_STRIP_LOCATION, WRITING, NULL},
     {"subsampling", OPTION_SUBSAMPLING, COMMAND_CONVERT, "444, 422, 420, 440, 411, 410 or gray"},
     {"threads", OPTION_THREADS, DECODING, "a number from 1 to 1024"},
     {"threshold", OPTION_THRESHOLD, COMMAND_CONVERT,
      "LEVEL, lt:LEVEL[:VALUE], gt:LEVEL[:VALUE] or lt:...,gt:..., from 0 to 255"},
+    {"trim", OPTION_TRIM, COMMAND_LOSSLESS, NULL},
+    {"upright", OPTION_UPRIGHT, COMMAND_LOSSLESS, NULL},
     {"version", OPTION_VERSION, EVERY_COMMAND, NULL},
 };
 
@@ -180,6 +189,8 @@ static void apply_switch(int code, options *parsed) {
     case OPTION_QUIET: parsed->quiet = true; break;
     case OPTION_STRICT: parsed->decode.strict = true; break;
     case OPTION_STRIP: parsed->strip = true; break;
+    case OPTION_BASELINE: parsed->baseline = true; break;
+    case OPTION_TRIM: parsed->trim = true; break;
     case OPTION_VERSION: parsed->version = true; break;
     }
 }
@@ -271,19 +282,26 @@ static int check_inputs(command_id command, const char *name, const options *par
     return standard_inputs > 1 ? wrong_call("standard input can be read only once") : 0;
 }
 
+static int check_lossless(const options *parsed) {
+    if (fmod(parsed->degrees, 90) != 0)
+        return wrong_call("lossless can --rotate only by multiples of 90 degrees");
+    return parsed->decode.route <= JP_ROUTE_CPU
+               ? 0
+               : wrong_call("the --route of lossless is auto, gpu or cpu");
+}
+
 static int check_combinations(const options *parsed) {
-    static const int exclusive[][2] = {{OPTION_RESIZE, OPTION_FIT},
-                                       {OPTION_FRAMES, OPTION_RAW_SIZE},
-                                       {OPTION_FRAMES, OPTION_FORMATS},
-                                       {OPTION_OVERWRITE, OPTION_SKIP_EXISTING},
-                                       {OPTION_LOSSLESS, OPTION_QUALITY}};
+    static const int exclusive[][2] = {
+        {OPTION_RESIZE, OPTION_FIT},           {OPTION_FRAMES, OPTION_RAW_SIZE},
+        {OPTION_FRAMES, OPTION_FORMATS},       {OPTION_OVERWRITE, OPTION_SKIP_EXISTING},
+        {OPTION_BASELINE, OPTION_PROGRESSIVE}, {OPTION_LOSSLESS, OPTION_QUALITY}};
     for (size_t i = 0; i < COUNT_OF(exclusive); i++)
         if (is_given(parsed, exclusive[i][0]) && is_given(parsed, exclusive[i][1]))
             return wrong_call("give --%s or --%s, not both", rule_for(exclusive[i][0])->name,
                               rule_for(exclusive[i][1])->name);
     if (is_given(parsed, OPTION_RAW_FORMAT) && !is_given(parsed, OPTION_RAW_SIZE))
         return wrong_call("--raw-format needs --raw-size; --format names the output's format");
-    return 0;
+    return parsed->command == COMMAND_LOSSLESS ? check_lossless(parsed) : 0;
 }
 
 static void fill_in_defaults(options *parsed) {
@@ -291,6 +309,8 @@ static void fill_in_defaults(options *parsed) {
     if (!is_given(parsed, OPTION_OUTPUT_MATRIX))
         parsed->output_yuv.matrix = parsed->input_yuv.matrix;
     if (!is_given(parsed, OPTION_OUTPUT_RANGE)) parsed->output_yuv.range = parsed->input_yuv.range;
+    if (parsed->command == COMMAND_LOSSLESS)
+        parsed->decode.ignore_orientation = !is_given(parsed, OPTION_UPRIGHT);
     bool reads_all = parsed->command & (COMMAND_CONVERT | COMMAND_INFO) && !parsed->frames;
     if (!parsed->decode.codecs)
         parsed->decode.codecs = reads_all ? JP_ALL_CODECS : JP_CODEC_BIT(JP_CODEC_JPEG);
@@ -298,6 +318,8 @@ static void fill_in_defaults(options *parsed) {
 
 int options_check_format(const options *call, const output_format *format) {
     const bool jpeg = format->codec == JP_CODEC_JPEG, webp = format->codec == JP_CODEC_WEBP;
+    if (call->command == COMMAND_LOSSLESS && !jpeg)
+        return wrong_call("lossless writes JPEG files, not %s", format->extensions[0]);
     const bool yuv = is_yuv(format->layout), any_yuv = yuv || is_yuv(call->raw_format->layout);
     const struct {
         int code;

@@ -13,6 +13,7 @@ typedef enum command_id {
     COMMAND_CHECK = 4,
     COMMAND_CONVERT = 8,
     COMMAND_BENCH = 16,
+    COMMAND_LOSSLESS = 512,
     COMMAND_RUN = 1024
 } command_id;
 
@@ -43,6 +44,7 @@ typedef struct options {
     uint32_t scale; /* the divisor */
     uint32_t batch; /* 0 when not given */
     double seconds;
+    bool trim, baseline;
     bool no_antialias, eight_bit, strip, frames, overwrite, skip_existing, json, quiet, help,
         version;
 } options;

@@ -11,6 +11,7 @@
 #include "device.h"
 #include "footprint.h"
 #include "frames.h"
+#include "lossless.h"
 #include "output_file.h"
 #include "steps.h"
 #include "support.h"
@@ -65,7 +66,10 @@ static void read_picture(void *shared, void *argument) {
     picture_read(argument, line->call,
                  line->to ? steps_holds(line->call, line->to->format)
                           : HOLDS_GRAY | HOLDS_PRECISION);
-    if (line->to) steps_measure(argument, line->call, line->to->format);
+    if (line->call->command == COMMAND_LOSSLESS)
+        lossless_measure(argument);
+    else if (line->to)
+        steps_measure(argument, line->call, line->to->format);
 }
 
 static void write_picture(void *shared, void *argument) {
@@ -146,6 +150,18 @@ static bool can_start(const pipeline *line, footprint batch) {
            fits_in_memory(line, batch, line->held_bytes);
 }
 
+static void work_on(const pipeline *line, picture *const *items, size_t count) {
+    if (line->call->command == COMMAND_LOSSLESS) {
+        lossless_run(line->opened.stream, items, count, line->call);
+        return;
+    }
+    pictures_decode(line->opened.stream, items, count, line->call);
+    if (line->to)
+        steps_run(line->opened.stream, items, count, line->call, line->to->format);
+    else
+        pictures_wait(line->opened.stream, items, count);
+}
+
 /* Takes one batch of the inputs from `first` to `end`, and returns where the next one starts. */
 static size_t run_batch(pipeline *line, size_t first, size_t end) {
     picture *items[LOAD_FILES];
@@ -162,11 +178,7 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
     }
     while (line->retired < first && !can_start(line, batch)) retire_oldest(line);
 
-    pictures_decode(line->opened.stream, items, count, line->call);
-    if (line->to)
-        steps_run(line->opened.stream, items, count, line->call, line->to->format);
-    else
-        pictures_wait(line->opened.stream, items, count);
+    work_on(line, items, count);
     for (size_t i = 0; i < count; i++) {
         picture *item = items[i];
         item->pixel_bytes = item->image.owner ? image_bytes(&item->image) : item->encoded.size;

@@ -583,6 +583,35 @@ JP_API jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encod
  * `profile` if `capacity` is enough. */
 JP_API size_t jp_read_icc_profile(const void *data, size_t size, void *profile, size_t capacity);
 
+/* ---- Lossless jobs --------------------------------------------------------------------------- */
+
+typedef struct jp_lossless_options {
+    size_t struct_size;
+    jp_route route;      /* auto, gpu or cpu, with the same bytes */
+    jp_orientation turn; /* after the crop; default: none */
+    uint32_t strip;      /* the jp_metadata kinds to leave out */
+    bool upright;        /* first turn the picture by its orientation, which becomes 1 */
+    /* The new file's top and left edges must be those of whole MCUs. If one is not, the job fails
+     * with JP_ERROR_UNSUPPORTED, or with this drops the partial MCUs of the picture's own edge and
+     * moves a crop's edge outwards. */
+    bool trim;
+    bool optimize;              /* Huffman tables made for this picture */
+    bool progressive, baseline; /* default: progressive, and so optimised, if the source is */
+    bool strict;                /* fail a damaged file, as in decoding */
+    uint8_t reserved[6];
+} jp_lossless_options;
+
+/* Rewrites the JPEG file sources[i] into files[i] without decoding its pixels, and reports in
+ * results[i]. A source's orientation and crop count as in decoding; it cannot have a scale. The
+ * bytes are those of `jpegtran -copy all`, but for metadata that would no longer be true.
+ *
+ * Files are as for jp_encode, in host or pinned memory, and are complete on return. They must not
+ * overlap the sources.
+ *
+ * Returns JP_OK if every file was written, else the status of the first that was not. */
+JP_API jp_status jp_lossless(jp_stream *stream, const jp_source *sources, jp_file *files,
+                             jp_result *results, size_t count, const jp_lossless_options *options);
+
 /* ---- Reading files --------------------------------------------------------------------------- */
 
 /* Reads the regular files at paths[i], on the context's threads, into pinned memory from which they
@@ -941,8 +970,8 @@ JP_API jp_status jp_load_views(jp_stream *stream, const jp_source *sources, jp_r
 
 /* ---- Requests that do not block -------------------------------------------------------------- */
 
-/* A call of jp_decode, jp_load or jp_encode that the context's own threads carry out. Requests
- * share launches with each other and with blocking calls, and end in any order.
+/* A call of jp_decode, jp_load, jp_encode or jp_lossless that the context's own threads carry out.
+ * Requests share launches with each other and with blocking calls, and end in any order.
  *
  * Options and the tensor's description are copied. The arrays, and all that they point to, belong
  * to the request until it ends; its results are written then. It follows the work that its stream
@@ -975,6 +1004,10 @@ JP_API jp_status jp_submit_encode(jp_stream *stream, const jp_image *images, jp_
                                   const jp_encoding *encodings, jp_result *results, size_t count,
                                   const jp_encode_options *options, const jp_completion *completion,
                                   jp_request **request);
+JP_API jp_status jp_submit_lossless(jp_stream *stream, const jp_source *sources, jp_file *files,
+                                    jp_result *results, size_t count,
+                                    const jp_lossless_options *options,
+                                    const jp_completion *completion, jp_request **request);
 
 /* JP_PENDING, or once the request has ended what the blocking call would have returned. */
 JP_API jp_status jp_request_poll(jp_request *request);

@@ -33,6 +33,11 @@ foreach(name decode_cuts decode_tuning resize)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()
 
+find_program(JPEGTRAN jpegtran)
+add_suite(lossless jetpeg)
+target_compile_definitions(test_lossless
+  PRIVATE JPEGTRAN="$<IF:$<BOOL:${JPEGTRAN}>,${JPEGTRAN},jpegtran>")
+
 add_suite(host_memory jetpeg_static)
 foreach(function malloc calloc realloc reallocarray aligned_alloc posix_memalign free)
   target_link_options(test_host_memory PRIVATE LINKER:--wrap=${function})

@@ -29,6 +29,7 @@ runs_without_reports "$1/test_decode_tuning"
 runs_without_reports "$1/test_decode_cuts"
 runs_without_reports "$1/test_resize"
 runs_without_reports "$1/test_encode_bytes"
+runs_without_reports "$1/test_lossless"
 for operation in convert orient threshold views warp; do
     runs_without_reports "$1/test_$operation"
 done

@@ -31,3 +31,10 @@ add_test(NAME bench_encoding COMMAND ${CMAKE_COMMAND}
   -DWRITE_SAMPLE=$<TARGET_FILE:bench-write-sample>
   -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/encoding-scratch
   -P ${CMAKE_CURRENT_SOURCE_DIR}/encoding.cmake)
+
+if(TARGET jetpeg-bench-lossless)
+  add_test(NAME bench_lossless COMMAND jetpeg-bench-lossless --device cpu --seconds 0.002
+    ${CMAKE_CURRENT_BINARY_DIR}/encoding-scratch)
+  set_tests_properties(bench_encoding PROPERTIES FIXTURES_SETUP sample)
+  set_tests_properties(bench_lossless PROPERTIES FIXTURES_REQUIRED sample)
+endif()

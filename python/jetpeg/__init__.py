@@ -13,6 +13,7 @@ from ._errors import ImageError, ImageWarning
 from ._frames import frames
 from ._info import Info, info
 from ._load import load, load_async
+from ._lossless import lossless, lossless_async
 from ._native import DeviceError
 from ._pixels import mirror, threshold
 from ._resize import resize
@@ -39,6 +40,8 @@ __all__ = [
     "info",
     "load",
     "load_async",
+    "lossless",
+    "lossless_async",
     "mirror",
     "release_memory",
     "remap",

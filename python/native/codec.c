@@ -311,3 +311,34 @@ PyObject *plan_encode(PyObject *object, PyObject *arguments) {
     self->kind = &ENCODE;
     Py_RETURN_NONE;
 }
+
+/* ---- Lossless jobs ---- */
+
+static jp_status start_lossless(request *self, const jp_completion *completion) {
+    return completion
+               ? jp_submit_lossless(self->on.handle, self->from.items, self->files, self->results,
+                                    self->count, &self->lossless, completion, &self->submitted)
+               : jp_lossless(self->on.handle, self->from.items, self->files, self->results,
+                             self->count, &self->lossless);
+}
+
+static const request_kind LOSSLESS = {start_lossless, encoded_files};
+
+/* Takes the checked options. */
+PyObject *plan_lossless(PyObject *object, PyObject *arguments) {
+    request *self = (request *)object;
+    jp_lossless_options options = {.struct_size = sizeof options};
+    int upright, trim, optimize, progressive, baseline, strict;
+    if (!PyArg_ParseTuple(arguments, "(iiIpppppp)", &options.route, &options.turn, &options.strip,
+                          &upright, &trim, &optimize, &progressive, &baseline, &strict) ||
+        !begin_plan(self, arguments, self->from.count, self->from.count) ||
+        !(self->files = allocate(self->count, sizeof *self->files))) {
+        return NULL;
+    }
+    options.upright = upright, options.trim = trim, options.optimize = optimize;
+    options.progressive = progressive, options.baseline = baseline, options.strict = strict;
+    for (size_t i = 0; i < self->count; i++) self->files[i].memory = JP_MEMORY_HOST;
+    self->lossless = options;
+    self->kind = &LOSSLESS;
+    Py_RETURN_NONE;
+}

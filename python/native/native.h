@@ -172,6 +172,7 @@ struct request {
             const bool *flips;
         } load;
         jp_encode_options encode;
+        jp_lossless_options lossless;
     };
 };
 
@@ -192,6 +193,7 @@ PyObject *count_missing_samples(PyObject *object, PyObject *Py_UNUSED(unused));
 PyObject *make_outputs(PyObject *object, PyObject *arguments);
 PyObject *plan_load(PyObject *object, PyObject *arguments);
 PyObject *plan_encode(PyObject *object, PyObject *arguments);
+PyObject *plan_lossless(PyObject *object, PyObject *arguments);
 
 /* Each file's functions. */
 extern PyMethodDef CUDA_FUNCTIONS[], DLPACK_FUNCTIONS[], LOG_FUNCTIONS[], OPERATION_FUNCTIONS[],

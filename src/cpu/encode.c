@@ -15,9 +15,11 @@ struct destination {
 
 static boolean grow_output(j_compress_ptr encoder) {
     struct destination *output = (struct destination *)encoder->dest;
+    const struct order *order = output->order;
     size_t used = output->capacity;
     size_t capacity =
-        used ? 2 * used : KIB + (size_t)output->order->frame.blocks * FIRST_BYTES_PER_BLOCK;
+        used ? 2 * used
+             : KIB + order->source_bytes + (size_t)order->frame.blocks * FIRST_BYTES_PER_BLOCK;
     uint8_t *data = realloc(output->order->coded, capacity);
     if (!data) abandon((j_common_ptr)encoder, FAIL(JP_ERROR_MEMORY, "no host memory for the file"));
     output->order->coded = data, output->capacity = capacity;
@@ -49,24 +51,33 @@ static bool is_read_in_place(const jp_image *image) {
     return plane_count(image) == 1 && format_of(image->format)->model != MODEL_YUV;
 }
 
+void configure_frame(j_compress_ptr encoder, const struct frame_spec *frame) {
+    encoder->image_width = frame->width, encoder->image_height = frame->height;
+#if JPEG_LIB_VERSION >= 80
+    /* Under this ABI, transcoding takes the frame's size from fields that only pixels set. */
+    encoder->jpeg_width = frame->width, encoder->jpeg_height = frame->height;
+    encoder->min_DCT_h_scaled_size = encoder->min_DCT_v_scaled_size = DCTSIZE;
+#endif
+    encoder->write_JFIF_header = encoder->write_Adobe_marker = FALSE;
+    encoder->restart_interval = frame->restart_interval;
+    if (frame->optimize) encoder->optimize_coding = TRUE;
+    if (frame->progressive) jpeg_simple_progression(encoder);
+}
+
 static void configure(j_compress_ptr encoder, const struct order *order) {
     const jp_image *image = order->image;
     const struct frame_spec *frame = &order->frame;
-    encoder->image_width = image->width, encoder->image_height = image->height;
     encoder->in_color_space = color_space_of(image->format);
     encoder->input_components = is_read_in_place(image) ? (int)plane_shape(image, 0).channels : 3;
     jpeg_set_defaults(encoder);
     jpeg_set_colorspace(encoder, frame->components == 1 ? JCS_GRAYSCALE : JCS_YCbCr);
-    encoder->write_JFIF_header = FALSE;
     encoder->comp_info[0].h_samp_factor = frame->sampling[0].x;
     encoder->comp_info[0].v_samp_factor = frame->sampling[0].y;
     for (unsigned slot = 0; slot < 2; slot++) {
         UINT16 *steps = encoder->quant_tbl_ptrs[slot]->quantval;
         for (unsigned i = 0; i < DCTSIZE2; i++) steps[i] = frame->quantizers[slot][i];
     }
-    encoder->restart_interval = frame->restart_interval;
-    encoder->optimize_coding = frame->optimize;
-    if (frame->progressive) jpeg_simple_progression(encoder);
+    configure_frame(encoder, frame);
 }
 
 /* Subsampled planes are repeated. Downsampling by the same factors then gives them back exactly. */
@@ -84,7 +95,18 @@ static void interleave_row(uint8_t *restrict row, const jp_image *image, uint32_
     }
 }
 
-static void write_pixels(j_compress_ptr encoder, const jp_image *image) {
+/* What a file is made of: pixels or coefficients. */
+struct contents {
+    const struct order *order;
+    const jp_image *pixels;
+    const int16_t *coefficients;
+    jvirt_barray_ptr arrays[3]; /* whose address libjpeg-turbo keeps until it has finished */
+};
+
+static void write_pixels(j_compress_ptr encoder, void *argument) {
+    const struct contents *contents = argument;
+    const jp_image *image = contents->pixels;
+    configure(encoder, contents->order);
     jpeg_start_compress(encoder, TRUE);
     bool in_place = is_read_in_place(image);
     JSAMPROW own_rows[ROWS_PER_CALL];
@@ -122,56 +144,49 @@ static void fill_component(j_compress_ptr encoder, jvirt_barray_ptr array,
     }
 }
 
-/* libjpeg-turbo keeps the address of `arrays` until it has finished. */
-static void write_coefficients(j_compress_ptr encoder, jvirt_barray_ptr *arrays,
-                               const struct frame_spec *frame, const int16_t *coefficients) {
+static void write_coefficients(j_compress_ptr encoder, void *argument) {
+    struct contents *contents = argument;
+    const struct frame_spec *frame = &contents->order->frame;
+    jvirt_barray_ptr *arrays = contents->arrays;
+    configure(encoder, contents->order);
     for (unsigned i = 0; i < frame->components; i++) {
         uint32_t across = frame->sampling[i].x, down = frame->sampling[i].y;
         arrays[i] = encoder->mem->request_virt_barray(
             (j_common_ptr)encoder, JPOOL_IMAGE, FALSE, frame->mcus_across * across,
             frame->mcus / frame->mcus_across * down, down);
     }
-#if JPEG_LIB_VERSION >= 80
-    /* Under this ABI, transcoding takes the frame's size from fields that only pixels set. */
-    encoder->jpeg_width = encoder->image_width, encoder->jpeg_height = encoder->image_height;
-    encoder->min_DCT_h_scaled_size = encoder->min_DCT_v_scaled_size = DCTSIZE;
-#endif
     jpeg_write_coefficients(encoder, arrays);
     for (unsigned i = 0; i < frame->components; i++) {
-        fill_component(encoder, arrays[i], frame, i, coefficients);
+        fill_component(encoder, arrays[i], frame, i, contents->coefficients);
     }
 }
 
-static void encode_or_escape(j_compress_ptr encoder, struct destination *output,
-                             const jp_image *pixels, const int16_t *coefficients) {
-    jvirt_barray_ptr arrays[3];
+static void encode_or_escape(j_compress_ptr encoder, struct destination *output, turbo_writer write,
+                             void *argument) {
     if (setjmp(((struct turbo_errors *)encoder->err)->escape)) return;
     jpeg_create_compress(encoder);
     encoder->dest = &output->manager;
-    configure(encoder, output->order);
-    if (pixels) {
-        write_pixels(encoder, pixels);
-    } else {
-        write_coefficients(encoder, arrays, &output->order->frame, coefficients);
-    }
+    write(encoder, argument);
     jpeg_finish_compress(encoder);
 }
 
-static void encode(struct order *order, const jp_image *pixels, const int16_t *coefficients) {
+void run_turbo_encoder(struct order *order, turbo_writer write, void *argument, jp_result *result) {
     struct turbo_errors errors;
-    struct jpeg_compress_struct encoder = {.err = catch_turbo_errors(&errors, order->result)};
+    struct jpeg_compress_struct encoder = {.err = catch_turbo_errors(&errors, result)};
     struct destination output = {.manager = {.init_destination = begin_output,
                                              .empty_output_buffer = grow_output,
                                              .term_destination = end_output},
                                  .order = order};
-    encode_or_escape(&encoder, &output, pixels, coefficients);
+    encode_or_escape(&encoder, &output, write, argument);
     jpeg_destroy_compress(&encoder);
 }
 
 void cpu_encode(struct order *order, const jp_image *pixels) {
-    encode(order, pixels, NULL);
+    struct contents contents = {.order = order, .pixels = pixels};
+    run_turbo_encoder(order, write_pixels, &contents, order->result);
 }
 
 void cpu_encode_coefficients(struct order *order, const int16_t *coefficients) {
-    encode(order, NULL, coefficients);
+    struct contents contents = {.order = order, .coefficients = coefficients};
+    run_turbo_encoder(order, write_coefficients, &contents, order->result);
 }

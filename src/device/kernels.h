@@ -27,6 +27,7 @@
     X(resize, resize_alpha_tiles)                                                                  \
     X(resize, resize_pass)                                                                         \
     X(encode, transform_patches)                                                                   \
+    X(encode, clear_coefficients)                                                                  \
     X(encode, count_symbols)                                                                       \
     X(encode, count_any_symbols)                                                                   \
     X(encode, sum_weights)                                                                         \

@@ -18,6 +18,18 @@ static inline unsigned turn_of(unsigned orientation) {
     return turns[orientation - 1];
 }
 
+static inline unsigned with_flips_swapped(unsigned turn) {
+    return (turn & TRANSPOSE) | (turn & FLIP_X ? FLIP_Y : 0) | (turn & FLIP_Y ? FLIP_X : 0);
+}
+
+static inline unsigned turn_then(unsigned first, unsigned second) {
+    return first ^ (first & TRANSPOSE ? with_flips_swapped(second) : second);
+}
+
+static inline unsigned undoing_turn(unsigned turn) {
+    return turn & TRANSPOSE ? with_flips_swapped(turn) : turn;
+}
+
 static inline jp_rect transposed_if(jp_rect rect, unsigned turn) {
     return turn & TRANSPOSE ? (jp_rect){rect.y, rect.x, rect.height, rect.width} : rect;
 }

@@ -37,6 +37,7 @@ jp_status choose_pixels(struct decoding *decoding, const jp_source *source, bool
                         jp_image *image) {
     TRY(check_decodable(&decoding->header));
     const jp_info *info = &decoding->header.info;
+    decoding->rewritten = NULL;
     decoding->scale = source->scale ? source->scale : 1;
     if (decoding->scale > 8 || decoding->scale & (decoding->scale - 1)) {
         return FAIL(JP_ERROR_ARGUMENT, "the scale is %u, but must be 1, 2, 4 or 8", source->scale);

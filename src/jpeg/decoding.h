@@ -13,6 +13,7 @@ struct decoding {
     uint32_t width, height; /* of the stored picture, once scaled */
     jp_rect crop;           /* in that picture */
     unsigned turn;
+    struct frame_spec *rewritten; /* of a lossless job's new file, which stands in for pixels */
     jp_image *image;
     jp_result *result;
 };

@@ -42,17 +42,18 @@ static void write_frame(struct sink *sink, const struct frame_spec *frame) {
     put_16(sink, frame->width);
     put_byte(sink, frame->components);
     for (unsigned i = 0; i < frame->components; i++) {
-        put_byte(sink, i + 1);
+        put_byte(sink, frame->ids[i]);
         put_byte(sink, frame->sampling[i].x << 4 | frame->sampling[i].y);
-        put_byte(sink, i > 0);
+        put_byte(sink, frame->quantizer_slots[i]);
     }
 }
 
 void write_frame_headers(struct sink *sink, const struct frame_spec *frame) {
     unsigned slots = lesser(frame->components, 2);
-    for (unsigned slot = 0; slot < slots; slot++) {
-        uint8_t table[65] = {(uint8_t)slot};
-        for (unsigned i = 0; i < 64; i++) table[1 + i] = frame->quantizers[slot][natural_order[i]];
+    for (unsigned i = 0; i < frame->components; i++) {
+        uint8_t table[65] = {frame->quantizer_slots[i]};
+        if (memchr(frame->quantizer_slots, table[0], i)) continue;
+        for (unsigned k = 0; k < 64; k++) table[1 + k] = frame->quantizers[i][natural_order[k]];
         begin_segment(sink, MARKER_DQT, sizeof table);
         put_bytes(sink, table, sizeof table);
     }
@@ -78,7 +79,7 @@ void write_scan_header(struct sink *sink, const struct frame_spec *frame, uint32
     begin_segment(sink, MARKER_SOS, 4 + 2 * components);
     put_byte(sink, components);
     for (unsigned i = scan->component; i < scan->component + components; i++) {
-        put_byte(sink, i + 1);
+        put_byte(sink, frame->ids[i]);
         put_byte(sink, i ? chroma_tables : 0);
     }
     put_byte(sink, scan->band_first);

@@ -5,7 +5,7 @@
 
 #include "jpeg/sink.h"
 
-/* The first component takes luma's tables, and the others chroma's. */
+/* The first component takes luma's Huffman tables, and the others chroma's. */
 struct frame_spec {
     uint32_t width, height;
     uint32_t components; /* 1 or 3 */
@@ -14,7 +14,8 @@ struct frame_spec {
     } sampling[3];
     uint16_t restart_interval;
     bool progressive, optimize; /* the first implies the second */
-    uint8_t quantizers[2][64];  /* by rows */
+    uint8_t ids[3], quantizer_slots[3];
+    uint8_t quantizers[3][64]; /* by rows; of each component that is the first with its slot */
 
     /* count_frame_blocks works these out from the rest. */
     struct sampling most_sampling;
@@ -35,7 +36,9 @@ struct scan_script {
 
 enum {
     MOST_WRITTEN_SCANS = 10,
-    MAX_HEADER_BYTES = 640 /* of the frame's segments and one scan's */
+    MOST_WRITTEN_MCU_BLOCKS = 10,
+    MAX_HEADER_BYTES =
+        640 /* with two quantisation tables: of the frame's segments and one scan's */
 };
 
 static inline bool has_dc_symbols(const struct scan_spec *scan) {

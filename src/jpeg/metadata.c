@@ -138,6 +138,12 @@ static void write_in_pieces(struct sink *sink, const struct segment_kind *kind, 
     }
 }
 
+void write_jpeg_kind(struct sink *sink, const struct metadata *metadata, jp_metadata kind) {
+    if (kind == EXIF.kind) write_in_pieces(sink, &EXIF, view_of(&metadata->parts[PART_EXIF]));
+    if (kind == XMP.kind) write_in_pieces(sink, &XMP, view_of(&metadata->parts[PART_XMP]));
+    if (kind == IPTC.kind) write_in_pieces(sink, &IPTC, view_of(&metadata->parts[PART_IPTC]));
+}
+
 const char *write_jpeg_metadata(struct sink *sink, const struct metadata *metadata) {
     const struct buffer *parts = metadata->parts;
     bool xmp_fits = parts[PART_XMP].size <= MAX_SEGMENT_BYTES - XMP.name_size;

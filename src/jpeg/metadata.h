@@ -18,6 +18,9 @@ unsigned metadata_in_segment(const struct segment *segment, struct view *content
 /* Joins what is split. A profile with a chunk missing or repeated reads as absent. */
 void read_jpeg_metadata(struct view file, uint32_t kinds, struct metadata *metadata);
 
+/* Writes the segments of EXIF, XMP or IPTC alone. */
+void write_jpeg_kind(struct sink *sink, const struct metadata *metadata, jp_metadata kind);
+
 /* Writes SOI, JFIF and the metadata. Returns the name of what was too large for it, or null. */
 const char *write_jpeg_metadata(struct sink *sink, const struct metadata *metadata);
 

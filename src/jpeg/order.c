@@ -52,6 +52,8 @@ static void describe_frame(struct frame_spec *frame, const jp_image *image,
                                  .height = image->height,
                                  .components = subsampling == JP_SUBSAMPLING_GRAY ? 1 : 3,
                                  .sampling = {FACTORS[subsampling], {1, 1}, {1, 1}},
+                                 .ids = {1, 2, 3},
+                                 .quantizer_slots = {0, 1, 1},
                                  .restart_interval = encoding->restart_interval,
                                  .progressive = encoding->progressive,
                                  .optimize = encoding->optimize || encoding->progressive};

@@ -6,7 +6,8 @@
 #include "jpeg/frame.h"
 
 struct order {
-    const jp_image *image;
+    const jp_image *image; /* null for a lossless job, which brings the coefficients */
+    size_t source_bytes;   /* that those took in its source */
     const jp_encoding *encoding;
     jp_file *file;
     jp_result *result;
@@ -24,6 +25,10 @@ struct order {
 /* For an order of a JPEG file that has its image, of which only the shape counts, and its encoding.
  */
 jp_status prepare_order(struct order *order);
+
+static inline bool is_jpeg_order(const struct order *order) {
+    return order->encoding->codec == JP_CODEC_JPEG;
+}
 
 uint64_t largest_file_size(const struct order *order);
 

@@ -27,8 +27,8 @@ struct destination {
     bool is_indirect;
     /* On any thread: prepares the task's decoding, and the image that it is to give. */
     jp_status (*shape)(struct decode_task *task, const jp_source *source);
-    /* Once a task has its route or has failed: adds what `deliver` takes to its need. May be null.
-     */
+    /* Once a task has its route or has failed: adds what `deliver` takes to its need, or gives it a
+     * recipe of the destination's own. May be null. */
     void (*add_need)(struct decode_task *task);
     /* Queues the way from the canvases, which are at the start of the part's pictures, to the
      * caller's memory. */
@@ -72,6 +72,14 @@ void choose_route(struct decode_task *task);
 
 /* Ends a task with the status and the last error, once its destination has been told. */
 void fail_decoding(struct decode_task *task, jp_status status);
+
+/* For a destination's own recipes. The first sends a task that its route cannot take, for the last
+ * error, to the cpu route, or fails it if the route was asked for by name. The last does so for
+ * those with a bad verdict. */
+void decline_decoding(struct decode_task *task, jp_status status);
+void fail_on_device(struct task *task, jp_status status);
+void start_staging(struct part *part, const struct decoding_part *decoding);
+void judge_plans(const struct decoding_part *decoding);
 
 /* Gives the task that sets the rounds going. */
 struct task *start_reading(struct decode_request *request);

@@ -78,7 +78,7 @@ static void note_route(struct decode_task *task, jp_route route, const char *rea
               index_of(&task->task), jp_route_name(route), task->task.result.message);
 }
 
-static void decline(struct decode_task *task, jp_status status) {
+void decline_decoding(struct decode_task *task, jp_status status) {
     if (decode_request_of(task)->options.route != JP_ROUTE_AUTO) {
         fail_decoding(task, status);
         return;
@@ -121,11 +121,12 @@ void choose_route(struct decode_task *task) {
         return;
     }
     result->route = route == JP_ROUTE_AUTO ? JP_ROUTE_GPU : route;
-    if (route == JP_ROUTE_AUTO && task->decoding.header.info.arithmetic) {
+    if (route == JP_ROUTE_AUTO && task->decoding.header.info.arithmetic &&
+        !task->decoding.rewritten) {
         note_route(task, JP_ROUTE_HYBRID, "arithmetic coding is decoded on the host");
     }
     jp_status status = send_to_device(task, result->route);
-    if (status < 0) decline(task, status);
+    if (status < 0) decline_decoding(task, status);
 }
 
 /* ---- What the routes share ---- */
@@ -193,6 +194,14 @@ static void stage_coefficients(void *argument, size_t index) {
     if (plan->host_result.status < 0) staged_verdicts(part)[index].trouble = TROUBLE_ON_HOST;
 }
 
+void start_staging(struct part *part, const struct decoding_part *decoding) {
+    size_t copied = 0;
+    for (size_t i = 0; i < decoding->count; i++) copied += decoding->plans[i]->staged_bytes;
+    part->context->counters.copied_input_bytes += copied;
+    describe_staging(decoding, &part->loop);
+    start_loop(part);
+}
+
 static jp_status stage(struct part *part) {
     struct decoding_part *decoding = &part->decoding;
     struct plan **plans;
@@ -206,11 +215,7 @@ static jp_status stage(struct part *part) {
         run_loop(part->workspace.threads, stage_coefficients, decoding, count, 1);
         return JP_OK;
     }
-    size_t copied = 0;
-    for (size_t i = 0; i < count; i++) copied += plans[i]->staged_bytes;
-    part->context->counters.copied_input_bytes += copied;
-    describe_staging(decoding, &part->loop);
-    start_loop(part);
+    start_staging(part, decoding);
     return JP_OK;
 }
 
@@ -232,31 +237,34 @@ static jp_status launch(struct part *part) {
     return destination_of(part->tasks.first)->deliver(part, part->canvas_bytes);
 }
 
-static jp_status judge(struct part *part) {
-    const struct decoding_part *decoding = &part->decoding;
+void judge_plans(const struct decoding_part *decoding) {
     for (size_t i = 0; i < decoding->count; i++) {
         const struct plan *plan = decoding->plans[i];
         const struct verdict *verdict = &staged_verdicts(decoding)[i];
         struct decode_task *task = task_of(plan);
-        if (verdict->notes) part->context->counters.notes |= verdict->notes;
+        if (verdict->notes) context_of(task)->counters.notes |= verdict->notes;
         jp_status status = check_verdict(plan, verdict);
         const char *warning = status < 0 ? NULL : warning_of(plan, verdict);
         jp_result on_host;
         if (warning && is_doubtful(plan, verdict)) {
-            warning = cpu_find_warning(&task->decoding, part->context->max_scans, &on_host);
+            warning = cpu_find_warning(&task->decoding, context_of(task)->max_scans, &on_host);
         }
-        if (status < 0) decline(task, status);
+        if (status < 0) decline_decoding(task, status);
         if (warning) set_result(&task->task.result, JP_WARNING, warning);
         if (is_too_irregular(task)) fail_decoding(task, FAIL(JP_ERROR_DAMAGED, "%s", warning));
     }
+}
+
+static jp_status judge(struct part *part) {
+    judge_plans(&part->decoding);
     return JP_OK;
 }
 
 /* The host can stand in for a kernel that does not run, or for memory that is not to be had. */
-static void fail_on_device(struct task *task, jp_status status) {
+void fail_on_device(struct task *task, jp_status status) {
     bool is_well = status == JP_ERROR_UNSUPPORTED || status == JP_ERROR_MEMORY;
     if (is_well) {
-        decline((struct decode_task *)task, status);
+        decline_decoding((struct decode_task *)task, status);
     } else {
         task_fail(task, status);
     }

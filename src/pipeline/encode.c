@@ -1,27 +1,17 @@
 #include "pipeline/encode.h"
 
-#include "base/options.h"
 #include "codecs/files.h"
 #include "image/check.h"
 #include "pipeline/context.h"
+#include "pipeline/output_files.h"
 
 /* Preparing an order takes a fraction of a microsecond. */
 enum { ORDERS_PER_TURN = 128 };
 
-static jp_status check_file(const jp_file *file) {
-    if ((unsigned)file->memory > JP_MEMORY_PINNED) {
-        return FAIL(JP_ERROR_ARGUMENT, "the file's %d is not a kind of memory", (int)file->memory);
-    }
-    if (file->offset > PTRDIFF_MAX / 2) {
-        return FAIL(JP_ERROR_ARGUMENT, "the file's offset is beyond any memory");
-    }
-    return check_reserved(file->reserved, sizeof file->reserved, "jp_file");
-}
-
 static jp_status check_order(struct encode_task *task, size_t index) {
     const struct encode_call *call = call_of(task);
     const jp_image *image = &call->images[index];
-    TRY(check_file(task->order.file));
+    TRY(check_output_file(task->order.file));
     jp_status status =
         prepare_encoding(&task->order, image, call->encodings ? &call->encodings[index] : NULL);
     TRY(status);

@@ -32,9 +32,6 @@ jp_status start_encode(jp_stream *stream, const struct encode_call *call, jp_res
 /* For a task whose order is prepared. */
 jp_status choose_encoding_route(struct encode_task *task);
 
-/* Frees what has been made for an order's file, so that it can fail or start afresh. */
-void discard_file(struct order *order);
-
 static inline const struct encode_call *call_of(const struct encode_task *task) {
     return &((const struct encode_request *)task->task.request)->call;
 }

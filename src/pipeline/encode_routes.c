@@ -6,7 +6,7 @@
 #include "image/format.h"
 #include "pipeline/context.h"
 #include "pipeline/encode.h"
-#include "pipeline/part.h"
+#include "pipeline/output_files.h"
 
 static const struct recipe ON_GPU, HYBRID, ON_HOST;
 
@@ -18,10 +18,6 @@ static bool is_on_device(const struct encode_task *task, jp_memory memory) {
     return task->task.request->context->device && memory == JP_MEMORY_DEVICE;
 }
 
-static bool is_jpeg_order(const struct order *order) {
-    return order->encoding->codec == JP_CODEC_JPEG;
-}
-
 /* ---- Choosing a route ---- */
 
 static void send_to_host(struct encode_task *task) {
@@ -29,12 +25,6 @@ static void send_to_host(struct encode_task *task) {
     size_t size = is_on_device(task, image->memory) ? packed_size(image) : 0;
     task->task.result.route = JP_ROUTE_CPU, task->task.recipe = &ON_HOST;
     task->task.need = (struct need){.data.pinned = round_up(size, ROOM_ALIGNMENT)};
-}
-
-void discard_file(struct order *order) {
-    if (order->allocated) pool_free_file(order->file);
-    free(order->coded);
-    order->coded = NULL, order->allocated = order->done = false;
 }
 
 static void log_route(const struct encode_task *task, const char *reason) {
@@ -47,8 +37,7 @@ static void log_route(const struct encode_task *task, const char *reason) {
 static void decline(struct encode_task *task, jp_status status) {
     bool device_is_well =
         status == JP_ERROR_UNSUPPORTED || status == JP_ERROR_MEMORY || status == JP_ERROR_LIMIT;
-    discard_file(&task->order);
-    task->order.file->size = 0;
+    restart_file(&task->order);
     if (call_of(task)->route != JP_ROUTE_AUTO || !device_is_well ||
         task->task.result.route == JP_ROUTE_CPU) {
         task_fail(&task->task, status);
@@ -93,77 +82,6 @@ jp_status choose_encoding_route(struct encode_task *task) {
     return JP_OK;
 }
 
-/* ---- Giving files their memory and their bytes ---- */
-
-static jp_status provide_room(jp_stream *stream, jp_file *file, size_t size) {
-    if (!file->data) return pool_alloc_file(stream, file, size);
-    if (size <= file->capacity) return JP_OK;
-    file->size = size;
-    return FAIL(JP_ERROR_LIMIT, "the file needs %zu bytes, but its capacity is %zu", size,
-                file->capacity);
-}
-
-static bool claim_file(struct order *order, size_t size) {
-    struct task *task = &task_of(order)->task;
-    bool wanted = !order->file->data;
-    jp_status status = provide_room(task->request->stream, order->file, size);
-    order->done = true;
-    if (status < 0) {
-        task_fail(task, status);
-        return false;
-    }
-    order->allocated = wanted, order->file->size = size;
-    return true;
-}
-
-/* A JPEG file's start takes the place of libjpeg-turbo's SOI. */
-static size_t coded_bytes_replaced(const struct order *order) {
-    return is_jpeg_order(order) ? 2 : 0;
-}
-
-static void assemble(uint8_t *file, const struct order *order) {
-    struct sink sink = {.size = 0};
-    sink.data = file;
-    size_t replaced = coded_bytes_replaced(order);
-    if (is_jpeg_order(order)) write_file_start(&sink, order);
-    put_bytes(&sink, order->coded + replaced, order->coded_size - replaced);
-}
-
-static void deliver_to_host(void *argument, size_t index) {
-    struct order *order = ((struct order **)argument)[index];
-    if (order->result->status >= 0 && !is_on_device(task_of(order), order->file->memory)) {
-        assemble((uint8_t *)order->file->data + order->file->offset, order);
-    }
-    free(order->coded);
-    order->coded = NULL;
-}
-
-static jp_status deliver_to_device(struct queue *lane, const struct order *order) {
-    const jp_file *file = order->file;
-    uint8_t *bytes = malloc(file->size);
-    if (!bytes) return FAIL(JP_ERROR_MEMORY, "no host memory for a file");
-    assemble(bytes, order);
-    struct address target = lane->device->backend->address(file->data, file->offset);
-    jp_status status = queue_upload(lane, target, bytes, file->size), waited = queue_wait(lane);
-    free(bytes);
-    return status < 0 ? status : waited;
-}
-
-/* Makes files of what libjpeg-turbo has coded. */
-static jp_status deliver_coded(const struct part *part, struct order **orders) {
-    for (size_t i = 0; i < part->tasks.count; i++) {
-        struct order *order = orders[i];
-        if (order->result->status < 0) continue;
-        if (claim_file(order,
-                       order->metadata_size + order->coded_size - coded_bytes_replaced(order)) &&
-            is_on_device(task_of(order), order->file->memory)) {
-            TRY(deliver_to_device(part->workspace.lane, order));
-        }
-    }
-    run_loop(part->workspace.threads, deliver_to_host, orders, part->tasks.count, 1);
-    return JP_OK;
-}
-
 /* ---- The recipes ---- */
 
 static jp_status launch(struct part *part) {
@@ -183,9 +101,7 @@ static jp_status fetch(struct part *part) {
 }
 
 static jp_status deliver(struct part *part) {
-    release_device_memory(part, 0);
-    describe_delivery(&part->encoding, &part->loop);
-    start_loop(part);
+    start_delivery(part, &part->encoding);
     return JP_OK;
 }
 
@@ -244,9 +160,6 @@ static void fail(struct task *task, jp_status status) {
     if (task->result.status >= 0) decline((struct encode_task *)task, status);
 }
 
-/* libjpeg-turbo's output is held until its part ends. */
-enum { MOST_HOST_TASKS = 1024 };
-
 static const struct recipe ON_GPU = {.name = "jetpeg: encode",
                                      .pace = PACE_QUICK,
                                      .merges = true,
@@ -256,11 +169,11 @@ static const struct recipe ON_GPU = {.name = "jetpeg: encode",
                                      .fail = fail};
 static const struct recipe HYBRID = {.name = "jetpeg: encode hybrid",
                                      .pace = PACE_HOST,
-                                     .most_tasks = MOST_HOST_TASKS,
+                                     .most_tasks = MOST_HOST_ORDERS,
                                      .steps = {launch, code_on_host},
                                      .fail = fail};
 static const struct recipe ON_HOST = {.name = "jetpeg: encode on the host",
                                       .pace = PACE_HOST,
-                                      .most_tasks = MOST_HOST_TASKS,
+                                      .most_tasks = MOST_HOST_ORDERS,
                                       .steps = {download, encode_on_host},
                                       .fail = fail};

@@ -5,6 +5,7 @@
 
 #include "gpu/decode/part.h"
 #include "gpu/encode/part.h"
+#include "gpu/lossless.h"
 #include "operations/weight_cache.h"
 #include "pipeline/request.h"
 
@@ -43,6 +44,7 @@ struct part {
     union {
         struct decoding_part decoding;
         struct encoding_part encoding;
+        struct lossless_part lossless;
     };
     struct lane lane;
 };

@@ -87,7 +87,11 @@ jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route rout
     if (route == JP_ROUTE_HARDWARE && format_of(decoding->image->format)->model == MODEL_RGB)
         expect_rgb(&plan->picture);
     plan->few_tiles = rules.small_batch && plan->needs.tiles <= rules.tuning->few_tiles;
-    plan_output(plan);
+    if (decoding->rewritten) {
+        TRY(plan_moves(plan));
+    } else {
+        plan_output(plan);
+    }
     if (plan->method == BY_PROGRESSIVE_SCANS) plan_refinements(plan, rules.tuning);
     return JP_OK;
 }

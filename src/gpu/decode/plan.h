@@ -39,6 +39,7 @@ struct block_plan {
     const uint8_t *quantizers; /* as in a DQT segment */
     unsigned first_band_count, band_count, dc_bit_count;
     jp_rect blocks; /* empty for a component that the output does not need */
+    struct block_move move;
     size_t samples_at;
     size_t masks_at, sums_at, cuts_at; /* among the planes, which are made later */
     /* The host's coefficients, in whole MCUs. */
@@ -98,7 +99,11 @@ static inline unsigned plan_variant(const struct plan *plan) {
 jp_status plan_script(struct plan *plan, struct plan_rules rules);
 jp_status plan_scan(struct plan *plan, size_t end, struct plan_rules rules);
 void plan_output(struct plan *plan);
+jp_status plan_moves(struct plan *plan); /* instead of that, for a lossless job */
 void plan_refinements(struct plan *plan, const struct tuning *tuning);
+
+/* Where the kernels found the data of the only scan to end, or 0 if the host found that itself. */
+size_t known_scan_end(const struct plan *plan, const struct verdict *verdict);
 
 /* Once the kernels have run: fails if the image has no pixels, and else gives any warning. */
 jp_status check_verdict(const struct plan *plan, const struct verdict *verdict);

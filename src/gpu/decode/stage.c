@@ -109,7 +109,9 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
             .sums_at = place_if_refined(places, component, component->sums_at),
             .cuts_at = place_if_refined(places, component, component->cuts_at),
             .coefficients_at = (u32)(input_place(places->part, plan) + component->coefficients_at),
+            .move = component->move,
         };
+        job->move.values_at += places->scratch;
         if (component->quantizers) read_quantizers(job->quantizers, component->quantizers);
         places->jobs += sizeof *job;
         write_orders(places, plan, i, job);

@@ -9,6 +9,13 @@ static const char *damage_of(const struct verdict *verdict) {
     return verdict->overflow ? "has coefficients that are out of range" : NULL;
 }
 
+size_t known_scan_end(const struct plan *plan, const struct verdict *verdict) {
+    const struct header *header = &plan->decoding->header;
+    if (!plan->end_unknown) return 0;
+    return verdict->marker == NO_MARKER ? header->reader.size
+                                        : header->scan.data_at + verdict->marker - 1;
+}
+
 jp_status check_verdict(const struct plan *plan, const struct verdict *verdict) {
     if (plan->host_result.status < 0) {
         return FAIL(plan->host_result.status, "%s", plan->host_result.message);
@@ -20,9 +27,7 @@ jp_status check_verdict(const struct plan *plan, const struct verdict *verdict) 
     if (!plan->end_unknown) return JP_OK;
     struct header *header = &plan->decoding->header;
     bool found;
-    header->reader.position = verdict->marker == NO_MARKER
-                                  ? header->reader.size
-                                  : header->scan.data_at + verdict->marker - 1;
+    header->reader.position = known_scan_end(plan, verdict);
     TRY(read_to_next_scan(header, &found));
     return found ? DAMAGED("a component has two scans") : JP_OK;
 }

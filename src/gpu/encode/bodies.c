@@ -4,13 +4,16 @@
 
 /* ---- Planning ---- */
 
-/* Two to three times what a photograph takes: 34 bytes a block at quality 90, and 88 at 100. */
-static size_t usual_stream_room(const struct frame_spec *frame, size_t scans, size_t intervals) {
+/* Two to three times what a photograph takes: 34 bytes a block at quality 90, and 88 at 100. A
+ * lossless job's source may have had better tables, or been cropped. */
+static size_t usual_stream_room(const struct order *order, size_t scans, size_t intervals) {
     enum { RESTART_BYTES = 3, USUAL_HEADER_BYTES = 64 };
-    size_t steps = 0;
+    const struct frame_spec *frame = &order->frame;
+    size_t steps = 0, blocks = frame->blocks;
     for (size_t i = 0; i < 64; i++) steps += frame->quantizers[0][i];
-    return (size_t)frame->blocks * (24 + 8192 / (64 + steps)) + intervals * RESTART_BYTES +
-           scans * USUAL_HEADER_BYTES + KIB;
+    size_t data = order->image ? blocks * (24 + 8192 / (64 + steps))
+                               : min_size(order->source_bytes / 4 * 5 + blocks, blocks * 128);
+    return data + intervals * RESTART_BYTES + scans * USUAL_HEADER_BYTES + KIB;
 }
 
 static enum coding_kind kind_of(const struct scan_spec *spec) {
@@ -58,7 +61,9 @@ static void place_scan(struct coding_job *scan, size_t codes_at, const struct fr
 }
 
 void place_body(struct body_job *body, struct coding_job *scans, const struct encoding_part *part,
-                const struct frame_spec *frame, size_t known_room, struct shares *next) {
+                const struct order *order, struct shares *next) {
+    const struct frame_spec *frame = &order->frame;
+    size_t known_room = order->stream_room;
     struct scan_script script = script_of(frame);
     size_t scratch = part->scratch_at + next->scratch;
     *body = (struct body_job){.first_scan = (u32)next->scans,
@@ -73,7 +78,7 @@ void place_body(struct body_job *body, struct coding_job *scans, const struct en
                    &script.scans[i], &scratch);
         body->tiles += scans[i].tiles, body->intervals += scans[i].intervals;
     }
-    size_t room = known_room ? known_room : usual_stream_room(frame, script.count, body->intervals);
+    size_t room = known_room ? known_room : usual_stream_room(order, script.count, body->intervals);
     room = round_up(room, AREA_ALIGNMENT);
     body->sums_at = (u32)claim_area(&scratch, body->tiles * sizeof(u32));
     body->shifts_at = (u32)claim_area(&scratch, (body->intervals + 1) * sizeof(u32));
@@ -97,7 +102,7 @@ static void derive_codes(u32 *codes, const uint8_t *table) {
     }
 }
 
-void stage_standard_codes(const struct encoding_part *part) {
+static void stage_standard_codes(const struct encoding_part *part) {
     for (size_t slot = 0; slot < 2; slot++) {
         u32 *codes = (u32 *)(part->workspace->staging + part->codes_at) + slot * SLOT_SYMBOLS;
         derive_codes(codes + DC_SYMBOLS_AT, STANDARD_HUFFMAN[0][slot]);
@@ -119,9 +124,11 @@ static void describe_mcu(struct coding_job *scan, const struct frame_spec *frame
     }
 }
 
-void stage_body(const struct encoding_part *part, size_t index, const struct frame_spec *frame,
-                struct coefficient_store coefficients) {
-    const struct body_job *body = &staged_bodies(part)[index];
+void stage_body(const struct encoding_part *part, size_t index,
+                struct coefficient_store coefficients, struct shares *next) {
+    const struct frame_spec *frame = &part->orders[index]->frame;
+    struct body_job *body = &staged_bodies(part)[index];
+    place_body(body, &staged_scans(part)[next->scans], part, part->orders[index], next);
     struct scan_script script = script_of(frame);
     own_groups(part, part->layout.slice_owners_at, body->first_slice, body->slices, index);
     for (u32 i = 0, tiles = 0, intervals = 0; i < script.count; i++) {
@@ -146,7 +153,24 @@ void stage_body(const struct encoding_part *part, size_t index, const struct fra
 
 /* ---- Launching ---- */
 
-jp_status launch_entropy_coding(const struct encoding_part *part) {
+jp_status upload_encoding_jobs(struct encoding_part *part) {
+    const struct workspace *workspace = part->workspace;
+    part->layout.start = part_address(part, 0).offset;
+    *(u32 *)workspace->staging = 0;
+    stage_standard_codes(part);
+    return queue_upload(workspace->lane, part_address(part, 0), workspace->staging,
+                        part->layout.coded_at);
+}
+
+jp_status launch_encoding_step(const struct encoding_part *part, enum kernel kernel,
+                               size_t groups) {
+    struct launch launch = {
+        kernel, (u32)groups,   TILE_BLOCKS,        {part_address(part, 0).buffer},
+        1,      &part->layout, sizeof part->layout};
+    return queue_launch(part->workspace->lane, &launch);
+}
+
+jp_status submit_entropy_coding(const struct encoding_part *part) {
     size_t bodies = part->count, scans = part->total.scans, tiles = part->total.tiles;
     bool optimizes = part->total.optimized, any_kind = part->total.progressive;
     const struct {
@@ -166,10 +190,9 @@ jp_status launch_entropy_coding(const struct encoding_part *part) {
         {KERNEL_stuff_scans, part->total.slices},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        struct launch launch = {
-            steps[i].kernel, (u32)steps[i].groups, TILE_BLOCKS, {part_address(part, 0).buffer}, 1,
-            &part->layout,   sizeof part->layout};
-        TRY(queue_launch(part->workspace->lane, &launch));
+        TRY(launch_encoding_step(part, steps[i].kernel, steps[i].groups));
     }
-    return JP_OK;
+    size_t at = part->layout.coded_at;
+    return queue_download(part->workspace->lane, part->workspace->staging + at,
+                          part_address(part, at), bodies * sizeof(struct coded_body));
 }

@@ -5,8 +5,12 @@
 /* Less is not worth another thread. */
 enum { SMALLEST_PIECE = 64 << 10 };
 
-static const struct coded_body *body_of(const struct encoding_part *part, size_t index) {
-    return (const struct coded_body *)(part->workspace->staging + part->layout.coded_at) + index;
+static struct coded_body *body_of(const struct encoding_part *part, size_t index) {
+    return (struct coded_body *)(part->workspace->staging + part->layout.coded_at) + index;
+}
+
+void drop_body(const struct encoding_part *part, size_t index) {
+    body_of(part, index)->size = 0;
 }
 
 /* All that comes before the body. */

@@ -76,6 +76,22 @@ static inline struct coding_job *staged_scans(const struct encoding_part *part) 
     return (struct coding_job *)(part->workspace->staging + part->layout.scans_at);
 }
 
+/* ---- The entropy coder, for whoever brings coefficients ---- */
+
+/* Writes the jobs of one order's body, each in turn. */
+void stage_body(const struct encoding_part *part, size_t index,
+                struct coefficient_store coefficients, struct shares *next);
+
+jp_status upload_encoding_jobs(struct encoding_part *part);
+
+jp_status launch_encoding_step(const struct encoding_part *part, enum kernel kernel, size_t groups);
+
+/* Once the coefficients are queued: queues the coder, and the download of the bodies' sizes. */
+jp_status submit_entropy_coding(const struct encoding_part *part);
+
+/* Before fetch_encoding: has it leave this order undone. */
+void drop_body(const struct encoding_part *part, size_t index);
+
 /* ---- For the files of this folder ---- */
 
 static inline size_t claim_area(size_t *end, size_t size) {
@@ -91,19 +107,10 @@ static inline void own_groups(const struct encoding_part *part, size_t owners_at
 }
 
 /* Both fill in the jobs' sizes and offsets, and move `next` past their shares. Offsets count from
- * the areas of `part`. The first returns where an image from the host goes. `known_room` is 0, or
- * what an earlier try has found the stream to need. */
+ * the areas of `part`. The first returns where an image from the host goes. */
 size_t place_job(struct encode_job *job, const struct encoding_part *part,
                  const struct order *order, struct shares *next);
 void place_body(struct body_job *body, struct coding_job *scans, const struct encoding_part *part,
-                const struct frame_spec *frame, size_t known_room, struct shares *next);
-
-/* Completes the jobs of a body that has been placed in the staging. */
-void stage_body(const struct encoding_part *part, size_t index, const struct frame_spec *frame,
-                struct coefficient_store coefficients);
-void stage_standard_codes(const struct encoding_part *part);
-
-/* For staged and uploaded bodies, once their coefficients are queued. */
-jp_status launch_entropy_coding(const struct encoding_part *part);
+                const struct order *order, struct shares *next);
 
 #endif

@@ -54,9 +54,9 @@ void lay_out_encoding(struct encoding_part *part, const struct workspace *worksp
         struct encode_job job;
         struct body_job body;
         struct coding_job scans[MOST_WRITTEN_SCANS];
-        place_job(&job, part, orders[i], &part->total);
+        if (orders[i]->image) place_job(&job, part, orders[i], &part->total);
         if (route == JP_ROUTE_HYBRID) continue;
-        place_body(&body, scans, part, &orders[i]->frame, orders[i]->stream_room, &part->total);
+        place_body(&body, scans, part, orders[i], &part->total);
     }
     lay_out(part);
 }

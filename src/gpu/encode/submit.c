@@ -43,9 +43,7 @@ static jp_status stage_job(const struct encoding_part *part, size_t index, struc
     own_groups(part, part->layout.patch_owners_at, job->first_patch,
                next->patches - job->first_patch, index);
     if (part->route == JP_ROUTE_GPU) {
-        place_body(&staged_bodies(part)[index], &staged_scans(part)[next->scans], part, frame,
-                   order->stream_room, next);
-        stage_body(part, index, frame, job->coefficients);
+        stage_body(part, index, job->coefficients, next);
         job->counts = staged_bodies(part)[index].counts;
     }
     if (order->image->memory == JP_MEMORY_DEVICE) {
@@ -84,20 +82,12 @@ static jp_status launch_transforms(const struct encoding_part *part) {
 }
 
 jp_status submit_encoding(struct encoding_part *part) {
-    struct encode_part *layout = &part->layout;
     struct shares next = {0};
-    layout->start = part_address(part, 0).offset;
-    *(u32 *)part->workspace->staging = 0;
-    stage_standard_codes(part);
     for (size_t i = 0; i < part->count; i++) TRY(stage_job(part, i, &next));
-    TRY(queue_upload(part->workspace->lane, part_address(part, 0), part->workspace->staging,
-                     layout->coded_at));
+    TRY(upload_encoding_jobs(part));
     TRY(launch_transforms(part));
-    size_t begin = layout->output_at, end = part->headers_at;
-    if (part->route == JP_ROUTE_GPU) {
-        TRY(launch_entropy_coding(part));
-        begin = layout->coded_at, end = begin + part->count * sizeof(struct coded_body);
-    }
-    return queue_download(part->workspace->lane, part->workspace->staging + begin,
-                          part_address(part, begin), end - begin);
+    if (part->route == JP_ROUTE_GPU) return submit_entropy_coding(part);
+    size_t at = part->layout.output_at;
+    return queue_download(part->workspace->lane, part->workspace->staging + at,
+                          part_address(part, at), part->headers_at - at);
 }

@@ -7,6 +7,7 @@
 #include "../zigzag.h"
 #include "huffman.h"
 #include "idct.h"
+#include "move.h"
 #include "stream.h"
 
 /* A run can overshoot position 63 by 15; libjpeg-turbo then writes to 63. */
@@ -33,10 +34,6 @@ FUNCTION struct block find_block(GLOBAL const u8 *memory, struct decode_part par
                           row < job->rows &&
                               !AT(const struct verdict, memory, job->verdict_at)->trouble};
     return block;
-}
-
-FUNCTION u32 coefficient_place(u32 natural) {
-    return natural / 2 * 2 * TRANSFORM_THREADS + natural % 2;
 }
 
 /* The caller adds the barrier. */
@@ -118,6 +115,13 @@ FUNCTION float dequantize_all(LOCAL const struct block_space *space, LOCAL i16 *
 FUNCTION void transform_block(GLOBAL u8 *memory, struct block block, i16 quantized_dc,
                               LOCAL const i16 *coefficients, float energy) {
     GLOBAL const struct block_job *job = block.job;
+    if (job->move.blocks) {
+        struct block_place place = {block.column, block.row, job->columns, job->rows};
+        if (!move_block(memory, job->move, place, quantized_dc, coefficients)) {
+            atomic_or(&AT(struct verdict, memory, job->verdict_at)->overflow, 1);
+        }
+        return;
+    }
     u32 size = job->block_size, extra_bits = job->precision - 8, pitch = job->pitch;
     float most = (float)(MAX_AC_NORM << extra_bits);
     i32 values[64];

@@ -126,6 +126,14 @@ struct block_order {
     u8 unused;
 };
 
+/* Where a lossless job puts a component: into a coefficient_store of encode/jobs.h, whose octets
+ * follow its values. All but the turn are the new file's. */
+struct block_move {
+    u32 values_at, blocks; /* the latter is zero if the blocks become samples instead */
+    u16 mcus_across, turn;
+    u8 mcu_blocks, first_place, across, down;
+};
+
 /* One component, and the rectangle of its blocks to transform, which may be empty. */
 struct block_job {
     struct block_order order; /* of the scan that starts it */
@@ -140,6 +148,7 @@ struct block_job {
     u32 levels_done, search_count, is_in_pieces; /* set by the device */
     /* Hybrid: 64 coefficients a block in natural order, and order.mcu_columns blocks to a row. */
     u32 coefficients_at;
+    struct block_move move;
     u16 quantizers[64]; /* in zig-zag order */
 };
 

@@ -5,9 +5,10 @@
  * stands for all of a file's scans, with their tables and headers, and each scan has a coding_job.
  *
  * A picture's blocks are numbered MCU by MCU. Coefficients are 16 bits wide and in zig-zag order,
- * in octets: a picture holds every block's first octet, then every block's second, so that
- * neighbouring threads touch neighbouring memory. A scan numbers its own blocks in its own order,
- * and a tile is TILE_BLOCKS of those. */
+ * in octets, of which those after the first are read only if they are not all zero: a picture holds
+ * every block's first octet, then every block's second, so that neighbouring threads touch
+ * neighbouring memory. A scan numbers its own blocks in its own order, and a tile is TILE_BLOCKS of
+ * those. */
 #ifndef JP_KERNELS_ENCODE_JOBS_H
 #define JP_KERNELS_ENCODE_JOBS_H
 

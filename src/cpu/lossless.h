@@ -1,0 +1,11 @@
+/* The cpu route of a lossless job: libjpeg-turbo reads and writes the coefficients. */
+#ifndef JP_CPU_LOSSLESS_H
+#define JP_CPU_LOSSLESS_H
+
+#include "jpeg/decoding.h"
+#include "jpeg/order.h"
+
+/* As cpu_encode. */
+void cpu_rewrite(const struct decoding *decoding, struct order *order, unsigned max_scans);
+
+#endif
