@@ -18,6 +18,17 @@ size_t quick_share(const jp_context *context) {
     return min_size(context->memory_budget / context->tuning.parts_in_budget, LARGEST_PART);
 }
 
+/* Enough for two callers. */
+static size_t staggered_share(const jp_context *context) {
+    return min_size(context->memory_budget / 4, LARGEST_PART);
+}
+
+/* Parts that the budget keeps small leave the device idle between two. With parts of full size, a
+ * third slows two callers by a tenth. Measured on an H100. */
+unsigned staggered_parts(const jp_context *context) {
+    return staggered_share(context) < 96 * MIB ? 3 : 2;
+}
+
 static size_t slight_share(const jp_context *context) {
     return context->memory_budget / 32;
 }
@@ -77,10 +88,7 @@ static struct limit limit_for(const struct group *lead, bool on_stream) {
     size_t budget = context->memory_budget, most_tasks = lead->recipe->most_tasks;
     struct limit limit = {
         quick_share(context), SIZE_MAX, most_tasks ? most_tasks : SIZE_MAX, {SIZE_MAX, SIZE_MAX}};
-    if (lead->recipe->is_staggered) {
-        /* Enough for two callers. */
-        limit.share = min_size(budget / 2 / STAGGERED_PARTS, LARGEST_PART);
-    }
+    if (lead->recipe->is_staggered) limit.share = staggered_share(context);
     if (is_slow(lead->pace)) {
         /* The CPU has no other parts, and two at a time keep its threads busy. */
         limit.share = min_size(allowance_left(lead), context->device ? LARGEST_PART : budget / 2);

@@ -119,7 +119,8 @@ static struct part *start_part(jp_context *context, const struct driver *driver,
     for (enum pace pace = 0; pace < (is_busy ? PACE_HOST : PACE_COUNT) && !*again; pace++) {
         struct group *group = choose_group(context, driver, pace);
         if (!group) continue;
-        if (group->recipe->is_staggered && find_part(driver, leads_stagger, STAGGERED_PARTS))
+        if (group->recipe->is_staggered &&
+            find_part(driver, leads_stagger, staggered_parts(context)))
             continue;
         struct part *part = cut_part(group, again);
         if (part) return part;

@@ -17,7 +17,7 @@ enum pace {
     PACE_COUNT
 };
 
-enum { MAX_STEPS = 4, MAX_GROUPS = 16, STAGGERED_PARTS = 2 };
+enum { MAX_STEPS = 4, MAX_GROUPS = 16 };
 
 struct part;
 struct task;
@@ -27,7 +27,7 @@ struct recipe {
     enum pace pace;   /* a large task of a quick recipe is slow */
     bool merges;      /* several requests may share a part */
     /* Its parts have a long way to go after their kernels. If all were launched at once they would
-     * finish together, and leave the device idle; so a driver launches STAGGERED_PARTS ahead. */
+     * finish together, and leave the device idle; so a driver launches only a few ahead. */
     bool is_staggered;
     size_t most_tasks; /* in a part, unless it is zero */
     /* The part's lane finishes between one step and the next, and after the last. A step gives a

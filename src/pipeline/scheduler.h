@@ -165,6 +165,9 @@ void call_driver(struct driver *driver);
 /* The most of the budget that a quick part takes. */
 size_t quick_share(const jp_context *context);
 
+/* How many parts of a staggered recipe a driver launches ahead. */
+unsigned staggered_parts(const jp_context *context);
+
 /* The most that the files of one round should take. Needs no lock. */
 size_t round_bytes(const jp_context *context);
 
