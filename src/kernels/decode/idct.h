@@ -1,5 +1,12 @@
 /* libjpeg-turbo's accurate integer inverse DCTs. Each of their two passes rounds only at its end,
- * so it equals an integer matrix, applied here as an even and an odd half. */
+ * so it equals an integer matrix, applied here as an even and an odd half:
+ *
+ *     sample[i], sample[size - 1 - i] = (even[i] + odd[i], even[i] - odd[i]) >> shift
+ *
+ * even[i] weighs the coefficients 0, 2, 4 and 6, and odd[i] the others. The weights are the cosines
+ * with 13 bits of fraction, as libjpeg-turbo's butterflies multiply out: hence 10703 beside 10704.
+ * The first pass goes down the columns and keeps two more bits, or one with 12-bit samples. The
+ * second goes along the rows, and also drops the transform's factor of 8. */
 #ifndef JP_KERNELS_DECODE_IDCT_H
 #define JP_KERNELS_DECODE_IDCT_H
 

@@ -1,9 +1,16 @@
 /* Finds where one block of a refinement scan ends, and which coefficients it adds, without their
  * values.
  *
+ * A symbol passes a number of zero coefficients, and every non-zero one among them costs a
+ * correction bit (T.81, G.1.2.3). So a walk counts the zeros that it has taken, its rank, and a
+ * list that other threads have made from the block's mask gives the corrections up to that rank:
+ *
+ *     coefficient    x  0  x  x  0  0  x  0      x: already non-zero
+ *     rank              1        2  3     4
+ *     known_before      1        3  3     4
+ *
  * One thread does this for a long stretch, so only the delay from one symbol to the next counts. It
- * is two reads of local memory: the symbol's move, then the correction bits that the move passes.
- */
+ * is two reads of local memory: the symbol's move, then the corrections at the new rank. */
 #ifndef JP_KERNELS_DECODE_SKIM_H
 #define JP_KERNELS_DECODE_SKIM_H
 

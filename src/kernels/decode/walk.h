@@ -1,5 +1,15 @@
 /* Walks a stretch of a scan's bit stream, one thread to a chunk.
  *
+ * A walk finds where symbols end and blocks begin, and decodes no AC value. Each step looks up the
+ * next bits in the table that its place in the MCU calls for. The entry says how many bits to drop,
+ * and how far they move along the zig-zag; reaching 64 ends the block and turns to the next one's
+ * DC table. Any bits give some step, so a walk from a wrong guess goes on until it falls into step.
+ * The same walk serves to guess, to repair and, given an `index`, to record each block's start.
+ *
+ *     chunk i-1  ][  chunk i            ][  chunk i+1
+ *     ... [symbol ][ symbol ][ ... ][ symbol  ]
+ *                 ^ entry                      ^ exit, and the next chunk's entry
+ *
  * A decoder state is 16 bits: how far past a chunk's edge the next symbol starts (5 bits), its
  * zig-zag position (6) and its block's place in the MCU, the phase (4). Zero starts an MCU. */
 #ifndef JP_KERNELS_DECODE_WALK_H
