@@ -5,7 +5,7 @@ VENV := .deps/venv
 PREFIX ?= /usr/local
 
 .PHONY: all install wheel windows run fuzz lint clean configure
-.PHONY: test test-threads test-extras test-packages test-opencl test-windows
+.PHONY: test test-threads test-extras test-models test-packages test-opencl test-windows
 
 all: configure
 	cmake --build $(BUILD)
@@ -60,6 +60,9 @@ fuzz:
 
 test-extras: all $(VENV)/installed
 	scripts/test-extras.sh $(BUILD)
+
+test-models: all
+	scripts/test-extras.sh $(BUILD) models
 
 test-packages: all
 	tests/package/check_builds.sh $(BUILD)

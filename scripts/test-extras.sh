@@ -1,12 +1,14 @@
 #!/bin/bash
-# Usage: test-extras.sh BUILD_FOLDER
+# Usage: test-extras.sh BUILD_FOLDER [models]
 # Tests the wheel on mocks of NVIDIA's drivers, and the Python package with PyTorch, Ray and aiohttp,
-# and as installed from the wheel and from git.
+# and as installed from the wheel and from git. With `models`, tests it with published models and
+# trainers instead.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 extras=$PWD/.deps/extras
-from_pip=(aiohttp opencv-python-headless pytest 'ray[data]')
+from_pip=(aiohttp opencv-python-headless pytest 'ray[data]'
+    accelerate datasets lightning timm transformers webdataset)
 
 # The file `installed` lists what pip gave, so that a folder that lacks a package catches up.
 install_extras() {
@@ -16,9 +18,18 @@ install_extras() {
     elif [[ $(<"$extras/installed") == "${from_pip[*]}" ]]; then
         return
     fi
-    "$extras/bin/python" -m pip install --quiet --no-compile --root-user-action=ignore "${from_pip[@]}"
+    # Held to conda's PyTorch, pip cannot bring in one with CUDA.
+    "$extras/bin/python" -m pip list --format=freeze | grep -E '^torch(vision)?==' >"$extras/held"
+    "$extras/bin/python" -m pip install --quiet --no-compile --root-user-action=ignore \
+        --constraint "$extras/held" "${from_pip[@]}"
     echo "${from_pip[*]}" >"$extras/installed"
 }
+
+if [[ ${2:-} == models ]]; then
+    install_extras
+    JETPEG_TEST_MODELS=1 JETPEG_TEST_DEVICES=cpu PYTHONPATH=$PWD/$1/python \
+        exec "$extras/bin/python" -m pytest tests/python/test_real_models.py
+fi
 
 # These builds are about packaging, and the optimiser takes a minute.
 export SKBUILD_CMAKE_BUILD_TYPE=None

@@ -109,7 +109,10 @@ class Recipe:
         background: Color | None = None,
         strict: bool = False,
         route: Route = "auto",
+        **unknown: object,
     ) -> None:
+        if unknown:
+            raise TypeError(f"there is no option named {', '.join(map(repr, unknown))}")
         kind, side, height, width = _geometry(resize, fit, crop)
         whole("the batch's longer side", max(height, width), 1, _LARGEST_SIDE)
         choose("format", format, ("rgb", "bgr", "gray"))
@@ -182,10 +185,13 @@ class Loading(Work[Source, Array]):
         count = len(self.sources)
         self._regions = pack_regions(region, count)
         if flip is not False:
-            flips = np.asarray(flip, bool)
-            if flips.shape not in ((), (count,)):
-                raise ValueError("flip must be one truth value, or one for each image")
-            self._flips = np.broadcast_to(flips, count).tobytes()
+            flips = np.asarray(flip)
+            is_chance = flips.dtype.kind == "f" and not np.isin(flips, (0, 1)).all()
+            if is_chance or flips.shape not in ((), (count,)):
+                raise ValueError(
+                    "flip must be one truth value, or one for each image, and not a probability"
+                )
+            self._flips = np.broadcast_to(flips.astype(bool), count).tobytes()
 
     def plan(self) -> None:
         batch = self._recipe.output(self, len(self.sources), self._given)
@@ -206,6 +212,14 @@ class Options(Steps, total=False):
     stream: object
 
 
+class TransformOptions(Steps, total=False):
+    device: object
+    stream: object
+    errors: Errors
+    seed: object
+    maps: bool
+
+
 def prepare_load(
     sources: Source | Iterable[Source],
     /,
@@ -216,6 +230,9 @@ def prepare_load(
     errors: Errors = "raise",
     out: Pixels | None = None,
     stream: object = None,
+    transform: object = None,
+    seed: object = None,
+    maps: bool = False,
     **steps: Any,  # noqa: ANN401
 ) -> Work[Source, Array]:
     """Makes one batch from files or decoded pictures, as torchvision's transforms would.
@@ -228,8 +245,23 @@ def prepare_load(
     `route` as for decode.
 
     With errors="return" the result is (batch, errors), and an image that failed is all zeros.
+
+    A `transform` of torchvision's or timm's takes the place of the steps, and a list of them gives
+    a list of batches. `orient` is then off by default. The random draws follow `seed`, or else
+    PyTorch's generator. With `maps`, each image's 3x3 matrix from source to result comes second.
     """
     check_errors(errors)
+    if transform is not None:
+        if region is not None or flip is not False or out is not None:
+            raise ValueError("region, flip and out cannot be given beside a transform")
+        from ._transform import Transforming, Transforms, generator_of
+
+        transforms, random = Transforms(transform, **steps), generator_of(seed)
+        viewing = Transforming(as_sources(sources), transforms, random, device, stream)
+        viewing.errors, viewing.gives_maps = errors, maps
+        return viewing
+    if maps or seed is not None:
+        raise ValueError("seed and maps need a transform")
     work = Loading(as_sources(sources), _recipe_for(**steps), device, stream, out, errors)
     work.choose_pixels(region, flip)
     return work
@@ -247,6 +279,10 @@ def load(
 def load(
     sources: Source | Iterable[Source], /, *, errors: Literal["return"], **options: Unpack[Options]
 ) -> tuple[Array, list[ImageError]]: ...
+@overload
+def load(
+    sources: Source | Iterable[Source], /, *, transform: object, **options: Unpack[TransformOptions]
+) -> Any: ...  # noqa: ANN401
 @described_by(prepare_load)
 def load(sources: Any, /, **options: Any) -> Any:
     return prepare_load(sources, **options).run()
@@ -264,6 +300,10 @@ async def load_async(
 async def load_async(
     sources: Source | Iterable[Source], /, *, errors: Literal["return"], **options: Unpack[Options]
 ) -> tuple[Array, list[ImageError]]: ...
+@overload
+async def load_async(
+    sources: Source | Iterable[Source], /, *, transform: object, **options: Unpack[TransformOptions]
+) -> Any: ...  # noqa: ANN401
 @described_by(prepare_load)
 async def load_async(sources: Any, /, **options: Any) -> Any:
     return await carry_out(prepare_load(sources, **options))

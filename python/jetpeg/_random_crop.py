@@ -1,5 +1,7 @@
 """Regions with the distribution of torchvision's RandomResizedCrop, a batch at a time."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +10,7 @@ _TRIES = 10
 
 def random_regions(
     random: np.random.Generator,
-    sizes: NDArray[np.uint32],
+    sizes: NDArray[np.integer[Any]],
     scale: tuple[float, float],
     ratio: tuple[float, float],
 ) -> NDArray[np.uint32]:

@@ -3,54 +3,29 @@
 import functools
 import itertools
 import os
+import sys
+import threading
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, Unpack, cast
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 import torch
 
 from . import _cuda
-from ._decode import sizes_of
+from ._batching import Batching, Portion
+from ._collation import Key, collate, map_tensors, source_of, with_images
+from ._datasets import is_iterable, items_at, open_folder, take_apart
 from ._devices import context_for, release_with_memory
 from ._errors import ImageError, ImageWarning, Problem, raise_device_failure, report, warn_caller
-from ._items import Source
-from ._load import Loading, Recipe, Steps
-from ._names import Sides, choose, height_and_width, whole
-from ._random_crop import random_regions
-from ._torch_calls import for_tensors
+from ._load import Steps
+from ._loader_steps import RATIO, SCALE, Made, Maker, choose_maker
+from ._names import Sides, choose, whole
 from ._torch_other_gpus import places
 
-# torchvision's, so that indices agree with its, and a file of another kind is reported, not unseen.
-_EXTENSIONS = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
-
-
-class HasSamples(Protocol):
-    @property
-    def samples(self) -> Sequence[tuple[Source, Any]]: ...
-
-
-class ImageFolder:
-    """Lists root/CLASS/**/FILE, in the order and with the labels of torchvision's ImageFolder."""
-
-    def __init__(self, root: str | os.PathLike[str]) -> None:
-        self.classes = sorted(entry.name for entry in Path(root).iterdir() if entry.is_dir())
-        self.class_to_idx = {name: label for label, name in enumerate(self.classes)}
-        self.samples = [
-            (f"{folder}/{name}", label)
-            for class_name, label in self.class_to_idx.items()
-            for folder, _, names in sorted(os.walk(Path(root, class_name), followlinks=True))
-            for name in sorted(names)
-            if name.lower().endswith(_EXTENSIONS)
-        ]
-        if not self.samples:
-            raise FileNotFoundError(f"{os.fspath(root)!r} has no folders with images in them")
-
-    def __len__(self) -> int:
-        return len(self.samples)
+_STATE_VERSION = 1
 
 
 def _empty_pytorchs_cache() -> None:
@@ -74,179 +49,264 @@ def _working_on(stream: torch.cuda.Stream) -> Iterator[None]:
         yield
 
 
-@for_tensors
-def _prepare(sources: tuple[Source, ...], recipe: Recipe, device: torch.device) -> Loading:
-    return Loading(sources, recipe, device)
-
-
 class _Batch(NamedTuple):
-    images: torch.Tensor
-    labels: torch.Tensor
-    ready: torch.cuda.Event | None
-    problems: list[Problem]  # by index in the dataset
+    result: Any  # collated, or the items for a collate_fn; None if every file was bad
+    problems: list[tuple[Problem, object]]  # by index in the dataset, and with the source
+    is_borrowed: bool = False
+    ready: torch.cuda.Event | None = None
+
+
+class _Pass:
+    """One epoch's way through the dataset."""
+
+    def __init__(self, epoch: int, first: int, sampling: dict[str, Any]) -> None:
+        self.epoch, self.handed, self.sampling = epoch, first, sampling
+        self.portions: list[Portion] | None = None  # unless the dataset is iterable
+        self.rank = 0
+        # For each portion known to be all bad: a later one that may not be, or None if all are.
+        self.lenders: dict[int, int | None] = {}
+        self.lending = threading.Lock()
 
 
 class Loader:
-    """Yields (images, labels) on the device, in place of ImageFolder, DataLoader and transforms.
+    """Yields batches on the device, in place of a DataLoader and its transforms.
 
-    `dataset` is a folder of class folders, a list of (source, label), or has such a list as
-    `samples`. With `size`, each image gets RandomResizedCrop(size, scale, ratio) and a flip with
-    probability `flip`. Otherwise `steps` say what to do, as in jetpeg.load; they also hold `mean`,
-    `std` and `dtype`. As in torchvision, EXIF's orientation is ignored unless `orient` is true.
+    `dataset` is a folder, or any dataset with indices or without whose items are sources or hold
+    one under `key`. A batch is shaped like an item, with the images in the source's place and the
+    other fields collated, unless `collate_fn` is to make it from the items.
 
-    Order, crops and flips depend only on `seed`, the epoch and the batch size. A bad file is left
-    out of its batch, with one warning, and is kept in `skipped` under its index in the dataset.
-    A pass always has len(loader) batches, so distributed ranks stay in step: a batch of nothing but
-    bad files gives its place to another batch of the pass, with new crops and flips.
+    Images go through `transform`, which is torchvision's or timm's, or a list of them for a list of
+    views; else through the dataset's own. Or with `size`, each gets RandomResizedCrop(size, scale,
+    ratio) and a flip with probability `flip`. Or `steps` say what to do, as in jetpeg.load. As in
+    torchvision, EXIF's orientation is ignored unless `orient` is true.
+
+    Order and random draws depend only on `seed`, the epoch, the batch size and the `shard`: True
+    for this process's share under torch.distributed, or (rank, ranks). A bad file is left out of
+    its batch, with one warning, and is kept in `skipped` under its index in the dataset. So that
+    ranks stay in step, short shards are padded, and a batch of nothing but bad files gives its
+    place to another of the pass. Without `repeats` no file counts twice.
     """
 
     def __init__(
         self,
-        dataset: str | os.PathLike[str] | HasSamples | Sequence[tuple[Source, Any]],
-        batch_size: int,
+        dataset: Any,  # noqa: ANN401
+        batch_size: int | None = None,
         *,
+        transform: object = None,
+        key: Key = None,
+        collate_fn: Callable[[list[Any]], Any] | None = None,
+        maps: bool = False,
         size: Sides | None = None,
-        scale: tuple[float, float] = (0.08, 1.0),
-        ratio: tuple[float, float] = (3 / 4, 4 / 3),
+        scale: tuple[float, float] = SCALE,
+        ratio: tuple[float, float] = RATIO,
         flip: float | None = None,
         shuffle: bool = False,
         seed: int = 0,
         sampler: Collection[int] | None = None,
+        batch_sampler: Iterable[Any] | None = None,
+        shard: bool | tuple[int, int] | None = None,
+        repeats: bool = True,
         drop_last: bool = False,
         errors: Literal["skip", "raise"] = "skip",
         prefetch: int = 3,
         device: object = "auto",
         **steps: Unpack[Steps],
     ) -> None:
-        if shuffle and sampler is not None:
-            raise ValueError("a sampler does its own shuffling: leave shuffle out")
-        if not (0 < scale[0] <= scale[1] and 0 < ratio[0] <= ratio[1]):
-            raise ValueError("scale and ratio must each be (lowest, highest), above zero")
-        if flip is not None and not 0 <= flip <= 1:
-            raise ValueError(f"flip is {flip!r}, but must be a probability")
-        if (size is None) != bool(steps.keys() & {"resize", "fit", "crop"}):
-            raise ValueError(
-                "give either size, for random crops, or resize or fit, and perhaps crop"
-            )
-        if size is not None:
-            steps["resize"] = height_and_width("size", size)
-        steps.setdefault("orient", False)
-        self._recipe = Recipe(**steps)
-        self._random_crop = None if size is None else (scale, ratio)
-        self._flip = flip if flip is not None else 0 if size is None else 0.5
+        self.dataset = open_folder(dataset) if isinstance(dataset, str | os.PathLike) else dataset
+        self._items, own = take_apart(self.dataset, has_key=key is not None)
+        self._maker: Maker = choose_maker(transform, own, size, scale, ratio, flip, steps)
+        if maps and not self._maker.has_trails:
+            raise ValueError("maps need a transform")
+        self._seed = whole("seed", seed, 0, 2**64 - 1)
+        self._batching = Batching(
+            self._items,
+            batch_size,
+            shuffle=shuffle,
+            sampler=sampler,
+            batch_sampler=batch_sampler,
+            shard=shard,
+            repeats=repeats,
+            drop_last=drop_last,
+        )
+        self._key, self._collate_fn, self._maps, self._repeats = key, collate_fn, maps, repeats
         self._skips = choose("errors", errors, ("raise", "skip"))
         self._prefetch = whole("prefetch", prefetch, 1, 64)
-        self._shuffle, self._drop_last = shuffle, drop_last
-        self._seed = whole("seed", seed, 0, 2**64 - 1)
-        self.dataset = ImageFolder(dataset) if isinstance(dataset, str | os.PathLike) else dataset
-        self._samples = cast(
-            Sequence[tuple[Source, Any]], getattr(self.dataset, "samples", self.dataset)
-        )
-        self.batch_size, self.sampler = whole("batch_size", batch_size, 1), sampler
+        self.batch_size, self.sampler = self._batching.batch_size, sampler
+        self.batch_sampler = batch_sampler
         self.device, self._works_on = places(device)
         self.epoch = 0
         self.skipped: dict[int, ImageError] = {}
+        self._pass: _Pass | None = None  # under way, or to be resumed
+        self._resumes = False
 
     def __len__(self) -> int:
-        count = len(self._samples if self.sampler is None else self.sampler)
-        return count // self.batch_size if self._drop_last else -(-count // self.batch_size)
+        return len(self._batching)
 
     def set_epoch(self, epoch: int) -> None:
-        """Numbers the next pass, for the sampler too. Passes otherwise count up from zero."""
+        """Numbers the next pass, for samplers and dataset too. Passes otherwise count from zero."""
         self.epoch = whole("epoch", epoch, 0)
-        if self.sampler is not None and hasattr(self.sampler, "set_epoch"):
-            self.sampler.set_epoch(epoch)
+        self._batching.set_epoch(epoch)
+        if not (self._resumes and self._pass and self._pass.epoch == epoch):
+            self._pass, self._resumes = None, False
 
-    def _order(self, epoch: int) -> list[list[int]]:
-        """Gives the dataset's indices for each batch of a pass."""
-        indices: Collection[int] = (
-            range(len(self._samples)) if self.sampler is None else self.sampler
-        )
-        if self._shuffle:
-            indices = np.random.default_rng([self._seed, epoch]).permutation(len(indices)).tolist()
-        remaining = iter(indices)
-        return [list(itertools.islice(remaining, self.batch_size)) for _ in range(len(self))]
+    # ---- Saving and resuming
 
-    def _load(
-        self, sources: tuple[Source, ...], random: np.random.Generator
-    ) -> tuple[Any, list[Problem]]:
-        work: Loading = _prepare(sources, self._recipe, self._works_on)
-        work.open()
-        regions = None
-        if self._random_crop:
-            work.request.probe(bool(self._recipe.orient))
-            regions = random_regions(random, sizes_of(work.request).clip(min=1), *self._random_crop)
-        work.choose_pixels(regions, random.random(len(sources)) < self._flip)
-        work.plan()
-        work.run_planned()
-        return work.batch, work.request.outcome()[1]
+    def state_dict(self) -> dict[str, Any]:
+        """Says, in plain values, which batch comes next. Those made ahead do not count."""
+        current = self._pass or _Pass(self.epoch, 0, {})
+        is_over = not is_iterable(self._items) and 0 < len(self) <= current.handed
+        return {
+            "version": _STATE_VERSION,
+            "seed": self._seed,
+            "epoch": current.epoch,
+            "batches": current.handed,
+            "is_over": is_over,
+            "batch_size": self.batch_size,
+            "ranks": self._batching.share()[1],
+            "sampling": current.sampling,
+        }
 
-    def _load_good_files(self, indices: list[int], random: np.random.Generator) -> _Batch:
-        sources, labels = zip(*map(self._samples.__getitem__, indices), strict=True)
-        images, problems = self._load(sources, random)
-        raise_device_failure(problems)
-        targets = torch.from_numpy(np.array(labels))
-        if failed := [place for place, status, _ in problems if status < 0]:
-            kept = torch.from_numpy(np.delete(np.arange(len(indices)), failed))
-            images, targets = images[kept], targets[kept]
-        problems = [(int(indices[place]), status, reason) for place, status, reason in problems]
-        images, targets = images.to(self.device), targets.to(self.device, non_blocking=True)
-        return _Batch(images, targets, None, problems)
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Makes the next pass give the rest of the saved one. One rank's state serves all."""
+        if state.get("version") != _STATE_VERSION:
+            raise ValueError(f"the state has version {state.get('version')}, not {_STATE_VERSION}")
+        own = {"batch_size": self.batch_size, "ranks": self._batching.share()[1]}
+        for name, value in own.items():
+            if state["batches"] and not state["is_over"] and state[name] != value:
+                raise ValueError(f"the state has {name} {state[name]}, but the Loader has {value}")
+        self._seed, self.epoch = state["seed"], state["epoch"] + state["is_over"]
+        self._pass, self._resumes = _Pass(state["epoch"], state["batches"], state["sampling"]), True
 
-    def _fill(self, empty: _Batch, order: list[list[int]], random: np.random.Generator) -> _Batch:
-        """Borrows from this pass alone: a sampler may be keeping other files for validation."""
-        for number in random.permutation(len(order)):
-            other = self._load_good_files(order[number], random)
-            if len(other.labels):
-                return other._replace(problems=empty.problems)
-        return empty
+    # ---- Making a batch
+
+    def _arrange(self, items: list[Any], made: Made) -> object:
+        items = made.with_boxes_moved(items)
+        maps = made.maps() if self._maps else None
+        if self._collate_fn:
+            return with_images(items, self._key, made.images, maps)
+        batch = collate(items, self._key, made.images, maps)
+        return map_tensors(self._deliver, batch)
+
+    def _deliver(self, tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.to(self.device, non_blocking=True)
+
+    def _load(self, portion: Portion, random: np.random.Generator) -> _Batch:
+        items = portion.items or items_at(self._items, portion.indices)
+        sources = tuple(source_of(item, self._key) for item in items)
+        is_ragged = self._collate_fn is not None
+        made = self._maker.make(sources, portion.size, random, self._works_on, is_ragged)
+        raise_device_failure(made.problems)
+        problems = [
+            ((int(portion.indices[place]), status, reason), sources[place])
+            for place, status, reason in made.problems
+        ]
+        if failed := {place for place, status, _ in made.problems if status < 0}:
+            kept = [place for place in range(len(items)) if place not in failed]
+            items, made = [items[place] for place in kept], made.only(kept)
+        return _Batch(self._arrange(items, made) if items else None, problems)
+
+    def _borrow(self, current: _Pass, portions: list[Portion], seeds: list[int]) -> object:
+        """Gives the first batch with a good file, from a random place on. It is of this pass: a
+        sampler may be keeping other files for validation."""
+        number: int | None = int(np.random.default_rng(seeds).integers(len(portions)))
+        passed: dict[int, None] = {}
+        result = None
+        with current.lending:
+            while number is not None and number not in passed:
+                if number not in current.lenders:
+                    result = self._load(portions[number], np.random.default_rng([*seeds, 1])).result
+                    if result is not None:
+                        break
+                passed[number] = None
+                number = current.lenders.get(number, (number + 1) % len(portions))
+            current.lenders |= dict.fromkeys(passed, None if result is None else number)
+        return result
 
     def _make_batch(
-        self, epoch: int, number: int, order: list[list[int]], stream: torch.cuda.Stream | None
-    ) -> _Batch:
+        self, current: _Pass, reading: Future[Portion | None], stream: torch.cuda.Stream | None
+    ) -> _Batch | None:
+        if (portion := reading.result()) is None:
+            return None
         # The index keeps apart the ranks of a distributed run, which share seed and numbers.
-        random = np.random.default_rng([self._seed, epoch, number + 1, int(order[number][0])])
+        apart = current.rank if current.portions is None else int(portion.indices[0])
+        seeds = [self._seed, current.epoch, portion.number + 1, apart]
         with _working_on(stream) if stream else nullcontext():
-            batch = self._load_good_files(order[number], random)
-            if self._skips and not len(batch.labels):
-                batch = self._fill(batch, order, random)
+            batch = self._load(portion, np.random.default_rng(seeds))
+            if batch.result is None and self._skips and self._repeats and current.portions:
+                batch = _Batch(self._borrow(current, current.portions, seeds), batch.problems, True)
             return batch._replace(ready=stream and stream.record_event())
 
-    def _hand_over(self, batch: _Batch) -> None:
-        """Reports bad files in the caller's thread, and orders the caller's stream after ours."""
-        for index, status, reason in batch.problems:
-            problem, source = [(0, status, reason)], [self._samples[index][0]]
-            for error in report(problem, source, "return" if self._skips else "raise", index):
+    # ---- Handing it over, in the caller's thread
+
+    def _report(self, batch: _Batch) -> None:
+        for (index, status, reason), source in batch.problems:
+            errors: Any = "return" if self._skips else "raise"
+            for error in report([(0, status, reason)], [source], errors, index):
                 if index not in self.skipped:
                     message = f"skipped: {error.reason}"
                     warn_caller(ImageWarning(index, error.name, message, error.kind))
                 self.skipped[index] = error
-        if not len(batch.labels):
-            raise ValueError("every file of this pass is bad") from self.skipped[
-                batch.problems[0][0]
-            ]
-        if batch.ready:
-            current = torch.cuda.current_stream(self.device)
-            _cuda.refuse_capture(current.cuda_stream)
-            current.wait_event(batch.ready)
-            batch.images.record_stream(current)
-            batch.labels.record_stream(current)
+        if batch.is_borrowed and batch.result is None:
+            self._refuse_pass()
+        if batch.is_borrowed:
+            words = "a batch of bad files gave its place to another, whose files count twice"
+            warn_caller(UserWarning(f"{words}: for validation, use repeats=False"))
 
-    def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-        epoch, self.epoch = self.epoch, self.epoch + 1
-        stream = _stream_of_loaders(self.device) if self._works_on.type == "cuda" else None
-        workers = ThreadPoolExecutor(self._prefetch, "jetpeg")
-        try:
-            order = self._order(epoch)
-            started = (
-                workers.submit(self._make_batch, epoch, number, order, stream)
-                for number in range(len(order))
+    def _refuse_pass(self) -> None:
+        raise ValueError("every file of this pass is bad") from next(
+            reversed(self.skipped.values())
+        )
+
+    def _hand_over(self, batch: _Batch) -> object:
+        """Orders the caller's stream after ours."""
+        if batch.ready:
+            stream = torch.cuda.current_stream(self.device)
+            _cuda.refuse_capture(stream.cuda_stream)
+            stream.wait_event(batch.ready)
+            map_tensors(
+                lambda tensor: tensor.is_cuda and tensor.record_stream(stream), batch.result
             )
-            waiting: deque[Future[_Batch]] = deque(itertools.islice(started, self._prefetch))
-            while waiting:
-                batch = waiting.popleft().result()
-                waiting.extend(itertools.islice(started, 1))
-                self._hand_over(batch)
-                yield batch.images, batch.labels
+        if not self._collate_fn:
+            return batch.result
+        return map_tensors(self._deliver, self._collate_fn(batch.result))
+
+    def _begin_pass(self) -> tuple[_Pass, Iterator[Portion]]:
+        current = self._pass
+        if not (self._resumes and current and current.epoch == self.epoch):
+            current = _Pass(self.epoch, 0, {})
+        self._pass, self._resumes, self.epoch = current, False, self.epoch + 1
+        current.rank = self._batching.begin(current.sampling)
+        if is_iterable(self._items):
+            return current, self._batching.read(current.handed)
+        current.portions = self._batching.portions([self._seed, current.epoch], current.sampling)
+        return current, iter(current.portions[current.handed :])
+
+    def __iter__(self) -> Iterator[Any]:
+        current, portions = self._begin_pass()
+        stream = _stream_of_loaders(self.device) if self._works_on.type == "cuda" else None
+        reader, workers = (
+            ThreadPoolExecutor(1, "jetpeg"),
+            ThreadPoolExecutor(self._prefetch, "jetpeg"),
+        )
+        is_finalizing = sys.is_finalizing  # by then the modules' names are gone
+        try:
+            readings = (reader.submit(next, portions, None) for _ in itertools.count())
+            started = (workers.submit(self._make_batch, current, each, stream) for each in readings)
+            waiting = deque(itertools.islice(started, self._prefetch))
+            lacks_files = not current.handed
+            while batch := waiting.popleft().result():
+                waiting.append(next(started))
+                self._report(batch)
+                result = None if batch.result is None else self._hand_over(batch)
+                current.handed += 1
+                if batch.result is not None:
+                    lacks_files = False
+                    yield result
+            if lacks_files and current.handed:
+                self._refuse_pass()
+            if self._pass is current:
+                self._pass = None
         finally:
-            workers.shutdown(cancel_futures=True)
+            if not is_finalizing():
+                reader.shutdown(cancel_futures=True)
+                workers.shutdown(cancel_futures=True)

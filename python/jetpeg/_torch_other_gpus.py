@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from . import _native
+from ._collation import map_tensors
 from ._devices import device_id
 from ._torch_calls import torch_device
 
@@ -38,16 +39,6 @@ def places(asked: object) -> tuple[torch.device, torch.device]:
         return gpu, torch.device("cpu")
     device = torch_device(asked)
     return device, device
-
-
-def _map_tensors(change: Callable[[torch.Tensor], torch.Tensor], value: Any) -> Any:  # noqa: ANN401
-    if isinstance(value, torch.Tensor):
-        return change(value)
-    if type(value) is dict:
-        return {name: _map_tensors(change, item) for name, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(_map_tensors(change, item) for item in value)
-    return value
 
 
 class _Detour:
@@ -78,7 +69,7 @@ class _Detour:
         asked = options.get("device", default)
         self._stream = options.pop("stream", None)
         with self._ordered():
-            args, options = _map_tensors(self._fetch, (args, options))
+            args, options = map_tensors(self._fetch, (args, options))
         if asked is None:
             self._target = next((tensor.device for tensor in self._originals.values()), None)
         elif target := _other_gpu(asked):
@@ -89,7 +80,7 @@ class _Detour:
 
     def back(self, results: Any) -> Any:  # noqa: ANN401
         with self._ordered():
-            return _map_tensors(self._deliver, results)
+            return map_tensors(self._deliver, results)
 
 
 def on_any_gpu(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -18,7 +18,7 @@ from ._errors import warn_caller
 from ._load import Steps
 from ._names import Filter, Sides
 
-__all__ = ["Load", "Thumbnails"]
+__all__ = ["Load", "Process", "Thumbnails"]
 
 Batch = Mapping[str, NDArray[Any]]
 
@@ -96,3 +96,30 @@ class Load(_Stage):
         sources = self._sources(batch)
         images, errors = load(sources, device=self.device, errors="return", **self._steps)
         return self._rows(batch, errors, image=images.numpy())
+
+
+def _column_of(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    if len({array.shape for array in arrays}) == 1:
+        return np.stack(arrays)
+    return np.fromiter(arrays, object, len(arrays))
+
+
+class Process(_Stage):
+    """Gives a column for each key of an image processor's result; zero pixels for a bad file.
+
+    `processor` is one of transformers, or a model's name, and `options` are for its calls.
+    `column` holds bytes or paths.
+    """
+
+    def __init__(self, processor: object, *, column: str = "bytes", **options: Any) -> None:  # noqa: ANN401
+        from .transformers import ImageProcessor
+
+        super().__init__(column)
+        make = ImageProcessor.from_pretrained if isinstance(processor, str) else ImageProcessor
+        self._processor, self._options = make(processor, self.device), options
+
+    def __call__(self, batch: Batch) -> Batch:
+        work = self._processor._work(self._sources(batch), self._options)
+        work.errors = "return"
+        columns, errors = work.run().rows()
+        return self._rows(batch, errors, **{key: _column_of(own) for key, own in columns.items()})

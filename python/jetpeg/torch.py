@@ -5,12 +5,13 @@ Results come from PyTorch's allocator, and the work is ordered on its current st
 
 import jetpeg
 
+from ._datasets import ImageFolder
 from ._encode import prepare_encode
 from ._forms import awaitable, blocking
 from ._load import prepare_load
 from ._torch_calls import for_tensors
 from ._torch_decode import prepare_tensors
-from ._torch_loader import ImageFolder, Loader
+from ._torch_loader import Loader
 from ._torch_other_gpus import on_any_gpu
 
 decode = on_any_gpu(blocking(prepare_tensors))

@@ -252,6 +252,37 @@ PyObject *plan_load(PyObject *object, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static jp_status start_views(request *self, const jp_completion *completion) {
+    const jp_load_options *options = &self->load.options;
+    const jp_view *views = self->load.views;
+    size_t view_count = self->load.view_count;
+    return completion
+               ? jp_submit_load_views(self->on.handle, self->from.items, self->results, self->count,
+                                      views, view_count, options, completion, &self->submitted)
+               : jp_load_views(self->on.handle, self->from.items, self->results, self->count, views,
+                               view_count, options);
+}
+
+static const request_kind VIEWS = {start_views, no_outputs};
+
+/* Takes the bytes of the jp_views, what keeps all that they point to, and the checked options. */
+PyObject *plan_views(PyObject *object, PyObject *arguments) {
+    request *self = (request *)object;
+    const jp_view *views;
+    Py_ssize_t size;
+    PyObject *keeper;
+    jp_load_options options;
+    if (!PyArg_ParseTuple(arguments, "y#OO&", &views, &size, &keeper, parse_load_options,
+                          &options) ||
+        !begin_plan(self, arguments, self->from.count, self->from.count)) {
+        return NULL;
+    }
+    self->load.options = options;
+    self->load.views = views, self->load.view_count = (size_t)size / sizeof *views;
+    self->kind = &VIEWS;
+    Py_RETURN_NONE;
+}
+
 /* ---- Encoding ---- */
 
 static jp_status start_encode(request *self, const jp_completion *completion) {

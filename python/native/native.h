@@ -170,6 +170,8 @@ struct request {
             jp_load_options options;
             jp_tensor tensor;
             const bool *flips;
+            const jp_view *views;
+            size_t view_count;
         } load;
         jp_encode_options encode;
         jp_lossless_options lossless;
@@ -192,6 +194,7 @@ PyObject *plan_decode(PyObject *object, PyObject *arguments);
 PyObject *count_missing_samples(PyObject *object, PyObject *Py_UNUSED(unused));
 PyObject *make_outputs(PyObject *object, PyObject *arguments);
 PyObject *plan_load(PyObject *object, PyObject *arguments);
+PyObject *plan_views(PyObject *object, PyObject *arguments);
 PyObject *plan_encode(PyObject *object, PyObject *arguments);
 PyObject *plan_lossless(PyObject *object, PyObject *arguments);
 

@@ -29,7 +29,9 @@ GROWN = {
 def assert_as_listed(name, facts):
     path = HERE / f"{name}.txt"
     listed = path.read_text().splitlines()
-    broken = [line for line in listed if line not in facts]
+    # An argument that had to be given may gain a default.
+    held = {*facts, *(re.sub(r"=.*\)", ")", fact) for fact in facts if name == "python")}
+    broken = [line for line in listed if line not in held]
     assert not broken, "these no longer hold:\n" + "\n".join(broken)
     added = [fact for fact in facts if fact not in listed]
     assert not added, f"add these to {path.name}:\n" + "\n".join(added)

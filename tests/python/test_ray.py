@@ -124,6 +124,25 @@ def test_load_gives_model_input_and_a_reason_for_a_bad_row(cluster, paths):
     assert not np.any(absent["image"])
 
 
+def test_process_gives_a_processors_keys_as_columns(cluster, paths):
+    transformers = pytest.importorskip("transformers", reason="transformers is not installed")
+    from jetpeg.ray import Process
+
+    ray.init(cluster.address, ignore_reinit_error=True)
+    processor, sources = transformers.Qwen2VLImageProcessorPil(), [*map(str, paths[1:3]), None]
+    rows = ray.data.from_items([{"bytes": source} for source in sources], override_num_blocks=1)
+    one = ray.data.ActorPoolStrategy(size=1)
+    *good, null = rows.map_batches(
+        Process, fn_constructor_args=[processor], batch_size=3, compute=one
+    ).take_all()
+    for row, source in zip(good, sources[:2], strict=True):
+        expected = processor(source)
+        assert_same(row["pixel_values"], expected["pixel_values"])
+        assert_same(row["image_grid_thw"], expected["image_grid_thw"][0])
+    assert null["error"]
+    assert not np.any(null["pixel_values"])
+
+
 def test_an_actor_whose_gpu_cuda_cannot_use_works_on_the_cpu(paths, monkeypatch):
     from jetpeg.ray import Load
 

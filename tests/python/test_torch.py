@@ -98,7 +98,8 @@ def test_the_loader_equals_torchvisions_for_validation(torch_device, folder):
     theirs = torchvision.datasets.ImageFolder(folder, transforms.Compose(steps))
     assert ImageFolder(folder).samples == theirs.samples
     options = {"resize": 40, "crop": 32, "dtype": "uint8", "pillow": PILLOW, "device": torch_device}
-    ours = Loader(theirs, 4, **options)
+    with pytest.warns(UserWarning, match="transform is ignored"):
+        ours = Loader(theirs, 4, **options)
     assert (len(ours), len(Loader(folder, 4, drop_last=True, **options))) == (4, 3)
     for batch, expected in zip(ours, torch.utils.data.DataLoader(theirs, 4), strict=True):
         for actual, wanted in zip(batch, expected, strict=True):
@@ -175,6 +176,7 @@ def test_bad_files_are_skipped_and_reported_once(torch_device, folder):
         one_pass(Loader(samples, 4, size=8, errors="raise"))
 
 
+@pytest.mark.filterwarnings("ignore:a batch of bad files")
 @pytest.mark.parametrize("batch_size", [1, 2])
 def test_ranks_take_equal_steps_when_whole_batches_are_bad(torch_device, folder, batch_size):
     samples, bad = numbered(folder), [0, 2, 4, 6, 12]
