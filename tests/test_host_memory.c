@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "support/recipe.h"
 #include "support/workload.h"
 
 static _Atomic int64_t calls_until_failure, blocks_held;
@@ -96,6 +97,35 @@ static void any_host_allocation_may_fail_and_the_stream_still_works(device *dev)
     workload_free(&load);
 }
 
+/* The file has metadata to bring up to date. */
+static void any_allocation_of_a_lossless_job_may_fail(device *dev) {
+    const jp_lossless_options options = {.upright = true, .progressive = true};
+    bytes photo = make_photo(48, 32);
+    insert_exif_orientation(&photo, 6, true);
+    const jp_source source = {.data = photo.data, .size = photo.size};
+    jp_file wanted = {.memory = JP_MEMORY_HOST};
+    jp_result result;
+    assert_ok(jp_lossless(dev->stream, &source, &wanted, &result, 1, &options));
+    int64_t held = blocks_held, errors = 0;
+    for (int64_t failing = 1, reached = true; reached; failing++) {
+        device own = device_open(&dev->info, (jp_context_options){.threads = 1});
+        jp_file file = {.memory = JP_MEMORY_HOST};
+        calls_until_failure = failing;
+        jp_status status = jp_lossless(own.stream, &source, &file, &result, 1, &options);
+        reached = stop_failing();
+        if (status != JP_OK) assert_status(status, reached ? JP_ERROR_MEMORY : JP_OK);
+        errors += status < 0;
+        assert_int_equal(file.data ? file.size : 0, status < 0 ? 0 : wanted.size);
+        if (file.data) assert_memory_equal(file.data, wanted.data, wanted.size);
+        jp_file_free(&file);
+        device_close(&own);
+        assert_int_equal(blocks_held, held);
+    }
+    assert_true(errors > 3);
+    jp_file_free(&wanted);
+    free(photo.data);
+}
+
 static void any_allocation_for_a_context_may_fail(device *dev) {
     const jp_context_options options = {sizeof options, .device = dev->info.id};
     int64_t held = blocks_held, failing = 0;
@@ -115,6 +145,7 @@ static void any_allocation_for_a_context_may_fail(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(any_host_allocation_may_fail_and_the_stream_still_works, ON_EVERY_DEVICE),
+        TEST(any_allocation_of_a_lossless_job_may_fail, ON_EVERY_DEVICE),
         TEST(any_allocation_for_a_context_may_fail, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));

@@ -20,7 +20,7 @@ static bytes jpegtran(bytes source, const char *flags) {
     snprintf(command, sizeof command, "'%s' -copy all %s %s 2>/dev/null", JPEGTRAN, flags,
              folder_write(&place, "in.jpg", source, source.size));
     FILE *output = popen(command, "r"); // NOLINT(cert-env33-c)
-    bytes made = {0};
+    bytes made = {allocate(1), 0};
     assert_non_null(output);
     for (size_t count; (count = fread(piece, 1, sizeof piece, output));) {
         bytes_insert(&made, made.size, piece, count);
