@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from ._decode import pack_regions
 from ._errors import check_errors, with_errors
 from ._forms import awaitable, blocking
-from ._items import Source, is_one
+from ._items import Source, each_of, is_one
 from ._names import METADATA, ROUTES, Errors, Route, choose
 from ._pixels import Mirror
+from ._sources import reader_for
 from ._work import Work
 
 # The jp_orientation of each mirror, after 0 to 3 quarter turns.
@@ -38,6 +39,8 @@ def _check_strip(strip: bool | Iterable[str]) -> int:
 
 
 class Rewriting(Work[Source, bytes]):
+    reader = reader_for("jpeg", None, orient=True, strict=False)
+
     def __init__(
         self,
         sources: Any,  # noqa: ANN401
@@ -47,7 +50,7 @@ class Rewriting(Work[Source, bytes]):
         device: object,
     ) -> None:
         self._one = is_one(sources)
-        self.sources = (sources,) if self._one else tuple(sources)
+        self.sources = (sources,) if self._one else each_of(sources)
         self._regions = pack_regions(region, len(self.sources))
         self._options, self._errors = options, errors
         super().__init__(device, None)

@@ -63,6 +63,14 @@ def test_a_refused_file_costs_only_itself(device):
     assert made[1] == jpegtran(files[1], "-flip horizontal")
 
 
+@pytest.mark.parametrize("kind", ["PNG", "GIF"])
+def test_another_format_is_refused_by_name(kind):
+    stream = io.BytesIO()
+    Image.new("L", (8, 8)).save(stream, kind)
+    with pytest.raises(jetpeg.ImageError, match=kind):
+        jetpeg.lossless(stream.getvalue(), device="cpu")
+
+
 @pytest.mark.parametrize(
     "wrong", [{"rotate": 45}, {"mirror": "up"}, {"strip": "all"}, {"route": "hybrid"}]
 )
