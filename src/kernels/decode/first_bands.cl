@@ -57,7 +57,7 @@ FUNCTION void clear_blocks(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan
     }
 }
 
-KERNEL(DECODE_THREADS, 6) count_band_blocks(GLOBAL u8 *workspace, struct decode_part part) {
+KERNEL(DECODE_THREADS, 5) count_band_blocks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct one_table table;
     SHARED struct scan_space space;
     GLOBAL u8 *memory = workspace + part.start;

@@ -95,7 +95,7 @@ FUNCTION void index_piece(LOCAL struct piece_space *space, GLOBAL u8 *memory,
     cut->findings = indexer.findings;
 }
 
-KERNEL(SEGMENT_BLOCKS, 24) walk_pieces(GLOBAL u8 *workspace, struct refine_part part) {
+KERNEL(SEGMENT_BLOCKS, 16) walk_pieces(GLOBAL u8 *workspace, struct refine_part part) {
     SHARED struct piece_space space;
     GLOBAL u8 *memory = workspace + part.start;
     struct level level = open_level(memory, part);
