@@ -24,13 +24,11 @@ wheel:
 windows:
 	scripts/build-windows.sh
 
-# For a job this small, `--device auto` alone would not bother to start a GPU.
 run: all
-	scripts/apt-install.sh pocl-opencl-icd
 	mkdir -p $(BUILD)/samples
 	$(BUILD)/make_samples $(BUILD)/samples
 	$(BUILD)/jetpeg devices
-	$(BUILD)/jetpeg convert $(BUILD)/samples -o $(BUILD)/thumbnails --fit 512x512 --route gpu --overwrite
+	$(BUILD)/jetpeg thumbnail $(BUILD)/samples -o $(BUILD)/thumbnails --size 512x512 --overwrite
 	@echo "The thumbnails are in $(BUILD)/thumbnails"
 
 test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0

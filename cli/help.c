@@ -9,7 +9,8 @@ enum {
     INFO = COMMAND_INFO,
     BENCH = COMMAND_BENCH,
     LOSSLESS = COMMAND_LOSSLESS,
-    DECODING = CONVERT | CHECK | BENCH | LOSSLESS,
+    THUMBNAIL = COMMAND_THUMBNAIL,
+    DECODING = CONVERT | CHECK | BENCH | LOSSLESS | THUMBNAIL,
     READING = DECODING | INFO,
     EVERY = READING | COMMAND_DEVICES | COMMAND_RUN
 };
@@ -24,15 +25,18 @@ static const struct {
     {EVERY, "Usage:\n"},
     {CONVERT, "  jetpeg convert INPUT... -o OUTPUT   decode, transform and write pictures\n"},
     {LOSSLESS, "  jetpeg lossless INPUT... -o OUTPUT  turn, crop or repack JPEGs without loss\n"},
+    {THUMBNAIL,
+     "  jetpeg thumbnail INPUT... -o OUTPUT --size WxH\n"
+     "                                      make small pictures: upright, sRGB, private\n"},
     {CHECK, "  jetpeg check   INPUT...             decode everything, list the damaged files\n"},
     {INFO, "  jetpeg info    INPUT...             size, sampling, process and metadata\n"},
     {BENCH, "  jetpeg bench   INPUT...             measure how fast these files decode\n"},
     {COMMAND_DEVICES, "  jetpeg devices                      list what --device can name\n"},
     {COMMAND_RUN, "  jetpeg run     PROGRAM [ARG]...     run it on jetpeg's nvJPEG and NPP\n"},
     {READING, "\nAn INPUT is a file, a folder (searched to any depth) or - for standard input.\n"},
-    {CONVERT | INFO,
-     "convert and info also read PNG, WebP and PNM; HEIC and AVIF through libheif.\n"},
-    {CONVERT | LOSSLESS,
+    {CONVERT | INFO | THUMBNAIL,
+     "convert, thumbnail and info also read PNG, WebP, PNM, HEIC and AVIF.\n"},
+    {CONVERT | LOSSLESS | THUMBNAIL,
      "With one input file, OUTPUT is a file and its extension gives the format.\n"
      "Otherwise it is a folder that mirrors the inputs, or - for standard output.\n"},
     {READING, "\nExamples:\n"},
@@ -43,6 +47,7 @@ static const struct {
               "  cat photo.jpg | jetpeg convert - -o - --format pnm > photo.ppm\n"
               "  cat camera.mjpeg | jetpeg convert - --frames -o frames/\n"
               "  jetpeg convert in.rgb --raw-size 1920x1080 --resize 1280x720 -o out.rgb\n"},
+    {THUMBNAIL, "  jetpeg thumbnail photos/ -o small/ --size 640x,128 --mode crop --format webp\n"},
     {LOSSLESS, "  jetpeg lossless photos/ -o upright/ --upright --trim --optimize\n"},
     {CHECK, "  jetpeg check photos/ --report report.jsonl\n"},
     {INFO, "  jetpeg info photos/ --json\n"},
@@ -50,17 +55,20 @@ static const struct {
     {READING, "\nFiles:\n"},
     {READING & ~LOSSLESS,
      "  --formats LIST        what is read, such as jpeg,png or all; by default all in\n"
-     "                        convert and info, and jpeg in check and bench\n"},
-    {CONVERT | LOSSLESS,
+     "                        convert, thumbnail and info, and otherwise jpeg\n"},
+    {CONVERT | LOSSLESS | THUMBNAIL,
      "  -o, --output OUTPUT   a file, a folder or -\n"
-     "  --skip-existing       leave out an input whose output is there already\n"
+     "  --skip-existing       leave out an input whose output is there already\n"},
+    {CONVERT | LOSSLESS,
      "  --strip               drop EXIF, the ICC profile and all other metadata\n"
      "  --strip-location      drop only coordinates and place names\n"},
-    {CONVERT, "  --format FORMAT       jpg (default), png, webp or pnm (as djpeg's); frames one\n"
-              "                        after another as mjpeg, raw (RGB888), gray, nv12, i420\n"
-              "                        or yuyv\n"
-              "  --background COLOR    lay transparent pictures on white, black, gray, #RRGGBB\n"
-              "                        or R,G,B\n"
+    {CONVERT | THUMBNAIL,
+     "  --format FORMAT       jpg (default), png, webp or pnm (as djpeg's); frames one\n"
+     "                        after another as mjpeg, raw (RGB888), gray, nv12, i420\n"
+     "                        or yuyv\n"
+     "  --background COLOR    lay transparent pictures on white, black, gray, #RRGGBB\n"
+     "                        or R,G,B\n"},
+    {CONVERT, "  --color srgb          convert the colours by the file's profile\n"
               "  --8-bit               write 8 bits a sample, whatever the file has\n"
               "\n"
               "Frames (convert):\n"
@@ -81,15 +89,24 @@ static const struct {
               "  --rotate DEGREES      turn counter-clockwise, on a canvas that holds it all\n"
               "  --mirror DIRECTION    left-right, top-bottom or both\n"
               "  --threshold SPEC      128 gives 255 above 128 and 0 elsewhere; lt:16:0 gives 0\n"
-              "                        below 16; gt:200:255 gives 255 above 200; or lt:..,gt:..\n"
-              "\n"
-              "JPEG and WebP output (convert):\n"
-              "  --quality Q           1 to 100 (default 90)\n"
-              "  --optimize            spend more time on smaller files\n"
-              "  --subsampling S       JPEG: 444, 422, 420 (default), 440, 411, 410 or gray\n"
-              "  --progressive         JPEG: write progressive files\n"
-              "  --restart N           JPEG: put a restart marker after every N MCUs\n"
-              "  --lossless            WebP: keep every pixel as it is\n"},
+              "                        below 16; gt:200:255 gives 255 above 200; or lt:..,gt:..\n"},
+    {THUMBNAIL, "\nThumbnails (thumbnail):\n"
+                "  --size LIST           WxH, Wx, xH, one side for both, or a percentage; several\n"
+                "                        give files such as photo-640x.jpg\n"
+                "  --mode MODE           fit (default) within WxH, or fill it by a crop or a pad\n"
+                "  --enlarge             also make small pictures larger\n"
+                "  --filter FILTER       as in convert, but lanczos by default\n"
+                "  --keep LIST           all, or of exif, icc, xmp, iptc, comment, density and\n"
+                "                        location; with icc the colours stay as stored\n"},
+    {CONVERT | THUMBNAIL,
+     "\n"
+     "JPEG and WebP output (convert, thumbnail):\n"
+     "  --quality Q           1 to 100 (default 90)\n"
+     "  --optimize            spend more time on smaller files\n"
+     "  --subsampling S       JPEG: 444, 422, 420 (default), 440, 411, 410 or gray\n"
+     "  --progressive         JPEG: write progressive files\n"
+     "  --lossless            WebP: keep every pixel as it is\n"},
+    {CONVERT, "  --restart N           JPEG, in convert: a restart marker after every N MCUs\n"},
     {LOSSLESS, "\nLossless jobs (lossless), in this order:\n"
                "  --upright             turn as the orientation says, and make that 1\n"
                "  --crop WxH+X+Y        keep this part\n"
@@ -100,7 +117,7 @@ static const struct {
                "  --optimize            make Huffman tables for each picture\n"
                "  --progressive         write progressive files (default: if the input is one)\n"
                "  --baseline            or write baseline files\n"},
-    {DECODING, "\nDecoding (convert, lossless, check, bench):\n"
+    {DECODING, "\nDecoding (convert, thumbnail, lossless, check, bench):\n"
                "  --device DEVICE       auto, cpu, cuda[:N] or opencl[:N]; auto takes the best\n"
                "                        GPU, or the CPU for a job too small to repay its start\n"
                "  --route ROUTE         auto, gpu (jetpeg's kernels), hybrid (entropy coding on\n"
@@ -117,9 +134,10 @@ static const struct {
                "  --memory SIZE         work in smaller batches to fit, such as 512M or 2G\n"
                "  --threads N           threads for each stage (default: one per usable core)\n"},
     {READING, "\nResults:\n"},
-    {CONVERT | CHECK | LOSSLESS, "  --report FILE         a line of JSON for each input\n"
-                                 "  --overwrite           replace existing files, never an input\n"
-                                 "  -q, --quiet           no progress bar or closing line\n"},
+    {CONVERT | CHECK | LOSSLESS | THUMBNAIL,
+     "  --report FILE         a line of JSON for each input\n"
+     "  --overwrite           replace existing files, never an input\n"
+     "  -q, --quiet           no progress bar or closing line\n"},
     {INFO | BENCH, "  --json                print JSON (info, bench)\n"},
     {BENCH, "\nMeasuring (bench):\n"
             "  --batch N             images in a call; fewer inputs are repeated to fill it\n"

@@ -16,7 +16,7 @@ static const struct command {
     {"devices", COMMAND_DEVICES, run_devices},   {"info", COMMAND_INFO, run_info},
     {"check", COMMAND_CHECK, run_check},         {"convert", COMMAND_CONVERT, run_convert},
     {"bench", COMMAND_BENCH, run_bench},         {"run", COMMAND_RUN, run_program},
-    {"lossless", COMMAND_LOSSLESS, run_convert},
+    {"lossless", COMMAND_LOSSLESS, run_convert}, {"thumbnail", COMMAND_THUMBNAIL, run_convert},
 };
 
 static int show_help(command_id command) {

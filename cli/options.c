@@ -21,21 +21,25 @@ enum {
     OPTION_BACKGROUND = UCHAR_MAX + 1,
     OPTION_BASELINE,
     OPTION_BATCH,
+    OPTION_COLOR,
     OPTION_CROP,
     OPTION_DEVICE,
     OPTION_EIGHT_BIT,
+    OPTION_ENLARGE,
     OPTION_FILTER,
     OPTION_FIT,
     OPTION_FORMAT,
     OPTION_FORMATS,
     OPTION_FRAMES,
     OPTION_JSON,
+    OPTION_KEEP,
     OPTION_LOSSLESS,
     OPTION_MATRIX,
     OPTION_MAX_PIXELS,
     OPTION_MAX_SCANS,
     OPTION_MEMORY,
     OPTION_MIRROR,
+    OPTION_MODE,
     OPTION_NO_ANTIALIAS,
     OPTION_NO_ORIENT,
     OPTION_OPTIMIZE,
@@ -54,6 +58,7 @@ enum {
     OPTION_ROUTE,
     OPTION_SCALE,
     OPTION_SECONDS,
+    OPTION_SIZE,
     OPTION_SKIP_EXISTING,
     OPTION_STRICT,
     OPTION_STRIP,
@@ -68,7 +73,8 @@ enum {
 
 enum {
     WRITING = COMMAND_CONVERT | COMMAND_LOSSLESS,
-    REPORTING = COMMAND_CHECK | WRITING,
+    ENCODING = COMMAND_CONVERT | COMMAND_THUMBNAIL,
+    REPORTING = COMMAND_CHECK | WRITING | ENCODING,
     DECODING = REPORTING | COMMAND_BENCH,
     EVERY_COMMAND = DECODING | COMMAND_INFO | COMMAND_DEVICES | COMMAND_RUN
 };
@@ -82,35 +88,39 @@ typedef struct option_rule {
 
 static const option_rule rules[] = {
     {"8-bit", OPTION_EIGHT_BIT, COMMAND_CONVERT, NULL},
-    {"background", OPTION_BACKGROUND, COMMAND_CONVERT, "white, black, gray, #RRGGBB or R,G,B"},
+    {"background", OPTION_BACKGROUND, ENCODING, "white, black, gray, #RRGGBB or R,G,B"},
     {"baseline", OPTION_BASELINE, COMMAND_LOSSLESS, NULL},
     {"batch", OPTION_BATCH, COMMAND_BENCH, "a number from 1 to 65536"},
+    {"color", OPTION_COLOR, COMMAND_CONVERT, "srgb or stored"},
     {"crop", OPTION_CROP, WRITING | COMMAND_BENCH, "WxH+X+Y, such as 640x480+10+20"},
     {"device", OPTION_DEVICE, DECODING, "auto, cpu, cuda[:N] or opencl[:N]"},
-    {"filter", OPTION_FILTER, COMMAND_CONVERT,
-     "nearest, box, bilinear, hamming, bicubic or lanczos"},
+    {"enlarge", OPTION_ENLARGE, COMMAND_THUMBNAIL, NULL},
+    {"filter", OPTION_FILTER, ENCODING, "nearest, box, bilinear, hamming, bicubic or lanczos"},
     {"fit", OPTION_FIT, COMMAND_CONVERT, "WxH, such as 512x512"},
-    {"format", OPTION_FORMAT, COMMAND_CONVERT, FORMAT_NAMES},
+    {"format", OPTION_FORMAT, ENCODING, FORMAT_NAMES},
     {"formats", OPTION_FORMATS, (DECODING & ~COMMAND_LOSSLESS) | COMMAND_INFO,
      "all, or a list such as jpeg,png,webp"},
     {"frames", OPTION_FRAMES, COMMAND_CONVERT, NULL},
     {"help", OPTION_HELP, EVERY_COMMAND, NULL},
     {"json", OPTION_JSON, COMMAND_INFO | COMMAND_BENCH, NULL},
-    {"lossless", OPTION_LOSSLESS, COMMAND_CONVERT, NULL},
+    {"keep", OPTION_KEEP, COMMAND_THUMBNAIL,
+     "all, or a list of exif, icc, xmp, iptc, comment, density and location"},
+    {"lossless", OPTION_LOSSLESS, ENCODING, NULL},
     {"matrix", OPTION_MATRIX, COMMAND_CONVERT, "bt601, bt709 or bt2020"},
     {"max-pixels", OPTION_MAX_PIXELS, DECODING, "a whole number above 0"},
     {"max-scans", OPTION_MAX_SCANS, DECODING, "a whole number above 0"},
     {"memory", OPTION_MEMORY, DECODING, "a size such as 512M or 2G"},
     {"mirror", OPTION_MIRROR, WRITING, "left-right, top-bottom or both"},
+    {"mode", OPTION_MODE, COMMAND_THUMBNAIL, "fit, crop or pad"},
     {"no-antialias", OPTION_NO_ANTIALIAS, COMMAND_CONVERT, NULL},
     {"no-orient", OPTION_NO_ORIENT, DECODING & ~COMMAND_LOSSLESS, NULL},
-    {"optimize", OPTION_OPTIMIZE, WRITING, NULL},
-    {"output", OPTION_OUTPUT, WRITING, "a file, a folder or -"},
+    {"optimize", OPTION_OPTIMIZE, WRITING | ENCODING, NULL},
+    {"output", OPTION_OUTPUT, WRITING | ENCODING, "a file, a folder or -"},
     {"output-matrix", OPTION_OUTPUT_MATRIX, COMMAND_CONVERT, "bt601, bt709 or bt2020"},
     {"output-range", OPTION_OUTPUT_RANGE, COMMAND_CONVERT, "limited or full"},
     {"overwrite", OPTION_OVERWRITE, REPORTING, NULL},
-    {"progressive", OPTION_PROGRESSIVE, WRITING, NULL},
-    {"quality", OPTION_QUALITY, COMMAND_CONVERT, "a number from 1 to 100"},
+    {"progressive", OPTION_PROGRESSIVE, WRITING | ENCODING, NULL},
+    {"quality", OPTION_QUALITY, ENCODING, "a number from 1 to 100"},
     {"quiet", OPTION_QUIET, REPORTING, NULL},
     {"range", OPTION_RANGE, COMMAND_CONVERT, "limited or full"},
     {"raw-format", OPTION_RAW_FORMAT, COMMAND_CONVERT, RAW_FORMAT_NAMES},
@@ -122,11 +132,13 @@ static const option_rule rules[] = {
     {"route", OPTION_ROUTE, DECODING, "auto, gpu, hybrid, cpu or hardware"},
     {"scale", OPTION_SCALE, COMMAND_CONVERT | COMMAND_BENCH, "1/1, 1/2, 1/4 or 1/8"},
     {"seconds", OPTION_SECONDS, COMMAND_BENCH, "a number from 0 to 86400"},
-    {"skip-existing", OPTION_SKIP_EXISTING, WRITING, NULL},
+    {"size", OPTION_SIZE, COMMAND_THUMBNAIL,
+     "up to 16 sizes such as 320x240, 320x, x240, 320 or 50%"},
+    {"skip-existing", OPTION_SKIP_EXISTING, WRITING | ENCODING, NULL},
     {"strict", OPTION_STRICT, DECODING, NULL},
     {"strip", OPTION_STRIP, WRITING, NULL},
     {"strip-location", OPTION_STRIP_LOCATION, WRITING, NULL},
-    {"subsampling", OPTION_SUBSAMPLING, COMMAND_CONVERT, "444, 422, 420, 440, 411, 410 or gray"},
+    {"subsampling", OPTION_SUBSAMPLING, ENCODING, "444, 422, 420, 440, 411, 410 or gray"},
     {"threads", OPTION_THREADS, DECODING, "a number from 1 to 1024"},
     {"threshold", OPTION_THRESHOLD, COMMAND_CONVERT,
      "LEVEL, lt:LEVEL[:VALUE], gt:LEVEL[:VALUE] or lt:...,gt:..., from 0 to 255"},
@@ -139,6 +151,10 @@ static const option_rule rules[] = {
 static bool apply_value(int code, const char *value, options *parsed) {
     switch (code) {
     case OPTION_BACKGROUND: return parse_color(value, &parsed->decode.background);
+    case OPTION_COLOR: return parse_colors(value, &parsed->decode.color);
+    case OPTION_KEEP: return parse_kinds(value, &parsed->keep);
+    case OPTION_MODE: return parse_mode(value, &parsed->mode);
+    case OPTION_SIZE: return parse_thumbnail_sizes(value, parsed);
     case OPTION_FORMATS: return parse_codecs(value, &parsed->decode.codecs);
     case OPTION_MATRIX: return parse_matrix(value, &parsed->input_yuv.matrix);
     case OPTION_RANGE: return parse_range(value, &parsed->input_yuv.range);
@@ -175,6 +191,7 @@ static bool apply_value(int code, const char *value, options *parsed) {
 static void apply_switch(int code, options *parsed) {
     switch (code) {
     case OPTION_EIGHT_BIT: parsed->eight_bit = true; break;
+    case OPTION_ENLARGE: parsed->enlarge = true; break;
     case OPTION_FRAMES: parsed->frames = true; break;
     case OPTION_LOSSLESS: parsed->encoding.lossless = true; break;
     case OPTION_SKIP_EXISTING: parsed->skip_existing = true; break;
@@ -258,7 +275,7 @@ static int parse_flags(command_id command, int argc, char **argv, options *parse
         if (typed) return wrong_call("unknown option %s; did you mean --%s?", typed, rule->name);
         if (!(rule->commands & command))
             return wrong_call("%s does not take --%s", argv[0], rule->name);
-        if (rule->value && parsed->given & bit_of(rule))
+        if (rule->value && code != OPTION_SIZE && parsed->given & bit_of(rule))
             complain("warning: --%s is given more than once; the last counts", rule->name);
         parsed->given |= bit_of(rule);
         if (!rule->value)
@@ -299,6 +316,8 @@ static int check_combinations(const options *parsed) {
         if (is_given(parsed, exclusive[i][0]) && is_given(parsed, exclusive[i][1]))
             return wrong_call("give --%s or --%s, not both", rule_for(exclusive[i][0])->name,
                               rule_for(exclusive[i][1])->name);
+    if (parsed->command == COMMAND_THUMBNAIL && !parsed->size_count)
+        return wrong_call("thumbnail needs --size, such as --size 320x240");
     if (is_given(parsed, OPTION_RAW_FORMAT) && !is_given(parsed, OPTION_RAW_SIZE))
         return wrong_call("--raw-format needs --raw-size; --format names the output's format");
     return parsed->command == COMMAND_LOSSLESS ? check_lossless(parsed) : 0;
@@ -311,7 +330,8 @@ static void fill_in_defaults(options *parsed) {
     if (!is_given(parsed, OPTION_OUTPUT_RANGE)) parsed->output_yuv.range = parsed->input_yuv.range;
     if (parsed->command == COMMAND_LOSSLESS)
         parsed->decode.ignore_orientation = !is_given(parsed, OPTION_UPRIGHT);
-    bool reads_all = parsed->command & (COMMAND_CONVERT | COMMAND_INFO) && !parsed->frames;
+    for (size_t i = 0; i < parsed->size_count; i++) parsed->sizes[i].mode = parsed->mode;
+    bool reads_all = parsed->command & (ENCODING | COMMAND_INFO) && !parsed->frames;
     if (!parsed->decode.codecs)
         parsed->decode.codecs = reads_all ? JP_ALL_CODECS : JP_CODEC_BIT(JP_CODEC_JPEG);
 }
@@ -320,6 +340,8 @@ int options_check_format(const options *call, const output_format *format) {
     const bool jpeg = format->codec == JP_CODEC_JPEG, webp = format->codec == JP_CODEC_WEBP;
     if (call->command == COMMAND_LOSSLESS && !jpeg)
         return wrong_call("lossless writes JPEG files, not %s", format->extensions[0]);
+    if (call->command == COMMAND_THUMBNAIL && is_raw(format))
+        return wrong_call("thumbnail writes files such as jpg, png or webp, not raw frames");
     const bool yuv = is_yuv(format->layout), any_yuv = yuv || is_yuv(call->raw_format->layout);
     const struct {
         int code;
@@ -360,7 +382,7 @@ int options_parse(command_id command, int argc, char **argv, options *parsed) {
         .seconds = 2,
     };
     parsed->context.threads = usable_cores();
-    const char *quality = command == COMMAND_CONVERT ? quality_after_q(argc, argv) : NULL;
+    const char *quality = command & ENCODING ? quality_after_q(argc, argv) : NULL;
     if (quality)
         return wrong_call("-q is --quiet, and takes no number; did you mean --quality %s?",
                           quality);

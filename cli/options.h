@@ -12,12 +12,13 @@ typedef enum command_id {
     COMMAND_INFO = 2,
     COMMAND_CHECK = 4,
     COMMAND_CONVERT = 8,
+    COMMAND_THUMBNAIL = 32,
     COMMAND_BENCH = 16,
     COMMAND_LOSSLESS = 512,
     COMMAND_RUN = 1024
 } command_id;
 
-enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1 };
+enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1, MOST_SIZES = 16 };
 
 typedef struct dimensions {
     uint32_t width, height; /* 0 when not given */
@@ -36,6 +37,11 @@ typedef struct options {
     const output_format *raw_format; /* of raw input; RGB for any other */
     jp_convert_options input_yuv, output_yuv;
     dimensions raw_size, resize, fit;
+    jp_thumbnail_size sizes[MOST_SIZES];
+    size_t size_count;
+    jp_thumbnail_mode mode;
+    uint32_t keep; /* jp_metadata kinds */
+    bool enlarge;
     jp_filter filter;
     double degrees;
     jp_orientation mirror;          /* 0 when not given */

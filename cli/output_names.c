@@ -3,7 +3,9 @@
 #include "namesakes.h"
 #include "output_file.h"
 #include "support.h"
+#include "thumbnails.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -49,6 +51,8 @@ static int choose_kind(const options *call, destination *to) {
         to->numbered = (call->raw_size.width || call->frames) && !to->format->holds_frames;
         return check_folder(call);
     }
+    if (call->size_count > 1)
+        return wrong_call("several sizes need a folder as OUTPUT: end it with /");
     to->kind = TO_FILE;
     return choose_file_format(call, to);
 }
@@ -63,14 +67,13 @@ int destination_choose(const options *call, destination *to) {
     return status ? status : options_check_format(call, to->format);
 }
 
-static char *output_path(const destination *to, const input *file) {
+static char *output_path(const destination *to, const input *file, const char *suffix) {
     if (to->kind != TO_FOLDER) return new_string("%s", to->path);
     const char *name = is_standard_stream(file->path) ? "stdin" : file->relative;
     const char *extension = path_extension(name);
     size_t stem_length = extension ? (size_t)(extension - 1 - name) : strlen(name);
     return new_string("%s%s%.*s%s.%s", to->path, ends_with_slash(to->path) ? "" : "/",
-                      (int)stem_length, name, to->numbered ? FIRST_FRAME : "",
-                      to->format->extensions[0]);
+                      (int)stem_length, name, suffix, to->format->extensions[0]);
 }
 
 char *frame_output(const input *file, size_t number) {
@@ -81,14 +84,17 @@ char *frame_output(const input *file, size_t number) {
 
 /* Clashes are settled here, not as files are written, so that the outcome is always the same. */
 void destination_assign(const destination *to, input_list *inputs, const options *call) {
+    char *suffix = to->numbered ? new_string(FIRST_FRAME) : thumbnail_suffix(call, 0);
     for (size_t i = 0; i < inputs->count; i++)
-        if (!inputs->items[i].error) inputs->items[i].output = output_path(to, &inputs->items[i]);
+        if (!inputs->items[i].error)
+            inputs->items[i].output = output_path(to, &inputs->items[i], suffix);
+    free(suffix);
     if (to->kind == TO_FOLDER) namesakes_settle(inputs, call);
     for (input *file = inputs->items; file < inputs->items + inputs->count; file++) {
         if (file->error) continue;
         if (call->skip_existing && to->kind != TO_STANDARD_OUTPUT &&
             is_regular_file(file->output)) {
-            if (to->numbered) continue; /* each frame decides for itself */
+            if (to->numbered || call->size_count > 1) continue; /* each file decides for itself */
             file->skip = SKIP_QUIETLY, file->error = new_string("its output exists");
             inputs->bytes -= file->size;
             continue;

@@ -154,6 +154,9 @@ void pictures_wait(jp_stream *stream, picture *const *items, size_t count) {
 void picture_free(picture *item) {
     jp_image_free(&item->image);
     jp_file_free(&item->encoded);
+    while (item->thumbnail_count) jp_file_free(&item->thumbnails[--item->thumbnail_count]);
+    free(item->thumbnails);
+    item->thumbnails = NULL;
     free(item->own_copy);
     free(item->message);
     item->own_copy = item->message = NULL;

@@ -12,8 +12,10 @@ typedef struct picture {
     size_t size;
     void *own_copy; /* the same, where that is the picture's to free */
     jp_codec codec;
-    jp_image image;       /* described by reading, filled by decoding */
-    jp_file encoded;      /* unless the output is raw */
+    jp_image image;      /* described by reading, filled by decoding */
+    jp_file encoded;     /* unless the output is raw */
+    jp_file *thumbnails; /* or these */
+    size_t thumbnail_count;
     uint64_t pixels;      /* as decoded */
     size_t pixel_bytes;   /* the memory that it takes in its batch, and later while it is written */
     size_t scratch_bytes; /* what a thread takes besides, while it decodes or encodes it */

@@ -15,6 +15,7 @@
 #include "output_file.h"
 #include "steps.h"
 #include "support.h"
+#include "thumbnails.h"
 #include "workers.h"
 
 #include <stdlib.h>
@@ -68,17 +69,21 @@ static void read_picture(void *shared, void *argument) {
                           : HOLDS_GRAY | HOLDS_PRECISION);
     if (line->call->command == COMMAND_LOSSLESS)
         lossless_measure(argument);
+    else if (line->call->command == COMMAND_THUMBNAIL)
+        thumbnails_measure(argument, line->call);
     else if (line->to)
         steps_measure(argument, line->call, line->to->format);
 }
 
 static void write_picture(void *shared, void *argument) {
-    (void)shared;
+    const pipeline *line = shared;
     slot *place = argument;
     picture *item = &place->item;
     const char *path = item->file->output;
     place->is_abandoned = standard_output_has_failed();
-    const char *problem = place->is_abandoned ? NULL : output_file_write(path, item);
+    if (place->is_abandoned) return;
+    if (item->thumbnails) thumbnails_write(item, line->call);
+    const char *problem = item->thumbnails ? NULL : output_file_write(path, item);
     if (problem) picture_fail(item, new_string("cannot write %s: %s", path, problem));
 }
 
@@ -155,6 +160,10 @@ static void work_on(const pipeline *line, picture *const *items, size_t count) {
         lossless_run(line->opened.stream, items, count, line->call);
         return;
     }
+    if (line->to && line->call->command == COMMAND_THUMBNAIL) {
+        thumbnails_run(line->opened.stream, items, count, line->call, line->to->format->codec);
+        return;
+    }
     pictures_decode(line->opened.stream, items, count, line->call);
     if (line->to)
         steps_run(line->opened.stream, items, count, line->call, line->to->format);
@@ -182,6 +191,8 @@ static size_t run_batch(pipeline *line, size_t first, size_t end) {
     for (size_t i = 0; i < count; i++) {
         picture *item = items[i];
         item->pixel_bytes = item->image.owner ? image_bytes(&item->image) : item->encoded.size;
+        for (size_t k = 0; k < item->thumbnail_count; k++)
+            item->pixel_bytes += item->thumbnails[k].size;
         line->held_bytes += item->pixel_bytes;
         if (line->writers && item->status >= 0)
             workers_submit(line->writers, &slot_of(line, first + i)->writing,

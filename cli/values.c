@@ -144,6 +144,69 @@ bool parse_codecs(const char *text, uint32_t *codecs) {
     return latest;
 }
 
+bool parse_colors(const char *text, jp_colors *colors) {
+    *colors = strcasecmp(text, "srgb") == 0 ? JP_COLORS_SRGB : JP_COLORS_STORED;
+    return *colors == JP_COLORS_SRGB || strcmp(text, "stored") == 0;
+}
+
+bool parse_mode(const char *text, jp_thumbnail_mode *mode) {
+    static const char *const names[] = {"fit", "crop", "pad"};
+    for (*mode = 0; *mode < COUNT_OF(names); ++*mode)
+        if (strcmp(text, names[*mode]) == 0) return true;
+    return false;
+}
+
+bool parse_kinds(const char *text, uint32_t *kinds) {
+    static const char *const names[] = {"exif",    "icc",     "xmp",     "iptc",
+                                        "comment", "density", "location"};
+    *kinds = strcmp(text, "all") == 0 ? JP_METADATA_ALL : 0;
+    if (*kinds) return true;
+    do {
+        size_t bit = 0;
+        while (bit < COUNT_OF(names) && !take_word(&text, names[bit])) bit++;
+        if (bit == COUNT_OF(names)) return false;
+        *kinds |= 1U << bit;
+    } while (take_word(&text, ","));
+    return *text == '\0';
+}
+
+/* WxH, Wx, xH, one side for both, or a percentage. */
+static bool take_thumbnail_size(const char **text, jp_thumbnail_size *size) {
+    enum { LONGEST_SIDE = 1 << 24 };
+    uint64_t width = 0, height = 0;
+    size_t digits = strspn(*text, "0123456789.");
+    if ((*text)[digits] == '%') {
+        char *end;
+        *size = (jp_thumbnail_size){.percent = strtod(*text, &end)};
+        *text = end;
+        return take_word(text, "%") && size->percent > 0 && size->percent <= LONGEST_SIDE;
+    }
+    if (digits && !(take_number(text, LONGEST_SIDE, &width) && width)) return false;
+    if (!take_word(text, "x"))
+        height = width;
+    else if (isdigit((unsigned char)**text) &&
+             !(take_number(text, LONGEST_SIDE, &height) && height))
+        return false;
+    *size = (jp_thumbnail_size){.width = (uint32_t)width, .height = (uint32_t)height};
+    return width || height;
+}
+
+static bool has_size(const options *call, jp_thumbnail_size size) {
+    for (const jp_thumbnail_size *own = call->sizes; own < call->sizes + call->size_count; own++)
+        if (own->width == size.width && own->height == size.height && own->percent == size.percent)
+            return true;
+    return false;
+}
+
+bool parse_thumbnail_sizes(const char *text, options *call) {
+    do {
+        jp_thumbnail_size size;
+        if (call->size_count == MOST_SIZES || !take_thumbnail_size(&text, &size)) return false;
+        if (!has_size(call, size)) call->sizes[call->size_count++] = size;
+    } while (take_word(&text, ","));
+    return *text == '\0';
+}
+
 static bool parse_hexadecimal_color(const char *text, uint64_t levels[COLORS]) {
     take_word(&text, "#");
     size_t digits = strspn(text, "0123456789abcdefABCDEF");

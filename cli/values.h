@@ -18,6 +18,11 @@ bool parse_filter(const char *text, jp_filter *filter);
 bool parse_mirror(const char *text, jp_orientation *mirror);
 bool parse_color(const char *text, jp_background *color);
 bool parse_codecs(const char *text, uint32_t *codecs);
+bool parse_colors(const char *text, jp_colors *colors);
+bool parse_mode(const char *text, jp_thumbnail_mode *mode);
+bool parse_kinds(const char *text, uint32_t *kinds);
+/* Adds a list of them to the call's. */
+bool parse_thumbnail_sizes(const char *text, options *call);
 bool parse_matrix(const char *text, jp_yuv_matrix *matrix);
 bool parse_range(const char *text, jp_yuv_range *range);
 bool parse_threshold(const char *text, jp_threshold_options *levels);

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""An HTTP service that turns each uploaded JPEG file into a tensor for a model.
+"""An HTTP service that turns each uploaded picture into a tensor for a model, or into a thumbnail.
 
     curl --data-binary @photo.jpg http://127.0.0.1:8080/tensor
     curl --form image=@photo.jpg http://127.0.0.1:8080/tensor
+    curl --data-binary @photo.jpg http://127.0.0.1:8080/thumbnail --output small.jpg
     curl http://127.0.0.1:8080/stats
 
 It has no batching of its own: requests that are in work together share the GPU's launches.
@@ -87,31 +88,35 @@ class Service:
             raise RefusedError(HTTPStatus.BAD_REQUEST, f"the body is malformed: {error}") from None
         return bytes(file)
 
-    async def load(self, file: bytes) -> torch.Tensor:
+    async def tensor_of(self, file: bytes) -> web.Response:
+        # Without `strict`, a file that is cut short would give a picture that ends in grey.
+        batch = await jetpeg.torch.load_async(
+            file, resize=256, crop=224, dtype="uint8", strict=True, device=self.device
+        )
+        return web.json_response(await asyncio.to_thread(describe, batch))
+
+    async def thumbnail_of(self, file: bytes) -> web.Response:
+        small = await jetpeg.thumbnail_async(file, 256, strict=True, device=self.device)
+        return web.Response(body=small, content_type="image/jpeg")
+
+    async def answer(self, request: web.Request) -> web.Response:
+        # Refusing before the body is read bounds the memory. Waiting in line would not.
+        if self.in_work >= self.max_uploads:
+            raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, "too many uploads; try again")
+        make = self.thumbnail_of if request.path == "/thumbnail" else self.tensor_of
+        self.in_work += 1
         try:
-            # Without `strict`, a file that is cut short would give a picture that ends in grey.
-            return await jetpeg.torch.load_async(
-                file, resize=256, crop=224, dtype="uint8", strict=True, device=self.device
-            )
+            return await make(await self.receive(request))
         except jetpeg.ImageError as error:
             too_large = error.kind == "limit"
             status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE if too_large else HTTPStatus.BAD_REQUEST
             raise RefusedError(status, error.reason) from None
-
-    async def answer(self, request: web.Request) -> dict[str, object]:
-        # Refusing before the body is read bounds the memory. Waiting in line would not.
-        if self.in_work >= self.max_uploads:
-            raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, "too many uploads; try again")
-        self.in_work += 1
-        try:
-            batch = await self.load(await self.receive(request))
-            return await asyncio.to_thread(describe, batch)
         finally:
             self.in_work -= 1
 
-    async def post_tensor(self, request: web.Request) -> web.Response:
+    async def post(self, request: web.Request) -> web.Response:
         try:
-            response = web.json_response(await self.answer(request))
+            response = await self.answer(request)
         except RefusedError as refusal:
             response = web.json_response({"error": str(refusal)}, status=refusal.status)
             if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
@@ -148,7 +153,8 @@ def main() -> None:
     )
     # A small body could inflate to any size.
     app = web.Application(handler_args={"auto_decompress": False})
-    app.add_routes([web.post("/tensor", service.post_tensor), web.get("/stats", service.get_stats)])
+    app.add_routes([web.post(path, service.post) for path in ("/tensor", "/thumbnail")])
+    app.add_routes([web.get("/stats", service.get_stats)])
     # aiohttp is to cancel a handler when its client disconnects.
     web.run_app(app, host=arguments.host, port=arguments.port, handler_cancellation=True)
 

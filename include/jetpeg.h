@@ -451,6 +451,16 @@ typedef struct jp_background {
     uint8_t red, green, blue;
 } jp_background;
 
+typedef enum jp_colors {
+    JP_COLORS_STORED = 0,
+    /* Converted by the file's ICC profile, or by PNG's colour chunks, to a precision of 8 bits and
+     * before any background. A profile that cannot be used gives a warning. Not for YUV output. */
+    JP_COLORS_SRGB = 1
+} jp_colors;
+
+/* Whether JP_COLORS_SRGB would change a file's pixels. */
+JP_API bool jp_needs_srgb(jp_stream *stream, const void *data, size_t size);
+
 typedef struct jp_decode_options {
     size_t struct_size;
     jp_route route;
@@ -460,6 +470,8 @@ typedef struct jp_decode_options {
     uint8_t reserved[1];
     uint32_t codecs; /* JP_CODEC_BIT of each that is read, or JP_ALL_CODECS; default: JPEG alone */
     jp_background background;
+    jp_colors color;
+    uint8_t more_reserved[4];
 } jp_decode_options;
 
 /* Sets the width and height that decoding `source` gives. For JP_FORMAT_YUV, planes whose
@@ -876,6 +888,11 @@ typedef struct jp_load_options {
     uint8_t reserved[6];
     uint32_t codecs; /* as in jp_decode_options */
     jp_background background;
+    jp_colors color;
+    /* For jp_load: decode a JPEG at the smallest scale that leaves twice the size of its resize.
+     * That is quicker, and no longer Pillow's pixels. */
+    bool shrink_on_load;
+    uint8_t more_reserved[3];
 } jp_load_options;
 
 /* Fills slot i of the tensor from sources[i]: decodes, orients, crops, resizes, centres, mirrors
@@ -968,6 +985,50 @@ JP_API jp_status jp_load_views(jp_stream *stream, const jp_source *sources, jp_r
                                size_t count, const jp_view *views, size_t view_count,
                                const jp_load_options *options);
 
+/* ---- Thumbnails ------------------------------------------------------------------------------ */
+
+/* What happens when a size has both sides, and the picture another shape. */
+typedef enum jp_thumbnail_mode {
+    JP_THUMBNAIL_FIT = 0,  /* all of it, within the size */
+    JP_THUMBNAIL_CROP = 1, /* its middle fills the size */
+    JP_THUMBNAIL_PAD = 2   /* all of it, with margins up to the size */
+} jp_thumbnail_mode;
+
+typedef struct jp_thumbnail_size {
+    uint32_t width, height; /* one may be 0, and then follows from the other */
+    double percent;         /* of the picture's sides, instead of both */
+    jp_thumbnail_mode mode;
+    uint32_t reserved[5];
+} jp_thumbnail_size;
+
+typedef struct jp_thumbnail_options {
+    size_t struct_size;
+    /* The codec and its settings; null for the defaults. Its metadata_from, strip and
+     * keep_orientation have no part. */
+    const jp_encoding *encoding;
+    jp_route route;
+    jp_filter filter; /* default: Lanczos */
+    uint32_t codecs;  /* as in jp_decode_options */
+    /* For transparency and margins. Default: white, or transparent if the picture and the codec
+     * both have alpha. */
+    jp_background background;
+    /* The jp_metadata kinds that are taken over; default: none. With JP_METADATA_ICC the colours
+     * stay as stored, and are otherwise converted to sRGB. */
+    uint32_t keep;
+    bool enlarge, no_shrink_on_load, ignore_orientation, strict;
+    uint8_t reserved[8];
+} jp_thumbnail_options;
+
+/* Makes files[i * size_count + k] of sources[i] at sizes[k], for up to 64 sizes, from one decoding.
+ * The files are allocated here, in host memory, for jp_file_free. A source that fails has none.
+ * Sources have no crop or scale: a JPEG is decoded at the smallest scale that leaves twice the
+ * largest size. Pictures are in work a few at a time, within the memory budget.
+ *
+ * Returns JP_OK if every source gave its files, else the status of the first that did not. */
+JP_API jp_status jp_thumbnail(jp_stream *stream, const jp_source *sources, jp_result *results,
+                              size_t count, const jp_thumbnail_size *sizes, size_t size_count,
+                              jp_file *files, const jp_thumbnail_options *options);
+
 /* ---- Requests that do not block -------------------------------------------------------------- */
 
 /* A call of jp_decode, jp_load, jp_encode or jp_lossless that the context's own threads carry out.
@@ -1008,6 +1069,12 @@ JP_API jp_status jp_submit_lossless(jp_stream *stream, const jp_source *sources,
                                     jp_result *results, size_t count,
                                     const jp_lossless_options *options,
                                     const jp_completion *completion, jp_request **request);
+/* Its results and files are written as it goes. */
+JP_API jp_status jp_submit_thumbnail(jp_stream *stream, const jp_source *sources,
+                                     jp_result *results, size_t count,
+                                     const jp_thumbnail_size *sizes, size_t size_count,
+                                     jp_file *files, const jp_thumbnail_options *options,
+                                     const jp_completion *completion, jp_request **request);
 
 /* JP_PENDING, or once the request has ended what the blocking call would have returned. */
 JP_API jp_status jp_request_poll(jp_request *request);

@@ -19,7 +19,7 @@ add_custom_target(jetpeg_python_libjpeg DEPENDS ${own_libjpeg})
 
 Python_add_library(jetpeg_python MODULE native/array.c native/codec.c native/cuda.c
   native/dlpack.c native/log.c native/mailbox.c native/module.c native/operations.c
-  native/request.c native/sources.c native/splitter.c native/strangers.c)
+  native/request.c native/sources.c native/splitter.c native/strangers.c native/thumbnail.c)
 if(Python_SOABI MATCHES "^cpython-[0-9]+t") # free-threaded, which has no stable ABI
   set(suffix .${Python_SOABI}.so)
 else()

@@ -21,17 +21,20 @@ set_source_files_properties(base/trace.c PROPERTIES
   COMPILE_DEFINITIONS JETPEG_NVTX=$<BOOL:${NVTX_INCLUDE_DIR}>
   COMPILE_OPTIONS $<$<BOOL:${NVTX_INCLUDE_DIR}>:-isystem${NVTX_INCLUDE_DIR}>)
 
-# The other codecs' libraries. libheif is opened on first use, so only its header is looked for.
+# The other codecs' libraries, and Little CMS.
+# libheif is opened on first use, so only its header is looked for.
 find_package(PNG REQUIRED)
 find_path(WEBP_INCLUDE_DIR webp/demux.h REQUIRED)
 set(codec_libraries ${PNG_LIBRARIES})
-foreach(name webpmux webpdemux webp)
+find_path(LCMS_INCLUDE_DIR lcms2.h REQUIRED)
+foreach(name webpmux webpdemux webp lcms2)
   find_library(LIBRARY_${name} NAMES ${name} lib${name} REQUIRED)
   list(APPEND codec_libraries ${LIBRARY_${name}})
 endforeach()
 set(codec_libraries ${codec_libraries} PARENT_SCOPE)
 find_path(HEIF_INCLUDE_DIR libheif/heif.h)
-target_include_directories(jetpeg_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${WEBP_INCLUDE_DIR})
+target_include_directories(jetpeg_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${WEBP_INCLUDE_DIR}
+  ${LCMS_INCLUDE_DIR})
 set_source_files_properties(codecs/heif.c PROPERTIES
   COMPILE_DEFINITIONS JETPEG_HEIF=$<BOOL:${HEIF_INCLUDE_DIR}>
   COMPILE_OPTIONS $<$<BOOL:${HEIF_INCLUDE_DIR}>:-idirafter${HEIF_INCLUDE_DIR}>)

@@ -22,7 +22,7 @@ foreach(name allocators arguments budget contexts convert cuda_streams decode_da
              decode_entropy decode_mutants decode_oddities decode_outputs decode_pixels
              decode_progressive decode_routes decode_scaled encode_bytes encode_files
              encode_metadata files hooks images limits load orient paths probe requests resources
-             streams stress threads threshold views warp codecs splitter yuv_geometry)
+             streams stress threads threshold views warp codecs splitter yuv_geometry thumbnail)
   add_suite(${name} jetpeg)
 endforeach()
 

@@ -17,6 +17,7 @@ from ._lossless import lossless, lossless_async
 from ._native import DeviceError
 from ._pixels import mirror, threshold
 from ._resize import resize
+from ._thumbnail import thumbnail, thumbnail_async
 from ._warp import remap, rotate, warp
 
 __version__ = _native.version
@@ -49,5 +50,7 @@ __all__ = [
     "rotate",
     "stats",
     "threshold",
+    "thumbnail",
+    "thumbnail_async",
     "warp",
 ]

@@ -21,6 +21,7 @@ from ._names import (
     SAMPLE_BYTES,
     SAMPLES,
     Color,
+    Colors,
     Errors,
     Format,
     Layout,
@@ -86,6 +87,7 @@ def _check_options(
     errors: Errors,
     formats: Formats,
     background: Color | None,
+    color: Colors,
 ) -> Options:
     """The library would blame a wrong choice on each file."""
     axes, sample = choose("layout", layout, LAYOUTS), choose_sample(dtype)
@@ -96,7 +98,7 @@ def _check_options(
     depth = 0 if bit_depth is None else whole("bit_depth", bit_depth, 1, 8 * SAMPLE_BYTES[sample])
     axes = HW if format == "gray" and axes != CHW else axes
     check_errors(errors)
-    reader = reader_for(formats, background, orient, strict)
+    reader = reader_for(formats, background, orient, strict, color)
     native = (
         Array,
         axes,
@@ -108,6 +110,7 @@ def _check_options(
         strict,
         reader.codecs,
         reader.background,
+        reader.color,
     )
     return Options(
         like, axes, 1 << choose("scale", scale, (1, 2, 4, 8)), orient, errors, reader, native
@@ -206,6 +209,7 @@ def prepare_decode(
     region: ArrayLike | None = None,
     formats: Formats = None,
     background: Color | None = None,
+    color: Colors = "stored",
     strict: bool = False,
     route: Route = "auto",
     errors: Errors = "raise",
@@ -215,10 +219,10 @@ def prepare_decode(
     """Decodes one file or several, each a path, bytes or another buffer.
 
     The pixels are Pillow's, turned upright unless `orient` is false. `formats` narrows what is
-    read, and transparent pictures are laid on `background`. `scale` (2, 4 or 8) divides a JPEG's
-    sides, and `region` is (x, y, width, height) of the result, once or for each file.
-    A damaged file warns, or fails if `strict`. With errors="return", an ImageError takes the place
-    of each image that failed.
+    read, transparent pictures are laid on `background`, and color="srgb" applies their profiles.
+    `scale` (2, 4 or 8) divides a JPEG's sides, and `region` is (x, y, width, height) of the result,
+    once or for each file. A damaged file warns, or fails if `strict`. With errors="return", an
+    ImageError takes the place of each image that failed.
     """
     options = _check_options(
         format,
@@ -232,6 +236,7 @@ def prepare_decode(
         errors,
         formats,
         background,
+        color,
     )
     return Decoding(sources, options, region, out, device, stream)
 

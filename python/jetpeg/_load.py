@@ -21,6 +21,7 @@ from ._names import (
     ROUTES,
     SAMPLES,
     Color,
+    Colors,
     Errors,
     Filter,
     Layout,
@@ -64,6 +65,8 @@ class Steps(TypedDict, total=False):
     orient: bool
     formats: Formats
     background: Color | None
+    color: Colors
+    shrink_on_load: bool
     strict: bool
     route: Route
 
@@ -107,6 +110,8 @@ class Recipe:
         orient: bool = True,
         formats: Formats = None,
         background: Color | None = None,
+        color: Colors = "stored",
+        shrink_on_load: bool = False,
         strict: bool = False,
         route: Route = "auto",
         **unknown: object,
@@ -132,8 +137,8 @@ class Recipe:
             choose("pillow", pillow, PILLOWS),
             choose("route", route, ROUTES),
         )
-        self.reader = reader = reader_for(formats, background, bool(orient), bool(strict))
-        reading = (orient, strict, reader.codecs, reader.background)
+        self.reader = reader = reader_for(formats, background, bool(orient), bool(strict), color)
+        reading = (orient, strict, reader.codecs, reader.background, reader.color, shrink_on_load)
         self.native = (kind, side, *choices, means, deviations, levels, antialias, *reading)
 
     def output(self, call: Call, count: int, out: object) -> Array:
@@ -241,8 +246,9 @@ def prepare_load(
     to a height and width, or `fit` the longer side) with a `filter`, by default "bilinear"; `crop`
     around the centre, padding with `fill`; `flip`; for a floating-point `dtype`, by default
     float32, divide by 255, subtract `mean` and divide by `std`. The `layout` is "chw" or "hwc".
-    `antialias` and `pillow` are as for resize; `format`, `formats`, `background`, `strict` and
-    `route` as for decode.
+    `antialias` and `pillow` are as for resize; `format`, `formats`, `background`, `color`,
+    `strict` and `route` as for decode. With `shrink_on_load`, a JPEG is decoded at the smallest
+    scale that leaves twice the size of its resize, which is quicker but not torchvision's pixels.
 
     With errors="return" the result is (batch, errors), and an image that failed is all zeros.
 

@@ -64,6 +64,19 @@ def _samples_of(image: Image.Image) -> NDArray[Any]:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
+def _in_srgb(image: Image.Image, samples: NDArray[Any], profile: bytes) -> NDArray[Any]:
+    from PIL import ImageCms
+
+    own, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+    if samples.dtype != np.uint8:
+        image = Image.fromarray(np.rint(samples / 257).astype(np.uint8))
+    mode = {"CMYK": "CMYK", "GRAY": "L"}.get(own.profile.xcolor_space.strip(), "RGB")
+    converted = np.asarray(
+        ImageCms.profileToProfile(image.convert(mode), own, srgb, outputMode="RGB")
+    )
+    return np.dstack([converted, samples[..., 3]]) if samples.shape[2:] == (4,) else converted
+
+
 def orientation_of(image: Image.Image) -> int:
     try:
         stated = image.getexif().get(_ORIENTATION_TAG, 1)
@@ -76,6 +89,14 @@ def _refusal_for(error: Exception, name: str | None) -> Picture:
     if isinstance(error, _TOO_LARGE):
         return refusal(LIMIT, f"the image is over Pillow's limit: {error}")
     return refusal(DAMAGED, f"Pillow cannot read the {name or 'given'} image: {error}")
+
+
+def _warned(picture: Picture, problem: str, reader: Reader) -> Picture:
+    if not problem:
+        return picture
+    if reader.strict:
+        return refusal(DAMAGED, problem)
+    return picture._replace(status=WARNING, message=problem)
 
 
 def picture_of(image: Image.Image, reader: Reader) -> Picture:
@@ -92,7 +113,14 @@ def picture_of(image: Image.Image, reader: Reader) -> Picture:
         return _refusal_for(error, image.format)
     if not samples.size:
         return refusal(DAMAGED, "the image has no pixels")
-    return Picture(asarray(samples, layout="hwc"), orientation_of(image) if reader.orient else 0)
+    problem = ""
+    if reader.color and (profile := image.info.get("icc_profile")):
+        try:
+            samples = _in_srgb(image, samples, profile)
+        except Exception:
+            problem = "the colour profile is broken, so the colours stay as they are"
+    orientation = orientation_of(image) if reader.orient else 0
+    return _warned(Picture(asarray(samples, layout="hwc"), orientation), problem, reader)
 
 
 def _accepts(name: str, start: bytes) -> bool:
@@ -139,9 +167,7 @@ def read_all(files: Sequence[Any], reader: Reader) -> list[Picture | None]:
         if picture.pixels is None or not _has_more(image):
             return picture
         message = f"only the first of the {image.format} file's pictures is read"
-        if reader.strict:
-            return refusal(DAMAGED, message)
-        return picture._replace(status=WARNING, message=message)
+        return _warned(picture, message, reader)
 
     def read(file: object) -> Picture | None:
         return with_opened(file, reader, first_picture)

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from ._array import Array
 from ._call import asarray
 from ._errors import ARGUMENT, NOT_JPEG
 from ._fields import NO_BATCH
-from ._names import CODECS, Color, color_of
+from ._names import CODECS, Color, Colors, choose, color_of
 
 NEVER_PILLOWS = ("jpeg", "png", "webp", "pnm")
 
@@ -76,6 +76,7 @@ class Reader(NamedTuple):
     names: frozenset[str] | None = None  # of the formats; None for all
     orient: bool = True
     strict: bool = False
+    color: int = 0  # a jp_colors
 
     def adopt(self, item: Any, index: int) -> bytes | Picture:  # noqa: ANN401
         """Takes what is neither a path nor a flat buffer, and gives a file or its picture."""
@@ -121,11 +122,14 @@ def start_of(file: Any) -> bytes:  # noqa: ANN401
     return b""
 
 
-def reader_for(formats: Formats, background: Color | None, orient: bool, strict: bool) -> Reader:
+def reader_for(
+    formats: Formats, background: Color | None, orient: bool, strict: bool, color: Colors = "stored"
+) -> Reader:
+    colors = choose("color", color, get_args(Colors))
     levels = None if background is None else color_of("background", background)
     behind = 0 if levels is None else int.from_bytes([1, *levels], "little")
     if formats is None:
-        return Reader(_ALL_CODECS, behind, None, orient, strict)
+        return Reader(_ALL_CODECS, behind, None, orient, strict, colors)
     names = frozenset(map(usual_name, [formats] if isinstance(formats, str) else formats))
     unknown = names.difference(CODECS)
     if unknown and (module := pillow()):
@@ -135,4 +139,4 @@ def reader_for(formats: Formats, background: Color | None, orient: bool, strict:
             f"formats is {formats!r}, but must name some of {', '.join(CODECS)} or Pillow's formats"
         )
     codecs = sum(1 << number for number, name in enumerate(CODECS) if name in names)
-    return Reader(codecs or _NO_CODEC, behind, names, orient, strict)
+    return Reader(codecs or _NO_CODEC, behind, names, orient, strict, colors)

@@ -36,6 +36,7 @@ _USUAL = frozenset(
         "errors",
         "formats",
         "background",
+        "color",
     }
 )
 

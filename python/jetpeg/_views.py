@@ -37,6 +37,8 @@ def reading_of(**options: Any) -> Recipe:  # noqa: ANN401
     """Checks the options that say how files are read. Resizing follows the installed Pillow."""
     import PIL
 
+    if options.get("shrink_on_load"):
+        raise ValueError("shrink_on_load needs resize, fit or size, and cannot follow a transform")
     pillow = int(PIL.__version__.partition(".")[0])
     return Recipe(resize=(1, 1), pillow=min(max(pillow, min(PILLOWS)), max(PILLOWS)), **options)
 

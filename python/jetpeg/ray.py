@@ -12,13 +12,14 @@ import numpy as np
 import ray
 from numpy.typing import NDArray
 
-from . import DeviceError, ImageError, configure, decode, encode, load, resize
+from . import DeviceError, ImageError, configure, decode, encode, load, resize, thumbnail
 from ._devices import context_for
 from ._errors import warn_caller
 from ._load import Steps
 from ._names import Filter, Sides
+from ._thumbnail import Size
 
-__all__ = ["Load", "Process", "Thumbnails"]
+__all__ = ["Load", "Process", "Thumbnails", "WebThumbnails"]
 
 Batch = Mapping[str, NDArray[Any]]
 
@@ -80,6 +81,24 @@ class Thumbnails(_Stage):
             encode(small, metadata_from=originals, **self._encoding), object
         )
         return self._rows(batch, errors, thumbnail=thumbnails)
+
+
+class WebThumbnails(_Stage):
+    """Gives jetpeg.thumbnail's file for `size` and `options` in the column `thumbnail`.
+
+    `column` holds bytes or paths. Unlike Thumbnails, it converts to sRGB and drops metadata.
+    """
+
+    def __init__(self, size: Size, *, column: str = "bytes", **options: Any) -> None:  # noqa: ANN401
+        super().__init__(column)
+        self._size, self._options = size, options
+
+    def __call__(self, batch: Batch) -> Batch:
+        sources = self._sources(batch)
+        files = thumbnail(sources, self._size, device=self.device, errors="return", **self._options)
+        errors = [file for file in files if isinstance(file, ImageError)]
+        column = np.array([b"" if isinstance(file, ImageError) else file for file in files], object)
+        return self._rows(batch, errors, thumbnail=column)
 
 
 class Load(_Stage):

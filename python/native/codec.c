@@ -1,7 +1,7 @@
 /* Plans a request to decode, load or encode, starts it, and gives its outputs. */
 #include "native.h"
 
-static bool begin_plan(request *self, PyObject *arguments, size_t count, size_t expected) {
+bool begin_plan(request *self, PyObject *arguments, size_t count, size_t expected) {
     if (self->results) return PyErr_Format(PyExc_RuntimeError, "the request has a plan already");
     if (count != expected) {
         return PyErr_Format(PyExc_ValueError, "there are %zu images for %zu sources", count,
@@ -22,8 +22,7 @@ static bool begin_plan_with(request *self, PyObject *arguments, images given, si
     return true;
 }
 
-/* A converter for "O&". */
-static int parse_background(PyObject *number, jp_background *background) {
+int parse_background(PyObject *number, jp_background *background) {
     unsigned long bytes = PyLong_AsUnsignedLong(number);
     *background = (jp_background){bytes & 1, bytes >> 8, bytes >> 16, bytes >> 24};
     return !PyErr_Occurred();
@@ -76,10 +75,10 @@ PyObject *plan_decode(PyObject *object, PyObject *arguments) {
     jp_decode_options options = {.struct_size = sizeof options, .packed_rows = true};
     PyTypeObject *type;
     int axes, orient, strict;
-    if (!PyArg_ParseTuple(arguments, "O&i(O!iiiIippIO&)", parse_images, &to, &wanted.memory,
+    if (!PyArg_ParseTuple(arguments, "O&i(O!iiiIippIO&i)", parse_images, &to, &wanted.memory,
                           &PyType_Type, &type, &axes, &wanted.format, &wanted.sample,
                           &wanted.bit_depth, &options.route, &orient, &strict, &options.codecs,
-                          parse_background, &options.background) ||
+                          parse_background, &options.background, &options.color) ||
         !begin_plan_with(self, arguments, to, self->from.count) ||
         !(self->made = PyList_New((Py_ssize_t)to.count))) {
         return NULL;
@@ -212,16 +211,16 @@ static int parse_load_options(PyObject *tuple, jp_load_options *options) {
     *options = (jp_load_options){.struct_size = sizeof *options};
     float *mean = options->mean, *deviation = options->deviation;
     uint8_t *padding = options->padding;
-    int antialias, orient, strict;
-    if (!PyArg_ParseTuple(tuple, "iIiii(fff)(fff)(bbb)pppIO&", &options->fit, &options->side,
+    int antialias, orient, strict, shrinks;
+    if (!PyArg_ParseTuple(tuple, "iIiii(fff)(fff)(bbb)pppIO&ip", &options->fit, &options->side,
                           &options->filter, &options->pass_order, &options->route, mean, mean + 1,
                           mean + 2, deviation, deviation + 1, deviation + 2, padding, padding + 1,
                           padding + 2, &antialias, &orient, &strict, &options->codecs,
-                          parse_background, &options->background)) {
+                          parse_background, &options->background, &options->color, &shrinks)) {
         return 0;
     }
     options->no_antialias = !antialias, options->ignore_orientation = !orient;
-    options->strict = strict;
+    options->strict = strict, options->shrink_on_load = shrinks;
     return 1;
 }
 
@@ -293,9 +292,10 @@ static jp_status start_encode(request *self, const jp_completion *completion) {
                                   self->results, self->count, &self->encode);
 }
 
-static PyObject *encoded_files(request *self) {
-    PyObject *list = PyList_New((Py_ssize_t)self->count);
-    for (size_t i = self->count; list && i-- > 0;) {
+PyObject *encoded_files(request *self) {
+    size_t count = self->count + self->further_files;
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = count; list && i-- > 0;) {
         jp_file *file = &self->files[i];
         PyObject *item = Py_BuildValue("y#", file->data, (Py_ssize_t)file->size); /* null: None */
         if (!item || PyList_SetItem(list, (Py_ssize_t)i, item)) Py_CLEAR(list);

@@ -159,6 +159,7 @@ struct request {
     jp_image *images;
     PyObject *made; /* a list with the object that owns each image, or None */
     jp_file *files;
+    size_t further_files; /* beyond one for each result */
     jp_encoding *encodings;
     union {
         struct {
@@ -173,6 +174,11 @@ struct request {
             const jp_view *views;
             size_t view_count;
         } load;
+        struct {
+            jp_thumbnail_options options;
+            const jp_thumbnail_size *sizes;
+            size_t size_count;
+        } thumbnail;
         jp_encode_options encode;
         jp_lossless_options lossless;
     };
@@ -183,7 +189,13 @@ extern PyType_Spec REQUEST_SPEC;
 /* Without the GIL. What has not ended is cancelled and waited for. */
 void free_early_slices(request *self);
 
-/* The methods of a request that are in sources.c, strangers.c and codec.c. */
+/* What the kinds share, in codec.c. The last is a converter for "O&", from a Reader's number. */
+bool begin_plan(request *self, PyObject *arguments, size_t count, size_t expected);
+PyObject *encoded_files(request *self);
+int parse_background(PyObject *number, jp_background *background);
+
+/* The methods of a request that are in other files. */
+PyObject *plan_thumbnail(PyObject *object, PyObject *arguments);
 PyObject *select_pixels(PyObject *object, PyObject *arguments);
 PyObject *probe_shapes(PyObject *object, PyObject *orient);
 PyObject *get_sizes(PyObject *object, PyObject *Py_UNUSED(unused));

@@ -45,17 +45,17 @@ static PyObject *end(PyObject *object, PyObject *Py_UNUSED(arguments)) {
 /* Lets go of all but the stream and the library's request, which must have ended. */
 static void release(request *self) {
     bool forked = self->generation != generation;
-    for (size_t i = 0; !forked && i < self->count; i++) {
-        if (self->images) jp_image_free(&self->images[i]);
-        if (self->files) jp_file_free(&self->files[i]);
-    }
+    for (size_t i = 0; !forked && self->images && i < self->count; i++)
+        jp_image_free(&self->images[i]);
+    for (size_t i = 0; !forked && self->files && i < self->count + self->further_files; i++)
+        jp_file_free(&self->files[i]);
     close_sources(&self->from, forked);
     PyMem_Free(self->results);
     PyMem_Free(self->images);
     PyMem_Free(self->files);
     PyMem_Free(self->encodings);
     self->results = NULL, self->images = NULL, self->files = NULL, self->encodings = NULL;
-    self->kind = NULL, self->count = 0;
+    self->kind = NULL, self->count = self->further_files = 0;
     Py_CLEAR(self->made);
     Py_CLEAR(self->arguments);
 }
@@ -145,6 +145,7 @@ static PyMethodDef METHODS[] = {{"select", select_pixels, METH_VARARGS, NULL},
                                 {"plan_views", plan_views, METH_VARARGS, NULL},
                                 {"plan_encode", plan_encode, METH_VARARGS, NULL},
                                 {"plan_lossless", plan_lossless, METH_VARARGS, NULL},
+                                {"plan_thumbnail", plan_thumbnail, METH_VARARGS, NULL},
                                 {"run", run, METH_NOARGS, NULL},
                                 {"needs_repeating", needs_repeating, METH_NOARGS, NULL},
                                 {"repeat", repeat, METH_NOARGS, NULL},

@@ -26,9 +26,16 @@ jp_status check_decoding_route(jp_route route) {
     return FAIL(JP_ERROR_ARGUMENT, "%d is not a route", (int)route);
 }
 
+jp_status check_colors(jp_colors colors) {
+    if ((unsigned)colors <= JP_COLORS_SRGB) return JP_OK;
+    return FAIL(JP_ERROR_ARGUMENT, "%d is not a choice of colours", (int)colors);
+}
+
 jp_status read_decode_options(jp_decode_options *options, const jp_decode_options *given) {
     TRY(read_options(options, sizeof *options, SIZE_THROUGH(jp_decode_options, reserved), given));
     TRY(check_decoding_route(options->route));
+    TRY(check_colors(options->color));
+    TRY(check_reserved(options->more_reserved, sizeof options->more_reserved, "jp_decode_options"));
     return check_reserved(options->reserved, sizeof options->reserved, "jp_decode_options");
 }
 

@@ -16,6 +16,7 @@ jp_status call_end(jp_context *context, jp_status status);
 jp_status check_ending(struct ending ending);
 
 jp_status check_decoding_route(jp_route route);
+jp_status check_colors(jp_colors colors);
 jp_status read_decode_options(jp_decode_options *options, const jp_decode_options *given);
 jp_status check_filter_and_order(jp_filter filter, jp_pass_order order);
 

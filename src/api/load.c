@@ -59,6 +59,8 @@ static jp_status check_options(struct load_call *call, const jp_load_options *gi
     jp_load_options *options = &call->options;
     TRY(read_options(options, sizeof *options, SIZE_THROUGH(jp_load_options, reserved), given));
     TRY(check_reserved(options->reserved, sizeof options->reserved, "jp_load_options"));
+    TRY(check_reserved(options->more_reserved, sizeof options->more_reserved, "jp_load_options"));
+    TRY(check_colors(options->color));
     TRY(check_filter_and_order(options->filter, options->pass_order));
     if ((unsigned)options->fit > JP_FIT_LONGER_SIDE) {
         return FAIL(JP_ERROR_ARGUMENT, "%d is not a way to fit", (int)options->fit);

@@ -42,6 +42,7 @@ jp_status prepare_decoding(struct decoding *decoding, const jp_source *source,
         return FAIL(JP_ERROR_ARGUMENT, "decoding gives no floats, no planar alpha and no YUYV");
     }
     TRY(read_source_header(source, options->codecs, &decoding->header));
-    decoding->pixels = source->image, decoding->background = options->background;
+    decoding->colors = NULL, decoding->pixels = source->image,
+    decoding->background = options->background;
     return choose_pixels(decoding, source, !options->ignore_orientation, image);
 }

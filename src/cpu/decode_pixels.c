@@ -4,22 +4,26 @@
 #include "cpu/row_writer.h"
 #include "image/format.h"
 
+enum { LEAST_SKIPPED_ROWS = 16 };
+
 /* Whether libjpeg-turbo can write the output's pixels itself. */
-static bool converts_itself(const jp_info *info, const jp_image *image) {
-    return info->precision == 8 && info->process != JP_PROCESS_LOSSLESS && info->components < 4 &&
-           sample_bytes(image) == 1 && peak_level(image) == 255;
+static bool converts_itself(const struct decoding *decoding, const jp_image *image) {
+    const jp_info *info = &decoding->header.info;
+    return !decoding->colors && info->precision == 8 && info->process != JP_PROCESS_LOSSLESS &&
+           info->components < 4 && sample_bytes(image) == 1 && peak_level(image) == 255;
 }
 
-static J_COLOR_SPACE choose_color_space(const jp_info *info, const jp_image *image) {
+static J_COLOR_SPACE choose_color_space(const struct decoding *decoding, const jp_image *image) {
+    const jp_info *info = &decoding->header.info;
     unsigned channels = channel_count(image);
     bool reversed = has_blue_first(format_of(image->format));
-    if (converts_itself(info, image)) {
+    if (converts_itself(decoding, image)) {
         if (channels == 1) return JCS_GRAYSCALE;
         if (channels == 4) return reversed ? JCS_EXT_BGRA : JCS_EXT_RGBA;
         return reversed ? JCS_EXT_BGR : JCS_EXT_RGB;
     }
     if (info->components == 4) return JCS_CMYK;
-    bool luma_alone = channels == 1 && info->color_space == JP_COLOR_YCBCR;
+    bool luma_alone = channels == 1 && info->color_space == JP_COLOR_YCBCR && !decoding->colors;
     return info->components == 1 || luma_alone ? JCS_GRAYSCALE : JCS_RGB;
 }
 
@@ -44,7 +48,16 @@ static void read_rows(j_decompress_ptr decoder, uint8_t *first, size_t pitch, un
     }
 }
 
-/* Rows outside the crop are read too, because damage anywhere decides the status. */
+/* Skipping spares the inverse DCT and the colours. It still reads the entropy-coded data, in which
+ * damage anywhere decides the status, unless it reaches the picture's end. */
+static void skip_to_row(j_decompress_ptr decoder, const struct decoding *decoding, uint32_t row) {
+    const jp_info *info = &decoding->header.info;
+    bool can_skip = info->precision == 8 && info->process != JP_PROCESS_LOSSLESS &&
+                    has_one_scan(&decoding->header);
+    if (can_skip && row >= decoder->output_scanline + LEAST_SKIPPED_ROWS)
+        jpeg_skip_scanlines(decoder, row - decoder->output_scanline);
+}
+
 static void read_through_bands(j_decompress_ptr decoder, const struct decoding *decoding,
                                const jp_image *image) {
     const jp_info *info = &decoding->header.info;
@@ -56,10 +69,14 @@ static void read_through_bands(j_decompress_ptr decoder, const struct decoding *
         decoding, image, decoder_scratch(decoder, row_scratch_bytes(decoding, image)));
     struct rows rows = interleaved_rows(band, pitch, channels, range);
     rows.is_cmyk = decoder->out_color_space == JCS_CMYK;
-    if (converts_itself(info, image) && has_blue_first(format_of(image->format))) {
+    if (converts_itself(decoding, image) && has_blue_first(format_of(image->format))) {
         rows.channels[0].first = band + 2, rows.channels[2].first = band;
     }
-    for (; rows.top < decoding->height; rows.top += BAND_ROWS) {
+    skip_to_row(decoder, decoding, decoding->crop.y);
+    while (decoder->output_scanline < decoding->height) {
+        if (decoder->output_scanline >= decoding->crop.y + decoding->crop.height)
+            skip_to_row(decoder, decoding, decoding->height - 1);
+        rows.top = decoder->output_scanline;
         rows.count = lesser(BAND_ROWS, decoding->height - rows.top);
         read_rows(decoder, band, pitch, rows.count);
         writer.sink.put(&writer.sink, rows);
@@ -67,12 +84,11 @@ static void read_through_bands(j_decompress_ptr decoder, const struct decoding *
 }
 
 void read_pixels(j_decompress_ptr decoder, const struct decoding *decoding, const jp_image *image) {
-    const jp_info *info = &decoding->header.info;
-    decoder->out_color_space = choose_color_space(info, image);
+    decoder->out_color_space = choose_color_space(decoding, image);
     jpeg_start_decompress(decoder);
     bool whole =
         decoding->crop.width == decoding->width && decoding->crop.height == decoding->height;
-    if (!whole || decoding->turn || plane_count(image) > 1 || !converts_itself(info, image)) {
+    if (!whole || decoding->turn || plane_count(image) > 1 || !converts_itself(decoding, image)) {
         read_through_bands(decoder, decoding, image);
         return;
     }

@@ -1,6 +1,7 @@
 #include "cpu/row_writer.h"
 
 #include "base/list.h"
+#include "cpu/color.h"
 #include "cpu/place.h"
 #include "image/format.h"
 
@@ -10,8 +11,13 @@ static size_t pixel_bytes(const jp_image *image) {
     return (size_t)channel_count(image) * sample_bytes(image);
 }
 
+static size_t band_pixels(const struct decoding *decoding) {
+    return (size_t)decoding->crop.width * lesser(BAND_ROWS, decoding->crop.height);
+}
+
+/* A band in the image's samples, and then one in sRGB. */
 size_t row_scratch_bytes(const struct decoding *decoding, const jp_image *image) {
-    return decoding->crop.width * pixel_bytes(image) * lesser(BAND_ROWS, decoding->crop.height);
+    return band_pixels(decoding) * (pixel_bytes(image) + (decoding->colors ? SRGB_PIXEL_BYTES : 0));
 }
 
 static bool is_gray(const struct rows *rows) {
@@ -151,7 +157,8 @@ static void put_band(const struct row_writer *writer, const struct rows *rows) {
 
 static void put_rows(struct row_sink *sink, struct rows rows) {
     const struct row_writer *writer = HOLDER_OF(sink, struct row_writer, sink);
-    jp_rect crop = writer->decoding->crop;
+    const struct decoding *decoding = writer->decoding;
+    jp_rect crop = decoding->crop;
     uint32_t bottom = lesser(rows.top + rows.count, crop.y + crop.height);
     for (uint32_t top = greater(rows.top, crop.y); top < bottom; top += BAND_ROWS) {
         struct rows band = rows;
@@ -159,6 +166,10 @@ static void put_rows(struct row_sink *sink, struct rows rows) {
             band.channels[c].first = row_of(&rows, c, top - rows.top) + crop.x * rows.step;
         }
         band.top = top - crop.y, band.count = lesser(BAND_ROWS, bottom - top);
+        if (decoding->colors) {
+            uint8_t *memory = writer->scratch + band_pixels(decoding) * pixel_bytes(writer->image);
+            band = rows_in_srgb(decoding->colors, &band, crop.width, memory);
+        }
         put_band(writer, &band);
     }
 }

@@ -5,10 +5,12 @@
 #include <stddef.h>
 
 #define EACH_PROGRAM(X)                                                                            \
-    X(copy) X(decode) X(encode) X(resize) X(orient) X(threshold) X(warp) X(convert) X(steps)
+    X(copy)                                                                                        \
+    X(decode) X(encode) X(resize) X(orient) X(threshold) X(warp) X(convert) X(color) X(steps)
 
 #define EACH_KERNEL(X)                                                                             \
     X(convert, convert_tiles)                                                                      \
+    X(color, convert_colors)                                                                       \
     X(orient, orient_tiles)                                                                        \
     X(threshold, threshold_units)                                                                  \
     X(warp, warp_nearest)                                                                          \

@@ -9,9 +9,10 @@ struct decoding {
     struct header header;   /* for all but a JPEG file, only its info and its reader's bytes */
     const jp_image *pixels; /* of a source that has them instead of a file */
     jp_background background;
-    unsigned scale;         /* 1, 2, 4 or 8 */
-    uint32_t width, height; /* of the stored picture, once scaled */
-    jp_rect crop;           /* in that picture */
+    const struct color_transform *colors; /* to sRGB, or null */
+    unsigned scale;                       /* 1, 2, 4 or 8 */
+    uint32_t width, height;               /* of the stored picture, once scaled */
+    jp_rect crop;                         /* in that picture */
     unsigned turn;
     struct frame_spec *rewritten; /* of a lossless job's new file, which stands in for pixels */
     jp_image *image;

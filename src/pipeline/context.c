@@ -33,6 +33,7 @@ jp_status context_open(jp_context *context, const jp_context_options *options) {
 void context_close(jp_context *context) {
     scheduler_close(context);
     threads_stop(&context->threads);
+    empty_color_cache(&context->colors);
     pool_close(&context->pool, &context->memory);
     memory_close(&context->memory);
 }
@@ -43,6 +44,7 @@ void context_release_memory(jp_context *context) {
     mutex_unlock(&context->stream_lock);
     scheduler_release_memory(context);
     pool_trim(context);
+    empty_color_cache(&context->colors);
 }
 
 jp_status stream_open(jp_stream *stream) {

@@ -2,6 +2,7 @@
 #ifndef JP_PIPELINE_CONTEXT_H
 #define JP_PIPELINE_CONTEXT_H
 
+#include "color/cache.h"
 #include "gpu/resize/resize.h"
 #include "pipeline/pool.h"
 #include "pipeline/scheduler.h"
@@ -23,6 +24,7 @@ struct jp_context {
 
     struct scheduler scheduler;
     struct pool pool;
+    struct color_cache colors;
     struct counters counters;
     atomic_size_t bytes_in_decoding; /* compressed, of the requests that are in work */
 

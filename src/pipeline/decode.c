@@ -19,7 +19,8 @@ static jp_status check_limits(const jp_context *context, const struct header *he
 
 jp_status read_image_header(struct decode_task *task, const jp_source *source, jp_image *image) {
     TRY(prepare_decoding(&task->decoding, source, &decode_request_of(task)->options, image));
-    return check_limits(task->task.request->context, &task->decoding.header);
+    TRY(check_limits(task->task.request->context, &task->decoding.header));
+    return choose_colors(task, image);
 }
 
 static jp_status shape_image(struct decode_task *task, const jp_source *source) {
@@ -66,7 +67,7 @@ static void init_task(struct decode_request *request, size_t index) {
     struct decode_task *task = task_at(&request->request, index);
     task_init(&task->task, &request->request);
     task->decoding.result = &task->task.result;
-    task->planned = task->allocated = false;
+    task->planned = task->allocated = false, task->colors = NULL;
 }
 
 static void prepare_one(void *argument, size_t turn) {
@@ -138,6 +139,7 @@ static void conclude(jp_request *base) {
     for (size_t i = 0; i < base->count; i++) {
         struct decode_task *task = task_at(base, i);
         if (task->planned) plan_free(&task->plan);
+        conclude_colors(task);
         if (request->destination->release) request->destination->release(task);
         if (request->has_paths && i >= request->end && task->task.result.status >= 0) {
             task_is_cancelled(&task->task);

@@ -2,6 +2,7 @@
  *
  *     decode.c         reads the headers, and starts the tasks
  *     decode_routes.c  chooses each task's route, and has the routes' recipes
+ *     decode_colors.c  converts to sRGB
  *     decode_paths.c   reads the files of sources that are paths, in rounds */
 #ifndef JP_PIPELINE_DECODE_H
 #define JP_PIPELINE_DECODE_H
@@ -11,9 +12,10 @@
 struct decode_task {
     struct task task;
     struct decoding decoding;
-    struct plan plan;        /* its canvas serves the cpu route too */
-    bool planned, allocated; /* the latter: its image is the library's doing */
-    size_t table_bytes;      /* that delivering it adds to the end of the workspace */
+    struct plan plan;                     /* its canvas serves the cpu route too */
+    bool planned, allocated;              /* the latter: its image is the library's doing */
+    size_t table_bytes;                   /* that delivering it adds to the end of the workspace */
+    const struct color_transform *colors; /* that it has taken from the cache, or null */
     /* For a path: its file's size, and its contents during its round. */
     size_t file_size;
     uint8_t *file;
@@ -80,6 +82,19 @@ void decline_decoding(struct decode_task *task, jp_status status);
 void fail_on_device(struct task *task, jp_status status);
 void start_staging(struct part *part, const struct decoding_part *decoding);
 void judge_plans(const struct decoding_part *decoding);
+
+/* Once the header is read: finds the transform, if the options ask for one. */
+jp_status choose_colors(struct decode_task *task, const jp_image *image);
+
+/* Fails for a transform that only the host can apply. */
+jp_status check_colors_for_device(const struct decoding *decoding);
+
+/* Of the workspace, on the device and again in the staging, for convert_canvases. */
+size_t color_room(const struct decoding *decoding);
+jp_status convert_canvases(struct part *part, struct queue *painter);
+
+/* Warns of a profile that could not be used, and lets the transform go. */
+void conclude_colors(struct decode_task *task);
 
 /* Gives the task that sets the rounds going. */
 struct task *start_reading(struct decode_request *request);

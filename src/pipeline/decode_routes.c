@@ -93,10 +93,12 @@ static jp_status send_to_device(struct decode_task *task, jp_route route) {
     struct plan *plan = &task->plan;
     struct plan_rules rules = {&context->tuning, request->options.route != JP_ROUTE_AUTO,
                                request->small_batch};
+    TRY(check_colors_for_device(&task->decoding));
     task->planned = true;
     TRY(plan_image(plan, &task->decoding, route, rules));
     if (request->sources[index_of(&task->task)].path) plan->pinned = request->files;
-    struct room room = room_for_plan(plan);
+    size_t colors = color_room(&task->decoding);
+    struct room room = add_rooms(room_for_plan(plan), (struct room){colors, colors});
     TRY(check_workspace_limit(context, route, room.device));
     task->task.needs_clear = task->decoding.image->memory == JP_MEMORY_HOST;
     assign(task, &BY_METHOD[plan->method], plan_variant(plan), (struct need){.work = room});
@@ -234,6 +236,7 @@ static jp_status launch(struct part *part) {
     struct series series;
     queue_begin_series(&part->lane.queue, &series);
     TRY(queue_end_series(&part->lane.queue, submit(part)));
+    TRY(convert_canvases(part, painter_of(part)));
     return destination_of(part->tasks.first)->deliver(part, part->canvas_bytes);
 }
 

@@ -35,10 +35,17 @@ static void call_worker(jp_context *context) {
     }
 }
 
+/* Their number bounds their memory, and leaves workers for other requests. */
+static bool can_start_errand(const jp_context *context) {
+    const struct scheduler *scheduler = &context->scheduler;
+    return !list_is_empty(&scheduler->errands) &&
+           scheduler->running_errands <= context->threads.size;
+}
+
 /* For a thread that is about to drop the lock: finds others for the work that it leaves. */
 static void offer_work(jp_context *context) {
     struct scheduler *scheduler = &context->scheduler;
-    bool for_worker = !list_is_empty(&scheduler->finished);
+    bool for_worker = !list_is_empty(&scheduler->finished) || can_start_errand(context);
     for (enum pace pace = 0; pace < PACE_COUNT; pace++) {
         const struct line *line = &scheduler->lines[pace];
         if (list_is_empty(&line->groups) || line->blocked || !has_lane(context, pace)) continue;
@@ -205,6 +212,18 @@ static void rest(jp_context *context, struct driver *driver, double *waited) {
     *waited += monotonic_seconds() - start;
 }
 
+static void run_errand(jp_context *context) {
+    struct scheduler *scheduler = &context->scheduler;
+    jp_request *request = HOLDER_OF(list_pop(&scheduler->errands), jp_request, in_finished);
+    scheduler->running_errands++;
+    leave_scheduler(context);
+    jp_status status = request->errand(request);
+    if (status < 0) task_fail(task_at(request, 0), status);
+    mutex_lock_eagerly(&scheduler->lock);
+    scheduler->running_errands--;
+    count_done(request, 1);
+}
+
 /* With the lock. Returns false if there was nothing to do. */
 static bool do_something(jp_context *context, struct driver *driver) {
     struct scheduler *scheduler = &context->scheduler;
@@ -223,8 +242,10 @@ static bool do_something(jp_context *context, struct driver *driver) {
     if (!part && again) return true;
     if (part) list_insert_before(&driver->parts, &part->link);
     if (!part) part = part_to_advance(context, driver);
+    bool has_errand = !part && !driver->request && can_start_errand(context);
     if (part) run_part(driver, part);
-    return part != NULL;
+    if (has_errand) run_errand(context);
+    return part || has_errand;
 }
 
 void drive(jp_context *context, struct driver *driver) {

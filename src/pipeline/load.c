@@ -7,6 +7,7 @@
 #include "image/turn.h"
 #include "operations/normalize.h"
 #include "operations/slot_plan.h"
+#include "operations/thumbnail_plan.h"
 #include "operations/view_plan.h"
 #include "pipeline/context.h"
 #include "pipeline/decode.h"
@@ -71,16 +72,38 @@ static jp_status plan_views(struct load_task *task) {
     return JP_OK;
 }
 
+/* The source's crop becomes the scaled pixels that cover it. */
+static jp_status shrink_on_load(struct load_task *task, jp_source *source) {
+    const struct load_call *call = &request_of(task)->call;
+    const jp_info *info = &task->decode.decoding.header.info;
+    jp_step steps[SLOT_STEPS];
+    plan_slot(&task->picture, &call->tensor, &call->options, false, steps);
+    source->scale = scale_on_load(info, (double)task->picture.width / steps[0].width,
+                                  (double)task->picture.height / steps[0].height);
+    if (source->scale == 1) return JP_OK;
+    jp_rect crop = source->crop;
+    if (crop.width) {
+        uint32_t x = crop.x / source->scale, y = crop.y / source->scale;
+        source->crop = (jp_rect){x, y, divide_up(crop.x + crop.width, source->scale) - x,
+                                 divide_up(crop.y + crop.height, source->scale) - y};
+    }
+    return read_image_header(&task->decode, source, &task->picture);
+}
+
 /* Only what the first stages read is decoded. */
-static jp_status shape_picture(struct decode_task *decode, const jp_source *source) {
+static jp_status shape_picture(struct decode_task *decode, const jp_source *given) {
     struct load_task *task = (struct load_task *)decode;
+    const struct load_call *call = &request_of(task)->call;
+    jp_source source = *given;
     struct decoding *decoding = &decode->decoding;
-    task->picture = (jp_image){.format = decoded_format(&request_of(task)->call)};
+    task->picture = (jp_image){.format = decoded_format(call)};
     decoding->image = &task->picture;
-    TRY(read_image_header(decode, source, &task->picture));
+    TRY(read_image_header(decode, &source, &task->picture));
+    if (call->options.shrink_on_load && !call->views && source.scale <= 1)
+        TRY(shrink_on_load(task, &source));
     TRY(plan_views(task));
     jp_rect needed = task->plan.needed;
-    needed.x += source->crop.x, needed.y += source->crop.y;
+    needed.x += source.crop.x, needed.y += source.crop.y;
     decoding->crop = stored_rect(needed, decoding->turn, decoding->width, decoding->height);
     task->picture.width = needed.width, task->picture.height = needed.height;
     return JP_OK;
@@ -326,6 +349,7 @@ jp_status start_load(jp_stream *stream, const struct load_call *call, jp_result 
                                                   .ignore_orientation = options->ignore_orientation,
                                                   .strict = options->strict,
                                                   .codecs = options->codecs,
-                                                  .background = options->background};
+                                                  .background = options->background,
+                                                  .color = options->color};
     return run_decoding(&request->decode, results, ending);
 }

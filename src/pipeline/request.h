@@ -80,6 +80,10 @@ struct jp_request {
     /* Once no task is left: settles the outputs, and frees what the tasks hold. May be null. */
     void (*conclude)(jp_request *request);
 
+    /* For a submitted request that has no tasks, but is made of blocking calls: a worker makes
+     * those. The outcome goes to its one task's result. */
+    jp_status (*errand)(jp_request *request);
+
     bool submitted; /* else its caller waits, and works for it */
     jp_completion completion;
     atomic_int state, references;

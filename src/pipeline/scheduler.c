@@ -24,6 +24,10 @@ void submit_request(jp_request *request, struct task_list tasks) {
     request->serial = ++context->scheduler.last_serial;
     list_insert_before(&request->stream->requests, &request->in_stream);
     request->stream->submitted++;
+    if (request->errand) {
+        request->unfinished++;
+        list_insert_before(&context->scheduler.errands, &request->in_finished);
+    }
     count_done(request, 0);
     leave_scheduler(context);
 }
@@ -75,6 +79,7 @@ void scheduler_init(jp_context *context) {
     list_init(&scheduler->watched_streams);
     list_init(&scheduler->spare_parts);
     list_init(&scheduler->finished);
+    list_init(&scheduler->errands);
     list_init(&scheduler->idle_workers);
 }
 

@@ -54,6 +54,8 @@ struct scheduler {
     unsigned exceeding;     /* running parts whose leases have blocks of their own */
     struct link watched_streams, spare_parts;
     struct link finished; /* submitted requests without tasks, for a driver to end */
+    struct link errands;  /* requests that wait for a worker, by the same link */
+    unsigned running_errands;
 
     atomic_uint_least64_t submitted; /* requests that have not ended */
     uint64_t last_serial;

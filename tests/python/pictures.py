@@ -26,6 +26,15 @@ def jpeg_of(pixels, **options):
     return file.getvalue()
 
 
+def file_of(image, kind, orientation=None, **options):
+    if orientation:
+        options["exif"] = Image.Exif()
+        options["exif"][0x0112] = orientation
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
 def turned_jpeg(orientation):
     exif = Image.Exif()
     exif[0x0112], exif[0x010F] = orientation, "A maker"

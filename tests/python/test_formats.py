@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pictures import PILLOW, assert_same, jpeg_of, picture, pixels_of, run_python
+from pictures import PILLOW, assert_same, file_of, jpeg_of, picture, pixels_of, run_python
 from PIL import Image, ImageOps
 
 import jetpeg
@@ -24,15 +24,6 @@ MODES = {
     "TIFF": ("RGB", "RGBA", "CMYK", "P"),
     "TGA": ("RGB",),
 }
-
-
-def file_of(image, kind, orientation=None, **options):
-    if orientation:
-        options["exif"] = Image.Exif()
-        options["exif"][0x0112] = orientation
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    return file.getvalue()
 
 
 def mixed_files():

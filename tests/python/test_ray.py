@@ -11,7 +11,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from pictures import assert_same, jpeg_of, picture
+from pictures import assert_same, file_of, jpeg_of, picture
+from PIL import Image
 
 import jetpeg
 from jetpeg._devices import context_for
@@ -153,3 +154,19 @@ def test_an_actor_whose_gpu_cuda_cannot_use_works_on_the_cpu(paths, monkeypatch)
         stage = Load(resize=(8, 8))
     loaded = stage({"bytes": np.array([paths[0].read_bytes()], object)})
     assert_same(loaded["image"], jetpeg.load([paths[0]], device="cpu", resize=(8, 8)))
+
+
+def test_the_stages_read_other_formats_and_name_a_bad_row(monkeypatch, configure):
+    from jetpeg.ray import Load, Thumbnails, WebThumbnails
+
+    actor = SimpleNamespace(get_assigned_resources=dict)
+    monkeypatch.setattr(ray, "get_runtime_context", lambda: actor)
+    files = [file_of(Image.fromarray(picture(40, 20)), kind) for kind in ("PNG", "BMP")]
+    batch = {"bytes": np.array([*files, b"junk"], object)}
+    for stage in (Load(resize=8), Thumbnails(8), WebThumbnails(8, format="webp")):
+        rows = stage(batch)
+        assert [bool(reason) for reason in rows["error"]] == [False, False, True]
+    assert list(rows["thumbnail"]) == [
+        *jetpeg.thumbnail(files, 8, format="webp", device="cpu"),
+        b"",
+    ]

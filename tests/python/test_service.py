@@ -276,3 +276,14 @@ def test_an_upload_that_stalls_loses_its_place(torch_device):
         await hang_up(writer)
 
     against_service(torch_device, scenario, "--timeout=0.05")
+
+
+def test_an_upload_gives_its_thumbnail(torch_device):
+    async def scenario(client):
+        async with client.session.post("/thumbnail", data=GOOD[0]) as response:
+            answer = response.status, response.content_type, await response.read()
+        assert answer == (200, "image/jpeg", jetpeg.thumbnail(GOOD[0], 256, device="cpu"))
+        async with client.session.post("/thumbnail", data=b"plain text") as response:
+            assert response.status == 400
+
+    against_service(torch_device, scenario)

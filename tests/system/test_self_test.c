@@ -81,6 +81,7 @@ static void a_miscompiled_kernel_is_refused_by_name_and_by_auto(device *dev) {
 static void every_family_of_kernels_is_tested(device *dev) {
     static const char *const KERNELS_AND_JOBS[][2] = {{"copy_rows", "copying"},
                                                       {"paint_pixels", "decoding"},
+                                                      {"convert_colors", "decoding to sRGB"},
                                                       {"stuff_scans", "encoding"},
                                                       {"resize_pass", "resizing"},
                                                       {"warp_cubic", "bicubic"},

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/call.h"
+#include "color/chunks.h"
 #include "image/format.h"
 
 /* Odd sides leave partial blocks and tiles, and a file of this size spans several groups. */
@@ -27,6 +28,7 @@ struct job {
     jp_encoding encoding;
     jp_filter filter;
     jp_orientation orientation;
+    jp_colors color;
     bool is_hybrid, is_large_batch;
 };
 
@@ -36,7 +38,8 @@ static jp_route route_of(const struct side *side) {
 }
 
 static jp_status decode(struct side *side) {
-    jp_decode_options options = {sizeof options, .route = route_of(side)};
+    jp_decode_options options = {sizeof options, .route = route_of(side),
+                                 .color = side->job->color};
     side->context.tuning.small_batch_bytes = side->job->is_large_batch ? 0 : ROOM;
     side->context.tuning.level_cost_percent = 0; /* so that even this file is cut into pieces */
     side->file.orientation = side->job->orientation;
@@ -125,6 +128,7 @@ static const struct job JOBS[] = {
     {"decoding to 16 bits", decode, .to = {.sample = JP_SAMPLE_U16}},
     {"decoding on the hybrid route", decode, .encoding = {.subsampling = JP_SUBSAMPLING_440},
      .is_hybrid = true},
+    {"decoding to sRGB", decode, .color = JP_COLORS_SRGB},
     {"encoding", encode, .encoding = {.restart_interval = 7}},
     {"encoding with optimised tables", encode, .from = {.format = JP_FORMAT_BGR_PLANAR},
      .encoding = {.subsampling = JP_SUBSAMPLING_444, .optimize = true}},
@@ -132,11 +136,13 @@ static const struct job JOBS[] = {
     {"resizing grey", resize, OF_KIND(.format = JP_FORMAT_GRAY)},
     {"resizing colour", resize, OF_KIND(.format = JP_FORMAT_RGB)},
     {"resizing with alpha", resize, OF_KIND(.format = JP_FORMAT_RGBA)},
+    {"resizing NV12", resize, OF_KIND(.format = JP_FORMAT_NV12)},
     {"resizing 16 bits", resize, OF_KIND(.sample = JP_SAMPLE_U16)},
     {"warping to the nearest pixel", warp, .filter = JP_FILTER_NEAREST},
     {"bilinear warping", warp, .filter = JP_FILTER_BILINEAR},
     {"bicubic warping", warp, .filter = JP_FILTER_BICUBIC},
     {"Lanczos warping", warp, .filter = JP_FILTER_LANCZOS},
+    {"warping NV12", warp, OF_KIND(.format = JP_FORMAT_NV12)},
     {"warping 16 bits", warp, OF_KIND(.sample = JP_SAMPLE_U16), .filter = JP_FILTER_NEAREST},
     {"turning", orient, .to = {TURNED}, .orientation = JP_ORIENT_COUNTER_CLOCKWISE},
     {"thresholding", threshold, .to = {.format = JP_FORMAT_RGB}},
@@ -188,7 +194,12 @@ static jp_status run_on_side(struct side *side, const struct job *job, uint8_t *
 static jp_status make_file(struct self_test *test, const struct job *job) {
     jp_image image = image_in(test->pattern, job->from);
     jp_file file = {.data = test->file, .capacity = ROOM, .memory = JP_MEMORY_HOST};
-    TRY(jp_encode(test->cpu.stream, &image, &file, &job->encoding, &(jp_result){0}, 1, NULL));
+    jp_encoding encoding = job->encoding;
+    uint8_t profile[1024];
+    if (job->color)
+        encoding.icc_profile = profile,
+        encoding.icc_profile_size = write_display_p3(profile, sizeof profile);
+    TRY(jp_encode(test->cpu.stream, &image, &file, &encoding, &(jp_result){0}, 1, NULL));
     test->cpu.file = test->device.file = (jp_source){.data = file.data, .size = file.size};
     return JP_OK;
 }
