@@ -74,3 +74,9 @@ def test_the_memory_table_ends_with_no_workspace(tmp_path: Path) -> None:
     for row in ("One load of 4 files", "One Loader", "Two Loaders", "After they are dropped"):
         assert re.search(rf"{row} +- +[\d.]+", done.stdout)
     assert re.search(r"After memory is released +- +0\.0 ", done.stdout)
+
+
+def test_mixed_formats_are_checked_and_compared(tmp_path: Path) -> None:
+    done = run("mixed_formats.py", tmp_path, "--threads=1", "--count=8", "--runs=1")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(re.findall(r"jetpeg \d+ images/s; (DataLoader|Pillow) \d+", done.stdout)) == 3
