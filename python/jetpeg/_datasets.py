@@ -1,8 +1,9 @@
 """Reads the items of any dataset, with their sources undecoded and its transform set aside."""
 
 import copy
+import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
@@ -65,36 +66,52 @@ def items_at(dataset: Any, indices: list[int]) -> list[Any]:  # noqa: ANN401
 
 
 class _Mapped:
-    def __init__(self, length: int, item_at: Callable[[int], object]) -> None:
-        self._length, self._item_at = length, item_at
+    def __init__(self, rows: Sized, item_at: Callable[[Any, int], object]) -> None:
+        self._rows, self._item_at = rows, item_at
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._rows)
 
     def __getitem__(self, index: int) -> object:
-        return self._item_at(index)
+        return self._item_at(self._rows, index)
 
 
-def _unchanged(image: object) -> object:
-    return image
+def _arrow_row(rows: Any, index: int) -> object:  # noqa: ANN401
+    return rows.slice(index, 1).to_pylist()[0]
+
+
+def _relabelled(change: Callable[[Any], object], samples: Sequence[Any], index: int) -> object:
+    source, label = samples[index]
+    return source, change(label)
+
+
+def _unchanged(*inputs: object) -> object:
+    return inputs if len(inputs) > 1 else inputs[0]
 
 
 def _samples_of(dataset: Any, samples: Sequence[Any]) -> object:  # noqa: ANN401
     change = getattr(dataset, "target_transform", None)
-    if change is None:
-        return samples
-    return _Mapped(len(samples), lambda index: (samples[index][0], change(samples[index][1])))
+    return samples if change is None else _Mapped(samples, functools.partial(_relabelled, change))
 
 
-def _without_transform(dataset: Any) -> object:  # noqa: ANN401
+def _transform_name(dataset: object) -> str | None:
+    """`transforms` is for image and target together. A method, such as a data frame's, is none."""
+    for name in ("transform", "transforms"):
+        found = getattr(dataset, name, None)
+        is_own = getattr(found, "__self__", None) is dataset
+        if callable(found) and not is_own and type(found).__name__ != "StandardTransform":
+            return name
+    return None
+
+
+def _without_transform(dataset: Any, name: str) -> object:  # noqa: ANN401
     """A copy that shares the data. With a `loader` as torchvision's have, it gives paths."""
     bare = copy.copy(dataset)
-    bare.transform = _unchanged
+    setattr(bare, name, _unchanged)
     if callable(getattr(bare, "loader", None)):
         bare.loader = _unchanged
-    if hasattr(getattr(bare, "transforms", None), "transform"):  # of image and target together
-        bare.transforms = copy.copy(bare.transforms)
-        bare.transforms.transform = None
+    if type(getattr(bare, "transforms", None)).__name__ == "StandardTransform":
+        bare.transforms = type(bare.transforms)(None, bare.transforms.target_transform)
     return bare
 
 
@@ -114,12 +131,11 @@ def take_apart(dataset: Any, has_key: bool) -> tuple[Any, object]:  # noqa: ANN4
     if (package, kind) == ("torch", "ConcatDataset"):
         return _joined(dataset, has_key)
     if package == "pyarrow":
-        return _Mapped(len(dataset), lambda index: dataset.slice(index, 1).to_pylist()[0]), None
-    transform = getattr(dataset, "transform", None)
-    if getattr(transform, "__self__", None) is dataset:  # a method, such as a data frame's
-        transform = None
+        return _Mapped(dataset, _arrow_row), None
+    name = _transform_name(dataset)
+    transform = getattr(dataset, name) if name else None
     reader = getattr(dataset, "reader", None)  # of timm's ImageDataset
     holder: Any = reader if type(reader).__name__ == "ReaderImageFolder" else dataset
     if hasattr(holder, "samples") and not has_key and not isinstance(holder.samples, int):
         return _samples_of(dataset, holder.samples), transform
-    return (dataset, None) if transform is None else (_without_transform(dataset), transform)
+    return _without_transform(dataset, name) if name else dataset, transform

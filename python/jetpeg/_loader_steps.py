@@ -1,6 +1,5 @@
 """What a Loader does to its images: its own steps, or a transform."""
 
-import functools
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -72,16 +71,15 @@ class _OwnSteps:
     ) -> None:
         self._crop, self._flip = crop, flip
         self._steps: dict[str, Any] = {"orient": False} | steps
-        self._recipe_for = functools.cache(self._check_steps)
-        self._recipe_for(None)
+        self._recipes: dict[Hashable, Recipe] = {None: Recipe(**self._steps)}  # by size
 
-    def _check_steps(self, size: Any) -> Recipe:  # noqa: ANN401
-        if size is None:
-            return Recipe(**self._steps)
+    def _recipe_for(self, size: Any) -> Recipe:  # noqa: ANN401
+        if size in self._recipes:
+            return self._recipes[size]
         if not is_pair(self._steps.get("resize")):
             raise ValueError("a batch's own size needs size, a resize of two sides, or transforms")
         sized: dict[str, Any] = {"resize": height_and_width("size", size), "crop": None}
-        return Recipe(**self._steps | sized)
+        return self._recipes.setdefault(size, Recipe(**self._steps | sized))
 
     def make(
         self,
@@ -110,6 +108,10 @@ class _Translated:
     def __init__(self, transform: object, options: dict[str, Any]) -> None:
         by_size = transform if isinstance(transform, Mapping) else {None: transform}
         self._transforms = {size: Transforms(each, **options) for size, each in by_size.items()}
+        self._given = transform, options
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._given
 
     def make(
         self,

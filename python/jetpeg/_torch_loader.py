@@ -27,6 +27,8 @@ from ._torch_other_gpus import places
 
 _STATE_VERSION = 1
 
+_lending = threading.Lock()  # a loader's own would keep it from being pickled
+
 
 def _empty_pytorchs_cache() -> None:
     with _cuda.Relaxed():
@@ -65,7 +67,6 @@ class _Pass:
         self.rank = 0
         # For each portion known to be all bad: a later one that may not be, or None if all are.
         self.lenders: dict[int, int | None] = {}
-        self.lending = threading.Lock()
 
 
 class Loader:
@@ -211,7 +212,7 @@ class Loader:
         number: int | None = int(np.random.default_rng(seeds).integers(len(portions)))
         passed: dict[int, None] = {}
         result = None
-        with current.lending:
+        with _lending:
             while number is not None and number not in passed:
                 if number not in current.lenders:
                     result = self._load(portions[number], np.random.default_rng([*seeds, 1])).result

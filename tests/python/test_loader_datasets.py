@@ -3,6 +3,7 @@
 import collections
 import itertools
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -76,6 +77,28 @@ def test_a_dataset_that_applies_its_transform_itself_is_left_as_it_was():
     dataset = Own()
     dataset.loader = opened
     assert_equal(list(Loader(dataset, 4, key="pixels")), list(data.DataLoader(dataset, 4)))
+
+
+def test_a_dataset_may_transform_image_and_target_together():
+    class Joint(torchvision.datasets.VisionDataset):
+        def __len__(self):
+            return 4
+
+        def __getitem__(self, index):
+            size = (50 - index, 40 + index)
+            box = tv_tensors.BoundingBoxes([[9.0, 9, 30, 30]], format="XYXY", canvas_size=size)
+            return self.transforms(opened(FILES[index]), box)
+
+    for dataset in (Joint(transforms=FIXED), Joint(transform=FIXED, target_transform=torch.sum)):
+        batches = list(Loader(dataset, 4, device="cpu"))
+        torch.testing.assert_close(batches, list(data.DataLoader(dataset, 4)))
+
+
+def test_a_loader_can_be_pickled_for_a_new_process(folder):
+    dataset = torchvision.datasets.ImageFolder(folder, RANDOM, float)
+    for loader in (Loader(dataset, 4), Loader(folder, 4, size=8)):
+        next(iter(loader))
+        assert_equal(list(pickle.loads(pickle.dumps(loader))), list(loader))
 
 
 def test_timms_dataset(folder):
