@@ -68,9 +68,11 @@ test-packages: all
 
 # PoCL is not the only compiler of the kernels. DRIVER is rusticl or intel.
 DRIVER ?= rusticl
+KERNEL_SUITES := $(wildcard $(patsubst %,tests/test_%.c,decode_* encode_* convert load lossless \
+    orient resize threshold views warp yuv_geometry))
 test-opencl: all
 	scripts/with-opencl.sh $(DRIVER) $(BUILD)/jetpeg devices
-	set -e; for suite in $(patsubst tests/%.c,%,$(wildcard tests/test_*.c)); do \
+	set -e; for suite in $(basename $(notdir $(KERNEL_SUITES))); do \
 	    JETPEG_TEST_DEVICES=opencl:0 scripts/with-opencl.sh $(DRIVER) $(BUILD)/$$suite; done
 
 test-windows: all windows $(VENV)/installed

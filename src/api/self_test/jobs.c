@@ -57,6 +57,15 @@ static jp_status encode(struct side *side) {
     return JP_OK;
 }
 
+static jp_status turn_losslessly(struct side *side) {
+    jp_lossless_options options = {sizeof options, .route = route_of(side),
+                                   .turn = side->job->orientation, .trim = true};
+    jp_file file = {.data = side->result, .capacity = ROOM, .memory = JP_MEMORY_HOST};
+    TRY(jp_lossless(side->stream, &side->file, &file, &(jp_result){0}, 1, &options));
+    side->result_size = file.size;
+    return JP_OK;
+}
+
 static jp_status resize(struct side *side) {
     return jp_resize(side->stream, &side->from, &side->to, NULL, 1, NULL);
 }
@@ -133,6 +142,7 @@ static const struct job JOBS[] = {
     {"encoding with optimised tables", encode, .from = {.format = JP_FORMAT_BGR_PLANAR},
      .encoding = {.subsampling = JP_SUBSAMPLING_444, .optimize = true}},
     {"encoding a progressive file", encode, .encoding = {.progressive = true}},
+    {"a lossless turn", turn_losslessly, .orientation = JP_ORIENT_CLOCKWISE},
     {"resizing grey", resize, OF_KIND(.format = JP_FORMAT_GRAY)},
     {"resizing colour", resize, OF_KIND(.format = JP_FORMAT_RGB)},
     {"resizing with alpha", resize, OF_KIND(.format = JP_FORMAT_RGBA)},
@@ -142,7 +152,7 @@ static const struct job JOBS[] = {
     {"bilinear warping", warp, .filter = JP_FILTER_BILINEAR},
     {"bicubic warping", warp, .filter = JP_FILTER_BICUBIC},
     {"Lanczos warping", warp, .filter = JP_FILTER_LANCZOS},
-    {"warping NV12", warp, OF_KIND(.format = JP_FORMAT_NV12)},
+    {"warping NV12", warp, OF_KIND(.format = JP_FORMAT_NV12), .filter = JP_FILTER_BILINEAR},
     {"warping 16 bits", warp, OF_KIND(.sample = JP_SAMPLE_U16), .filter = JP_FILTER_NEAREST},
     {"turning", orient, .to = {TURNED}, .orientation = JP_ORIENT_COUNTER_CLOCKWISE},
     {"thresholding", threshold, .to = {.format = JP_FORMAT_RGB}},
@@ -207,7 +217,8 @@ static jp_status make_file(struct self_test *test, const struct job *job) {
 static jp_status run_jobs(struct self_test *test, const char **wrong_job) {
     paint_pattern(test->pattern);
     for (const struct job *job = JOBS; job < JOBS + COUNT_OF(JOBS) && !*wrong_job; job++) {
-        if (job->run == decode || job->run == load_view) TRY(make_file(test, job));
+        if (job->run == decode || job->run == load_view || job->run == turn_losslessly)
+            TRY(make_file(test, job));
         TRY(run_on_side(&test->cpu, job, test->pattern));
         jp_status status = run_on_side(&test->device, job, test->pattern);
         if (status < 0) return FAIL(status, "%s: %s", job->name, jp_last_error());
