@@ -6,8 +6,7 @@ add_executable(jetpeg_cli
   info.c inputs.c journal.c list_devices.c main.c options.c output_file.c output_names.c picture.c
   frame_reader.c namesakes.c pipeline.c steps.c support.c text.c transforms.c values.c workers.c
   lossless.c run.c thumbnails.c walk.c)
-# The library keeps its internal names to itself, and both must count cores and read markers alike.
-target_sources(jetpeg_cli PRIVATE ../src/jpeg/segments.c)
+# The library keeps its internal names to itself, and both must count cores alike.
 if(NOT WIN32)
   target_sources(jetpeg_cli PRIVATE ../src/base/cores.c signals.c)
 endif()

@@ -17,9 +17,6 @@ footprint footprint_with(footprint batch, const picture *item);
 /* Whether the batch can be worked on beside `other_bytes`. Always, without --memory. */
 bool footprint_fits(footprint batch, size_t other_bytes, const options *call);
 
-/* For a file that `info` describes; 0 if it is decoded in one pass. */
-size_t scratch_to_decode(const void *file, size_t size, const jp_info *info);
-
 /* At most, for any subsampling; 0 if the image is encoded in one pass. */
 size_t scratch_to_encode(const jp_image *image, const jp_encoding *encoding);
 

@@ -1,6 +1,5 @@
 #include "inputs.h"
 
-#include "output_file.h"
 #include "support.h"
 #include "walk.h"
 
@@ -184,6 +183,11 @@ static void add_named_pipe(input_list *list, const char *path) {
     }
     add_pipe(list, path, descriptor);
     close(descriptor);
+}
+
+static bool is_temporary_name(const char *name) {
+    return strncmp(name, TEMPORARY_START, strlen(TEMPORARY_START)) == 0 &&
+           strcmp(strrchr(name, '.'), TEMPORARY_END) == 0;
 }
 
 /* For a file whose name does not say so. One that cannot be read may be a picture, and must be

@@ -5,6 +5,11 @@
 #include "file_set.h"
 #include "options.h"
 
+/* How the name of an output starts and ends while it is written. A run that was killed can leave
+ * such a file, which is no input. */
+#define TEMPORARY_START ".jetpeg-"
+#define TEMPORARY_END ".tmp"
+
 #define NEEDS_RAW_SIZE "raw frames need --raw-size WxH"
 
 typedef struct input {

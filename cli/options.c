@@ -154,7 +154,7 @@ static bool apply_value(int code, const char *value, options *parsed) {
     case OPTION_COLOR: return parse_colors(value, &parsed->decode.color);
     case OPTION_KEEP: return parse_kinds(value, &parsed->keep);
     case OPTION_MODE: return parse_mode(value, &parsed->mode);
-    case OPTION_SIZE: return parse_thumbnail_sizes(value, parsed);
+    case OPTION_SIZE: return parse_thumbnail_sizes(value, &parsed->sizes);
     case OPTION_FORMATS: return parse_codecs(value, &parsed->decode.codecs);
     case OPTION_MATRIX: return parse_matrix(value, &parsed->input_yuv.matrix);
     case OPTION_RANGE: return parse_range(value, &parsed->input_yuv.range);
@@ -316,7 +316,7 @@ static int check_combinations(const options *parsed) {
         if (is_given(parsed, exclusive[i][0]) && is_given(parsed, exclusive[i][1]))
             return wrong_call("give --%s or --%s, not both", rule_for(exclusive[i][0])->name,
                               rule_for(exclusive[i][1])->name);
-    if (parsed->command == COMMAND_THUMBNAIL && !parsed->size_count)
+    if (parsed->command == COMMAND_THUMBNAIL && !parsed->sizes.count)
         return wrong_call("thumbnail needs --size, such as --size 320x240");
     if (is_given(parsed, OPTION_RAW_FORMAT) && !is_given(parsed, OPTION_RAW_SIZE))
         return wrong_call("--raw-format needs --raw-size; --format names the output's format");
@@ -330,7 +330,7 @@ static void fill_in_defaults(options *parsed) {
     if (!is_given(parsed, OPTION_OUTPUT_RANGE)) parsed->output_yuv.range = parsed->input_yuv.range;
     if (parsed->command == COMMAND_LOSSLESS)
         parsed->decode.ignore_orientation = !is_given(parsed, OPTION_UPRIGHT);
-    for (size_t i = 0; i < parsed->size_count; i++) parsed->sizes[i].mode = parsed->mode;
+    for (size_t i = 0; i < parsed->sizes.count; i++) parsed->sizes.items[i].mode = parsed->mode;
     bool reads_all = parsed->command & (ENCODING | COMMAND_INFO) && !parsed->frames;
     if (!parsed->decode.codecs)
         parsed->decode.codecs = reads_all ? JP_ALL_CODECS : JP_CODEC_BIT(JP_CODEC_JPEG);

@@ -3,6 +3,7 @@
 #define CLI_OPTIONS_H
 
 #include "formats.h"
+#include "values.h"
 
 #include <jetpeg.h>
 
@@ -18,11 +19,7 @@ typedef enum command_id {
     COMMAND_RUN = 1024
 } command_id;
 
-enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1, MOST_SIZES = 16 };
-
-typedef struct dimensions {
-    uint32_t width, height; /* 0 when not given */
-} dimensions;
+enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1 };
 
 typedef struct options {
     command_id command;
@@ -37,8 +34,7 @@ typedef struct options {
     const output_format *raw_format; /* of raw input; RGB for any other */
     jp_convert_options input_yuv, output_yuv;
     dimensions raw_size, resize, fit;
-    jp_thumbnail_size sizes[MOST_SIZES];
-    size_t size_count;
+    size_list sizes;
     jp_thumbnail_mode mode;
     uint32_t keep; /* jp_metadata kinds */
     bool enlarge;

@@ -82,11 +82,6 @@ static bool make_folders(char *path) {
     return true;
 }
 
-bool is_temporary_name(const char *name) {
-    return strncmp(name, ".jetpeg-", strlen(".jetpeg-")) == 0 &&
-           strcmp(strrchr(name, '.'), ".tmp") == 0;
-}
-
 /* Returns 0 or an errno value. mkstemp would not do: it ignores the umask. */
 static int create_temporary(output_file *file) {
     int folder_length = (int)(basename(file->target) - file->target);
@@ -94,8 +89,8 @@ static int create_temporary(output_file *file) {
     pthread_mutex_lock(&outputs.lock);
     do {
         free(file->temporary);
-        file->temporary = new_string("%.*s.jetpeg-%d-%lu.tmp", folder_length, file->target,
-                                     getpid(), outputs.names_used++);
+        file->temporary = new_string("%.*s" TEMPORARY_START "%d-%lu" TEMPORARY_END, folder_length,
+                                     file->target, getpid(), outputs.names_used++);
         file->stream = fopen(file->temporary, "wxe");
         if (!file->stream && errno == ENOENT && make_folders(file->temporary))
             file->stream = fopen(file->temporary, "wxe");

@@ -19,9 +19,6 @@ void output_files_reserve(const struct stat *file);
 /* Why `path` may not be written, or null. */
 const char *output_file_obstacle(const char *path);
 
-/* Whether a name is that of a temporary file, which a run that was killed can leave. */
-bool is_temporary_name(const char *name);
-
 /* Once it has, nothing more can reach it, and the job ends. */
 bool standard_output_has_failed(void);
 

@@ -51,7 +51,7 @@ static int choose_kind(const options *call, destination *to) {
         to->numbered = (call->raw_size.width || call->frames) && !to->format->holds_frames;
         return check_folder(call);
     }
-    if (call->size_count > 1)
+    if (call->sizes.count > 1)
         return wrong_call("several sizes need a folder as OUTPUT: end it with /");
     to->kind = TO_FILE;
     return choose_file_format(call, to);
@@ -94,7 +94,7 @@ void destination_assign(const destination *to, input_list *inputs, const options
         if (file->error) continue;
         if (call->skip_existing && to->kind != TO_STANDARD_OUTPUT &&
             is_regular_file(file->output)) {
-            if (to->numbered || call->size_count > 1) continue; /* each file decides for itself */
+            if (to->numbered || call->sizes.count > 1) continue; /* each file decides for itself */
             file->skip = SKIP_QUIETLY, file->error = new_string("its output exists");
             inputs->bytes -= file->size;
             continue;

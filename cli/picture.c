@@ -1,6 +1,5 @@
 #include "picture.h"
 
-#include "footprint.h"
 #include "support.h"
 
 #include <inttypes.h>
@@ -98,7 +97,7 @@ void picture_describe(picture *item, const options *call, unsigned holds) {
     item->codec = info.codec;
     choose_samples(&item->image, &info, call->decode.background, holds);
     if (picture_check(item, jp_decode_shape(&source, &call->decode, &item->image))) measure(item);
-    item->scratch_bytes = scratch_to_decode(source.data, source.size, &info);
+    item->scratch_bytes = info.host_scratch;
 }
 
 void picture_read(picture *item, const options *call, unsigned holds) {

@@ -10,8 +10,8 @@
 /* A byte a pixel is more than most files take. */
 void thumbnails_measure(picture *item, const options *call) {
     item->pixel_bytes = item->scratch_bytes = 0;
-    for (size_t i = 0; i < call->size_count; i++) {
-        const jp_thumbnail_size *size = &call->sizes[i];
+    for (size_t i = 0; i < call->sizes.count; i++) {
+        const jp_thumbnail_size *size = &call->sizes.items[i];
         double side = MAX(size->width, size->height), share = size->percent / 100;
         item->pixel_bytes += (size_t)MIN(side * side + share * share * item->pixels, item->pixels);
     }
@@ -30,7 +30,7 @@ static void take_result(picture *item, const jp_file *files, size_t count,
 
 void thumbnails_run(jp_stream *stream, picture *const *items, size_t count, const options *call,
                     jp_codec codec) {
-    size_t sizes = call->size_count, taken = 0;
+    size_t sizes = call->sizes.count, taken = 0;
     jp_source *sources = must_have(calloc(count, sizeof *sources));
     jp_file *files = must_have(calloc(count * sizes, sizeof *files));
     jp_result *results = must_have(calloc(count, sizeof *results));
@@ -49,7 +49,7 @@ void thumbnails_run(jp_stream *stream, picture *const *items, size_t count, cons
                                    .enlarge = call->enlarge,
                                    .ignore_orientation = call->decode.ignore_orientation,
                                    .strict = call->decode.strict};
-    jp_thumbnail(stream, sources, results, taken, call->sizes, sizes, files, &chosen);
+    jp_thumbnail(stream, sources, results, taken, call->sizes.items, sizes, files, &chosen);
     for (size_t i = 0, next = 0; i < count; i++) {
         if (items[i]->status < 0) continue;
         take_result(items[i], &files[next * sizes], sizes, &results[next]);
@@ -61,8 +61,8 @@ void thumbnails_run(jp_stream *stream, picture *const *items, size_t count, cons
 }
 
 char *thumbnail_suffix(const options *call, size_t size) {
-    const jp_thumbnail_size *own = &call->sizes[size];
-    if (call->size_count < 2 || is_standard_stream(call->output)) return new_string("%s", "");
+    const jp_thumbnail_size *own = &call->sizes.items[size];
+    if (call->sizes.count < 2 || is_standard_stream(call->output)) return new_string("%s", "");
     if (own->percent > 0) return new_string("-%gpct", own->percent);
     return new_string("-%.0ux%.0u", own->width, own->height); /* which prints nothing for zero */
 }

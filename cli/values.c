@@ -191,18 +191,18 @@ static bool take_thumbnail_size(const char **text, jp_thumbnail_size *size) {
     return width || height;
 }
 
-static bool has_size(const options *call, jp_thumbnail_size size) {
-    for (const jp_thumbnail_size *own = call->sizes; own < call->sizes + call->size_count; own++)
+static bool has_size(const size_list *sizes, jp_thumbnail_size size) {
+    for (const jp_thumbnail_size *own = sizes->items; own < sizes->items + sizes->count; own++)
         if (own->width == size.width && own->height == size.height && own->percent == size.percent)
             return true;
     return false;
 }
 
-bool parse_thumbnail_sizes(const char *text, options *call) {
+bool parse_thumbnail_sizes(const char *text, size_list *sizes) {
     do {
         jp_thumbnail_size size;
-        if (call->size_count == MOST_SIZES || !take_thumbnail_size(&text, &size)) return false;
-        if (!has_size(call, size)) call->sizes[call->size_count++] = size;
+        if (sizes->count == MOST_SIZES || !take_thumbnail_size(&text, &size)) return false;
+        if (!has_size(sizes, size)) sizes->items[sizes->count++] = size;
     } while (take_word(&text, ","));
     return *text == '\0';
 }

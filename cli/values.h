@@ -2,7 +2,18 @@
 #ifndef CLI_VALUES_H
 #define CLI_VALUES_H
 
-#include "options.h"
+#include <jetpeg.h>
+
+typedef struct dimensions {
+    uint32_t width, height; /* 0 when not given */
+} dimensions;
+
+enum { MOST_SIZES = 16 };
+
+typedef struct size_list {
+    jp_thumbnail_size items[MOST_SIZES];
+    size_t count;
+} size_list;
 
 bool parse_count(const char *text, uint64_t most, uint64_t *count);
 bool parse_small_count(const char *text, uint32_t most, uint32_t *count);
@@ -21,8 +32,8 @@ bool parse_codecs(const char *text, uint32_t *codecs);
 bool parse_colors(const char *text, jp_colors *colors);
 bool parse_mode(const char *text, jp_thumbnail_mode *mode);
 bool parse_kinds(const char *text, uint32_t *kinds);
-/* Adds a list of them to the call's. */
-bool parse_thumbnail_sizes(const char *text, options *call);
+/* Adds those that the list lacks. */
+bool parse_thumbnail_sizes(const char *text, size_list *sizes);
 bool parse_matrix(const char *text, jp_yuv_matrix *matrix);
 bool parse_range(const char *text, jp_yuv_range *range);
 bool parse_threshold(const char *text, jp_threshold_options *levels);

@@ -1,12 +1,12 @@
-# The interfaces of nvJPEG and NPP, on the public header alone. Their symbols must have no versions:
+# The interfaces of nvJPEG and NPP, on the public header. Their symbols must have no versions:
 # a preloaded library with a version of its own is passed over.
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-include_directories(. include ${PROJECT_SOURCE_DIR}/include)
+include_directories(. include ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 add_link_options(LINKER:-Bsymbolic-functions)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
-add_library(compat_common OBJECT common/runtime.c)
+add_library(compat_common OBJECT common/runtime.c ${cuda_binding})
 foreach(part nvjpeg npp)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.c)
   add_library(compat_${part} OBJECT ${sources})
@@ -22,6 +22,8 @@ foreach(part nvjpeg npp)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/jetpeg_${part}.pc
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()
+
+target_sources(compat_nvjpeg PRIVATE ../src/jpeg/segments.c)
 
 # In a folder of their own, where they hide NVIDIA's headers only from programs that ask for it.
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jetpeg-compat)

@@ -391,7 +391,8 @@ typedef struct jp_info {
     uint32_t metadata;                    /* the jp_metadata kinds present */
     jp_codec codec;
     bool has_alpha;
-    uint64_t reserved[7];
+    uint64_t host_scratch; /* bytes that the cpu route holds beside the output while it decodes */
+    uint64_t reserved[6];
 } jp_info;
 
 /* Reads a JPEG file's headers up to the first scan. Needs no context and touches no driver. */

@@ -19,14 +19,16 @@ add_custom_target(jetpeg_python_libjpeg DEPENDS ${own_libjpeg})
 
 Python_add_library(jetpeg_python MODULE native/array.c native/codec.c native/cuda.c
   native/dlpack.c native/log.c native/mailbox.c native/module.c native/operations.c
-  native/request.c native/sources.c native/splitter.c native/strangers.c native/thumbnail.c)
+  native/request.c native/sources.c native/splitter.c native/strangers.c native/thumbnail.c
+  ${cuda_binding})
 if(Python_SOABI MATCHES "^cpython-[0-9]+t") # free-threaded, which has no stable ABI
   set(suffix .${Python_SOABI}.so)
 else()
   set(suffix .abi3.so)
   target_compile_definitions(jetpeg_python PRIVATE Py_LIMITED_API=0x030b0000)
 endif()
-target_include_directories(jetpeg_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(jetpeg_python PRIVATE ${PROJECT_SOURCE_DIR}/include
+                                                ${PROJECT_SOURCE_DIR}/src)
 # The archive's file, because its target would bring the original libjpeg along.
 target_link_libraries(jetpeg_python PRIVATE $<TARGET_FILE:jetpeg_static> ${own_libjpeg}
   ${codec_libraries} Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -47,6 +47,10 @@ set_source_files_properties(device/kernels.c PROPERTIES
 set_source_files_properties(cpu/passes.c operations/axis.c operations/pass_plan.c
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
+# The library keeps its internal names to itself, so clients that call the driver compile these.
+set(cuda_binding ${CMAKE_CURRENT_SOURCE_DIR}/device/cuda_driver.c
+                 ${CMAKE_CURRENT_SOURCE_DIR}/base/system.c PARENT_SCOPE)
+
 add_library(jetpeg SHARED $<TARGET_OBJECTS:jetpeg_objects>)
 set_target_properties(jetpeg PROPERTIES VERSION ${PROJECT_VERSION}
                                         SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -21,13 +21,23 @@ endfunction()
 foreach(name allocators arguments budget contexts convert cuda_streams decode_damage decode_depths
              decode_entropy decode_mutants decode_oddities decode_outputs decode_pixels
              decode_progressive decode_routes decode_scaled encode_bytes encode_files
-             encode_metadata files hooks images limits load orient paths probe requests resources
-             streams stress threads threshold views warp codecs splitter yuv_geometry thumbnail)
+             encode_metadata files hooks images limits load orient paths probe requests resize
+             resources streams stress threads threshold views warp codecs splitter yuv_geometry
+             thumbnail)
   add_suite(${name} jetpeg)
 endforeach()
 
+# Again in portable C, which a processor with AVX2 would never run.
+foreach(name contexts convert resize threshold views warp)
+  add_test(NAME portable_${name} COMMAND test_${name})
+  set_tests_properties(portable_${name} PROPERTIES ENVIRONMENT JETPEG_AVX2=off)
+endforeach()
+foreach(name contexts convert threshold warp) # these have references of their own
+  set_property(TEST portable_${name} APPEND PROPERTY ENVIRONMENT JETPEG_TEST_DEVICES=cpu)
+endforeach()
+
 # These reach into the context, so they must run with the library that they were built against.
-foreach(name decode_cuts decode_tuning resize)
+foreach(name decode_cuts decode_tuning)
   add_suite(${name} jetpeg_static)
   target_sources(test_${name} PRIVATE support/internals.c)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -24,6 +24,16 @@ static void devices_are_listed_best_first_and_end_with_the_cpu(device *dev) {
     free(devices);
 }
 
+static void the_cpus_name_says_whether_avx2_is_used(device *dev) {
+    bool has_avx2 = false;
+#ifdef __x86_64__
+    has_avx2 = __builtin_cpu_supports("avx2");
+#endif
+    const char *setting = getenv("JETPEG_AVX2");
+    bool is_off = setting && strcmp(setting, "off") == 0;
+    assert_int_equal(strstr(dev->info.name, "AVX2") != NULL, has_avx2 && !is_off);
+}
+
 static void listing_writes_no_more_than_its_capacity(device *dev) {
     (void)dev;
     jp_device_info devices[2] = {[1].id = "untouched"};
@@ -129,6 +139,7 @@ static void the_librarys_version_is_the_headers(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(devices_are_listed_best_first_and_end_with_the_cpu, ON_CPU),
+        TEST(the_cpus_name_says_whether_avx2_is_used, ON_CPU),
         TEST(listing_writes_no_more_than_its_capacity, ON_CPU),
         TEST(a_context_describes_the_device_it_was_asked_for, ON_EVERY_DEVICE),
         TEST(the_default_device_is_the_best_gpu_or_else_the_cpu, ON_CPU),

@@ -32,6 +32,14 @@ static void the_frame_is_reported_as_it_was_written(device *dev) {
     }
 }
 
+static void only_a_file_of_several_scans_needs_its_coefficients_kept(device *dev) {
+    (void)dev;
+    recipe plan = {.width = 33, .height = 16, .sampling = {{2, 1, 1}, {2, 1, 1}}};
+    assert_int_equal(probe_and_free(make_jpeg(plan)).host_scratch, 0);
+    plan.progressive = true;
+    assert_int_equal(probe_and_free(make_jpeg(plan)).host_scratch, 3 * 6 * sizeof(int16_t[64]));
+}
+
 static void the_frame_marker_gives_the_process_and_the_coding(device *dev) {
     (void)dev;
     static const struct {
@@ -130,6 +138,7 @@ static void the_shape_follows_orientation_and_crop(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(the_frame_is_reported_as_it_was_written, ON_CPU),
+        TEST(only_a_file_of_several_scans_needs_its_coefficients_kept, ON_CPU),
         TEST(the_frame_marker_gives_the_process_and_the_coding, ON_CPU),
         TEST(each_kind_of_metadata_is_noticed, ON_CPU),
         TEST(an_orientation_outside_one_to_eight_counts_as_one, ON_CPU),

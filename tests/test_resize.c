@@ -1,11 +1,10 @@
-/* jp_resize: bad input, resources, and that every code path gives the portable C code's pixels.
+/* jp_resize: bad input, resources, and that every device gives the pixels of one host thread.
  * tests/cli/test_resize_call.py compares with Pillow. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "support/guarded.h"
-#include "support/internals.h"
 #include "support/pixels.h"
 #include "support/random.h"
 #include "support/suite.h"
@@ -54,9 +53,8 @@ static void release(struct batch *batch) {
     }
 }
 
-static void assert_resizes_like_portable_c(const device *dev, struct batch *batch) {
+static void assert_resizes_like_one_thread(const device *dev, struct batch *batch) {
     device plain = device_open(&(jp_device_info){.id = "cpu"}, (jp_context_options){.threads = 1});
-    tuning_of(plain.context)->portable = true;
     uint64_t launches = jp_context_stats(dev->context).launches;
     assert_ok(run(dev, batch));
     assert_int_equal(jp_context_stats(dev->context).launches > launches,
@@ -77,14 +75,14 @@ static void tiny_images_of_every_kernel_are_exact(device *dev) {
     struct batch batch = {0};
     add_random(dev, &batch, 7, 12);
     add(dev, &batch, (jp_image){.width = 5, .height = 30}, 6, 7);
-    assert_resizes_like_portable_c(dev, &batch);
+    assert_resizes_like_one_thread(dev, &batch);
 }
 
-static void mixed_batches_equal_portable_c(device *dev) {
+static void mixed_batches_equal_one_thread(device *dev) {
     for (unsigned i = 0; i < 2 * JP_FILTER_AREA; i++) {
         struct batch batch = {.options = {.filter = 1 + i / 2, .no_antialias = i % 2}};
         add_random(dev, &batch, 14, 150);
-        assert_resizes_like_portable_c(dev, &batch);
+        assert_resizes_like_one_thread(dev, &batch);
     }
 }
 
@@ -93,7 +91,7 @@ static void a_batch_is_split_to_keep_the_memory_cap(device *shared) {
     device dev = device_open(&shared->info, (jp_context_options){.memory_cap = CAP});
     struct batch batch = {0};
     add_random(&dev, &batch, MAX_BATCH, 90);
-    assert_resizes_like_portable_c(&dev, &batch);
+    assert_resizes_like_one_thread(&dev, &batch);
     assert_in_range(jp_context_stats(dev.context).peak_workspace_bytes, 1, CAP);
 
     batch = (struct batch){0};
@@ -216,13 +214,13 @@ static void the_most_extreme_factors_stay_in_bounds(device *dev) {
         batch.options.no_antialias = i % 2;
         assert_ok(jp_resize(dev->stream, batch.from, batch.to, geometry, 2, &batch.options));
     }
-    assert_resizes_like_portable_c(dev, &batch);
+    assert_resizes_like_one_thread(dev, &batch);
 }
 
 int main(void) {
     static const test tests[] = {
         TEST(tiny_images_of_every_kernel_are_exact, ON_KERNEL_DEVICES),
-        TEST(mixed_batches_equal_portable_c, ON_EVERY_DEVICE),
+        TEST(mixed_batches_equal_one_thread, ON_EVERY_DEVICE),
         TEST(a_batch_is_split_to_keep_the_memory_cap, ON_KERNEL_DEVICES),
         TEST(a_batch_may_outgrow_the_cache_of_weights, ON_EVERY_DEVICE),
         TEST(a_warm_call_allocates_no_device_memory, ON_KERNEL_DEVICES),

@@ -1,56 +1,22 @@
 #include "common/runtime.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNTIMED_EVENT = 2, LAST_DEFAULT_STREAM = 2, HOST_ALIGNMENT = 512 };
+#include "device/cuda_driver.h"
 
-/* The driver's calls, with their exported suffixes, so that the build needs no toolkit. */
-#define EACH_CALL(X)                                                                               \
-    X(cuCtxGetCurrent, "", void **)                                                                \
-    X(cuCtxGetId, "", void *, unsigned long long *)                                                \
-    X(cuDevicePrimaryCtxGetState, "", int, unsigned *, int *)                                      \
-    X(cuDevicePrimaryCtxRetain, "", void **, int)                                                  \
-    X(cuDevicePrimaryCtxRelease, "_v2", int)                                                       \
-    X(cuCtxGetDevice, "", int *)                                                                   \
-    X(cuCtxPushCurrent, "_v2", void *)                                                             \
-    X(cuCtxPopCurrent, "_v2", void **)                                                             \
-    X(cuDeviceGetAttribute, "", int *, int, int)                                                   \
-    X(cuMemAlloc, "_v2", void **, size_t)                                                          \
-    X(cuMemFree, "_v2", void *)                                                                    \
-    X(cuMemcpyAsync, "", void *, const void *, size_t, void *)                                     \
-    X(cuStreamGetFlags, "", void *, unsigned *)                                                    \
-    X(cuStreamSynchronize, "", void *)                                                             \
-    X(cuStreamWaitEvent, "", void *, void *, unsigned)                                             \
-    X(cuEventCreate, "", void **, unsigned)                                                        \
-    X(cuEventRecord, "", void *, void *)                                                           \
-    X(cuEventDestroy, "_v2", void *)
-
-#define CALL_POINTER(name, suffix, ...) int (*(name))(__VA_ARGS__);
-#define FIND_CALL(name, suffix, ...) *(void **)&driver.name = dlsym(library, #name suffix);
-
-static struct { EACH_CALL(CALL_POINTER) } driver;
-
-static void load_driver(void) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!library) return;
-    EACH_CALL(FIND_CALL)
-}
+enum { HOST_ALIGNMENT = 512 };
 
 /* A thread that has not chosen a device has no context yet, and the runtime would give it 0. */
 struct place current_place(void) {
-    static pthread_once_t loading = PTHREAD_ONCE_INIT;
-    pthread_once(&loading, load_driver);
+    open_cuda_driver();
     struct place place = {.device = "cuda:0"};
     const char *chosen = getenv("JETPEG_DEVICE");
     if (chosen && *chosen) {
         strncpy(place.device, chosen, sizeof place.device - 1);
-    } else if (driver.cuCtxGetId && !driver.cuCtxGetCurrent(&place.cuda_context) &&
-               place.cuda_context) {
-        driver.cuCtxGetId(place.cuda_context, &place.cuda_context_id);
+    } else if (cuda.has_calls && !cuda.cuCtxGetCurrent(&place.cuda_context) && place.cuda_context) {
+        cuda.cuCtxGetId(place.cuda_context, &place.cuda_context_id);
     }
     return place;
 }
@@ -60,11 +26,11 @@ static bool is_primary(void *context, int device) {
     unsigned flags;
     int is_active;
     void *primary;
-    if (driver.cuDevicePrimaryCtxGetState(device, &flags, &is_active) || !is_active ||
-        driver.cuDevicePrimaryCtxRetain(&primary, device)) {
+    if (cuda.cuDevicePrimaryCtxGetState(device, &flags, &is_active) || !is_active ||
+        cuda.cuDevicePrimaryCtxRetain(&primary, device)) {
         return false;
     }
-    driver.cuDevicePrimaryCtxRelease(device);
+    cuda.cuDevicePrimaryCtxRelease(device);
     return primary == context;
 }
 
@@ -76,7 +42,7 @@ jp_status create_context_at(const struct place *place, jp_context_options option
     options.struct_size = sizeof options;
     if (!place->cuda_context) {
         options.device = place->device;
-    } else if (!driver.cuCtxGetDevice(&device) && is_primary(place->cuda_context, device)) {
+    } else if (!cuda.cuCtxGetDevice(&device) && is_primary(place->cuda_context, device)) {
         snprintf(name, sizeof name, "cuda:%d", device);
         options.device = name;
     } else {
@@ -95,12 +61,12 @@ jp_memory caller_memory(const jp_context *context) {
 }
 
 static void enter(jp_context *context) {
-    driver.cuCtxPushCurrent(jp_context_native(context));
+    cuda.cuCtxPushCurrent(jp_context_native(context));
 }
 
 static jp_status leave(bool failed) {
     void *popped;
-    driver.cuCtxPopCurrent(&popped);
+    cuda.cuCtxPopCurrent(&popped);
     return failed ? JP_ERROR_DEVICE : JP_OK;
 }
 
@@ -108,13 +74,13 @@ void *caller_alloc(jp_context *context, size_t size) {
     void *memory;
     if (!is_cuda(context)) return posix_memalign(&memory, HOST_ALIGNMENT, size) ? NULL : memory;
     enter(context);
-    return leave(driver.cuMemAlloc(&memory, size)) ? NULL : memory;
+    return leave(cuda.cuMemAlloc(&memory, size)) ? NULL : memory;
 }
 
 void caller_free(jp_context *context, void *memory) {
     if (is_cuda(context)) {
         enter(context);
-        leave(driver.cuMemFree(memory));
+        leave(cuda.cuMemFree(memory));
     } else {
         free(memory);
     }
@@ -126,20 +92,19 @@ jp_status copy_bytes(jp_context *context, void *to, const void *from, size_t siz
         return JP_OK;
     }
     enter(context);
-    return leave(driver.cuMemcpyAsync(to, from, size, stream) ||
-                 driver.cuStreamSynchronize(stream));
+    return leave(cuda.cuMemcpyAsync(to, from, size, stream) || cuda.cuStreamSynchronize(stream));
 }
 
 jp_status cuda_device_attribute(jp_context *context, int attribute, int *value) {
     int device;
     enter(context);
-    return leave(driver.cuCtxGetDevice(&device) ||
-                 driver.cuDeviceGetAttribute(value, attribute, device));
+    return leave(cuda.cuCtxGetDevice(&device) ||
+                 cuda.cuDeviceGetAttribute(value, attribute, device));
 }
 
 jp_status cuda_stream_facts(jp_context *context, void *stream, int *device, unsigned *flags) {
     enter(context);
-    return leave(driver.cuCtxGetDevice(device) || driver.cuStreamGetFlags(stream, flags));
+    return leave(cuda.cuCtxGetDevice(device) || cuda.cuStreamGetFlags(stream, flags));
 }
 
 jp_status bridge_open(struct bridge *bridge, jp_context *context) {
@@ -147,7 +112,7 @@ jp_status bridge_open(struct bridge *bridge, jp_context *context) {
     TRY(jp_stream_create(context, &bridge->stream));
     if (!is_cuda(context)) return JP_OK;
     enter(context);
-    jp_status status = leave(driver.cuEventCreate(&bridge->event, UNTIMED_EVENT));
+    jp_status status = leave(cuda.cuEventCreate(&bridge->event, CUDA_UNTIMED_EVENT));
     if (status < 0) bridge_close(bridge);
     return status;
 }
@@ -156,7 +121,7 @@ void bridge_close(struct bridge *bridge) {
     jp_stream_destroy(bridge->stream);
     if (bridge->event) {
         enter(bridge->context);
-        leave(driver.cuEventDestroy(bridge->event));
+        leave(cuda.cuEventDestroy(bridge->event));
     }
     *bridge = (struct bridge){0};
 }
@@ -164,15 +129,15 @@ void bridge_close(struct bridge *bridge) {
 static jp_status order(struct bridge *bridge, void *first, void *second) {
     if (!bridge->event) return JP_OK;
     enter(bridge->context);
-    return leave(driver.cuEventRecord(bridge->event, first) ||
-                 driver.cuStreamWaitEvent(second, bridge->event, 0));
+    return leave(cuda.cuEventRecord(bridge->event, first) ||
+                 cuda.cuStreamWaitEvent(second, bridge->event, 0));
 }
 
 /* The driver refuses another context's stream, but a default one would turn into our context's. */
 static bool is_default_of_another(const struct bridge *bridge, void *stream) {
     void *current;
-    return bridge->event && (uintptr_t)stream <= LAST_DEFAULT_STREAM &&
-           !driver.cuCtxGetCurrent(&current) && current &&
+    return bridge->event && (uintptr_t)stream <= CUDA_PER_THREAD_STREAM &&
+           !cuda.cuCtxGetCurrent(&current) && current &&
            current != jp_context_native(bridge->context);
 }
 

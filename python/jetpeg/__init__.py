@@ -3,7 +3,7 @@
 Each function takes one item or a list. Importing the package touches no driver.
 """
 
-from . import _native
+from . import _native, _notebook  # noqa: F401 (it adds a method to Array)
 from ._array import Array
 from ._call import asarray
 from ._decode import decode, decode_async

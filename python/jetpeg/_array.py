@@ -9,13 +9,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _cuda, _dlpack, _native
 from ._devices import context_for
-from ._fields import CHW, NO_BATCH, Fields, Memory
+from ._fields import NO_BATCH, Fields, Memory
 from ._names import (
     FORMAT_NAMES,
     SAMPLES,
 )
-
-_PICTURES_SHOWN = 8
 
 
 class Array(_native.Array):
@@ -162,20 +160,3 @@ class Array(_native.Array):
             lent._lend(None if stream == _dlpack.NO_ORDERING else _cuda.stream_handle(stream or 0))
         versioned = max_version is not None and max_version[0] >= 1
         return _dlpack.lend(lent._shared_memory(), device, versioned, copied=lent is not self)
-
-    def _repr_jpeg_(self) -> bytes | None:
-        """Shows in a notebook: a batch's first images in a row, deep samples stretched to fit."""
-        from ._encode import encode
-
-        images = [self] if self._fields.batch == NO_BATCH else list(self)[:_PICTURES_SHOWN]
-        if not images:
-            return None
-        pixels = [np.moveaxis(i.numpy(), 0, -1) if self._axes == CHW else i.numpy() for i in images]
-        row = np.concatenate(pixels, axis=1)
-        if row.dtype != np.uint8:
-            row = np.nan_to_num(row.astype("float32"), posinf=0, neginf=0)
-            row = ((row - row.min()) * (255 / (np.ptp(row) or 1))).round().astype("uint8")
-        file: bytes = encode(
-            row[..., 2::-1] if "bgr" in self.format else row, quality=95, subsampling="444"
-        )
-        return file

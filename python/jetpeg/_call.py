@@ -96,7 +96,7 @@ class Call:
         for other in self._others:
             _cuda.order_after(self.context.native, other, self.stream.native)
         if self._waits:
-            _cuda.wait_for_stream(self.context.native, self.stream.native)
+            _native.wait_for_stream(self.context.native, self.stream.native)
 
     def __enter__(self) -> Self:
         self.open()

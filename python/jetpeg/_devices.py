@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from . import _cuda, _native
+from . import _native
 from ._log import deliver_log
 from ._names import DEVICE_MEMORY, HOST_MEMORY, whole
 
@@ -102,7 +102,7 @@ class Context:
             while True:
                 held.append(self.set_aside.pop())
         if held:
-            _cuda.wait_for_all_streams(self.native)
+            _native.wait_for_all_streams(self.native)
 
     def release_memory(self) -> None:
         self.take_back_lent_memory()

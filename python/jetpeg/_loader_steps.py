@@ -10,10 +10,11 @@ from ._collation import Images, Views
 from ._decode import sizes_of
 from ._errors import Problem, warn_caller
 from ._items import Source
-from ._load import Loading, Recipe
+from ._load import Loading
 from ._maps import with_boxes_moved
 from ._names import Sides, height_and_width, is_pair
 from ._random_crop import random_regions
+from ._recipe import Recipe
 from ._torch_calls import for_tensors
 from ._transform import SHAPING, Transforming, Transforms
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from ._errors import ImageError, report
 from ._items import Source
-from ._load import Recipe
 from ._names import FORMATS, SAMPLE_BYTES, SAMPLES, Errors
 from ._processor_families import Family, Picture, Settings, View, family_of
+from ._recipe import Recipe
 from ._steps import STEP
 from ._translation import filter_of
 from ._views import VIEW, Viewing, address_of

@@ -14,15 +14,15 @@ from typing import Any, Literal, NamedTuple, Unpack
 import numpy as np
 import torch
 
-from . import _cuda
+from . import _cuda, _native
 from ._batching import Batching, Portion
 from ._collation import Key, collate, map_tensors, source_of, with_images
 from ._datasets import is_iterable, items_at, open_folder, take_apart
 from ._devices import context_for, release_with_memory
 from ._errors import ImageError, ImageWarning, Problem, raise_device_failure, report, warn_caller
-from ._load import Steps
 from ._loader_steps import RATIO, SCALE, Made, Maker, choose_maker
 from ._names import Sides, choose, whole
+from ._recipe import Steps
 from ._torch_other_gpus import places
 
 _STATE_VERSION = 1
@@ -42,7 +42,7 @@ def _stream_of_loaders(device: torch.device) -> torch.cuda.Stream:
     PyTorch's own streams come from a small pool, so one of those could also be capturing a graph.
     """
     release_with_memory(str(device), _empty_pytorchs_cache)
-    return torch.cuda.ExternalStream(_cuda.create_stream(context_for(device).native), device)
+    return torch.cuda.ExternalStream(_native.create_stream(context_for(device).native), device)
 
 
 @contextmanager

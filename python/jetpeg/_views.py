@@ -10,8 +10,8 @@ from ._array import Array
 from ._errors import ARGUMENT, Problem
 from ._fields import HW, Fields
 from ._items import Source
-from ._load import Recipe
 from ._names import FORMATS, PILLOWS
+from ._recipe import Recipe
 from ._torch_calls import DTYPES, allocate
 from ._work import Work
 

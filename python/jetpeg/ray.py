@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from . import DeviceError, ImageError, configure, decode, encode, load, resize, thumbnail
 from ._devices import context_for
 from ._errors import warn_caller
-from ._load import Steps
 from ._names import Filter, Sides
+from ._recipe import Steps
 from ._thumbnail import Size
 
 __all__ = ["Load", "Process", "Thumbnails", "WebThumbnails"]

@@ -1,5 +1,5 @@
 /* DLPack's capsules, of version 1 and of the unversioned kind before it. The package speaks the
- * protocol around them. */
+ * protocol around them. Debian's and conda-forge's dlpack.h are older than version 1. */
 #include "native.h"
 
 enum { MAX_AXES = 4, MAJOR_VERSION = 1 };

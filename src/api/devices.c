@@ -6,6 +6,7 @@
 
 #include "api/self_test/record.h"
 #include "base/sizes.h"
+#include "cpu/avx2.h"
 #include "cpu/turbo.h"
 
 static const struct backend *const BACKENDS[] = {&CUDA_BACKEND, &OPENCL_BACKEND};
@@ -33,7 +34,8 @@ jp_device_info cpu_info(void) {
                            .platform = "libjpeg-turbo",
                            .memory = host_memory_size(),
                            .backend = JP_BACKEND_CPU};
-    snprintf(info.name, sizeof info.name, "CPU, %u threads", core_count());
+    snprintf(info.name, sizeof info.name, "CPU, %u threads%s", core_count(),
+             uses_avx2() ? ", AVX2" : "");
     snprintf(info.driver, sizeof info.driver, "%s", turbo_version());
     return info;
 }

@@ -5,19 +5,6 @@
 #include "base/threads.h"
 #include "jetpeg.h"
 
-/* For a loop that the compiler vectorises: the loader picks the build that the processor runs.
- * GCC needs to be told to inline the loop's parts, and Clang refuses to be. The loader
- * picks before ThreadSanitizer has started, which would crash it. Windows has no such loader. */
-#if defined(_WIN32)
-#define ALSO_IN_AVX2
-#elif defined(__x86_64__) && defined(__clang__)
-#define ALSO_IN_AVX2 __attribute__((target_clones("avx2", "default")))
-#elif defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define ALSO_IN_AVX2 __attribute__((flatten, target_clones("avx2", "default")))
-#else
-#define ALSO_IN_AVX2 __attribute__((flatten))
-#endif
-
 /* One of the equal parts of an image. */
 struct band {
     size_t image;

@@ -1,6 +1,6 @@
 #include "cpu/color.h"
 
-#include "cpu/bands.h"
+#include "cpu/avx2.h"
 #include "kernels/color.h"
 
 static void gather_row(const struct rows *rows, size_t y, size_t width, uint8_t *restrict to) {
@@ -20,8 +20,7 @@ static void gather_row(const struct rows *rows, size_t y, size_t width, uint8_t 
 }
 
 /* In runs, so that the matrix works on vectors between the two lookups. */
-ALSO_IN_AVX2 static void run_matrix(const struct color_tables *tables, uint8_t *pixels,
-                                    size_t count) {
+static void mix_pixels(const struct color_tables *tables, uint8_t *pixels, size_t count) {
     enum { RUN = 128 };
     i32 light[3][RUN] = {0}, mixed[3][RUN];
     for (size_t size; (size = min_size(count, RUN));
@@ -42,6 +41,10 @@ ALSO_IN_AVX2 static void run_matrix(const struct color_tables *tables, uint8_t *
         }
     }
 }
+
+ALSO_IN_AVX2(run_matrix, mix_pixels,
+             (const struct color_tables *tables, uint8_t *pixels, size_t count),
+             (tables, pixels, count))
 
 struct rows rows_in_srgb(const struct color_transform *transform, const struct rows *rows,
                          uint32_t width, uint8_t *memory) {

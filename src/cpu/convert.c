@@ -1,5 +1,6 @@
 #include "cpu/convert.h"
 
+#include "cpu/avx2.h"
 #include "cpu/bands.h"
 #include "image/format.h"
 
@@ -29,7 +30,7 @@ static inline void add_input(uint32_t *restrict pixels, const uint8_t *from, siz
 }
 
 /* Constant steps let the compiler use vectors. Beyond the image, its last column and row repeat. */
-ALSO_IN_AVX2 static void gather_row(struct tile *tile, uint32_t row) {
+static void gather_row(struct tile *tile, uint32_t row) {
     const struct convert_job *job = &tile->job;
     uint32_t *pixels = tile->pixels[row], count = lesser(TILE_WIDTH, job->width - tile->left);
     uint32_t y = lesser(tile->top + row, job->height - 1);
@@ -92,7 +93,7 @@ static inline void interleave(uint8_t *restrict to, uint32_t samples[][TILE_WIDT
     }
 }
 
-ALSO_IN_AVX2 static void write_plane(struct tile *tile, const struct output_plane *plane) {
+static void write_plane(struct tile *tile, const struct output_plane *plane) {
     uint32_t(*samples)[TILE_WIDTH] = tile->samples;
     uint32_t left = tile->left / plane->subsample_x, top = tile->top / plane->subsample_y,
              bytes = tile->job.to_bytes;
@@ -122,6 +123,14 @@ static void find_planes(const jp_image *image, uint64_t *offsets) {
     }
 }
 
+static void gather_and_write(struct tile *tile) {
+    for (uint32_t row = 0; row < TILE_HEIGHT && tile->job.from_bytes == 1; row++)
+        gather_row(tile, row);
+    for (uint32_t i = 0; i < tile->job.plane_count; i++) write_plane(tile, &tile->job.planes[i]);
+}
+
+ALSO_IN_AVX2(convert_tile, gather_and_write, (struct tile * tile), (tile))
+
 static void convert_band(const void *argument, struct band band) {
     const struct convert_call *call = argument;
     const jp_image *from = &call->from[band.image], *to = &call->to[band.image];
@@ -134,12 +143,7 @@ static void convert_band(const void *argument, struct band band) {
     struct row_range tiles = rows_of_band(band, divide_up(from->height, TILE_HEIGHT));
     for (tile.top = tiles.top * TILE_HEIGHT; tile.top < tiles.end * TILE_HEIGHT;
          tile.top += TILE_HEIGHT) {
-        for (tile.left = 0; tile.left < from->width; tile.left += TILE_WIDTH) {
-            for (uint32_t row = 0; row < TILE_HEIGHT && tile.job.from_bytes == 1; row++)
-                gather_row(&tile, row);
-            for (uint32_t i = 0; i < tile.job.plane_count; i++)
-                write_plane(&tile, &tile.job.planes[i]);
-        }
+        for (tile.left = 0; tile.left < from->width; tile.left += TILE_WIDTH) convert_tile(&tile);
     }
 }
 

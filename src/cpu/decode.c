@@ -160,16 +160,7 @@ void cpu_decode(const struct decoding *decoding, const jp_image *image, unsigned
  * twice. */
 size_t host_scratch_bytes(const struct decoding *decoding) {
     const struct header *header = &decoding->header;
-    const jp_info *info = &header->info;
-    if (decoding->pixels) return 0;
-    if (!is_jpeg(decoding))
-        return (size_t)info->width * info->height * codec_of(info->codec)->scratch_per_pixel;
-    if (has_one_scan(header) && !decoding->rewritten) return 0;
-    jp_rect mcus = all_mcus(header);
-    size_t blocks = 0;
-    for (unsigned i = 0; i < info->components; i++)
-        blocks += (size_t)info->sampling_x[i] * info->sampling_y[i];
-    return blocks * mcus.width * mcus.height * sizeof(int16_t[64]) * (decoding->rewritten ? 2 : 1);
+    return decoding->rewritten ? 2 * coefficient_bytes(header) : header->info.host_scratch;
 }
 
 const char *cpu_find_warning(const struct decoding *decoding, unsigned max_scans,

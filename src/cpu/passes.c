@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "cpu/avx2.h"
 #include "cpu/bands.h"
 #include "kernels/steps/gather.h"
 
@@ -290,7 +291,7 @@ static void erase_row(const struct pass *pass, const struct erasure *erasure, ui
     }
 }
 
-ALSO_IN_AVX2 static void run_row(const struct pass *pass, uint32_t y) {
+static void make_row(const struct pass *pass, uint32_t y) {
     const struct pass_job *job = &pass->job;
     for (struct run run = {.y = y}; run.x < job->width; run.x += RUN) {
         run.count = lesser(RUN, job->width - run.x);
@@ -307,14 +308,19 @@ ALSO_IN_AVX2 static void run_row(const struct pass *pass, uint32_t y) {
     }
 }
 
+ALSO_IN_AVX2(run_row, make_row, (const struct pass *pass, uint32_t y), (pass, y))
+
 /* ---- Measuring ---- */
 
 /* Contrast needs only the mean, which is quicker to find than a histogram. */
-ALSO_IN_AVX2 static uint64_t sum_of_grays(const uint8_t *row, size_t width) {
+static void sum_grays(const uint8_t *row, size_t width, u64 *total) {
     uint64_t sum = 0;
     for (size_t x = 0; x < width; x++) sum += (uint32_t)gray_of(get_pixel(row, x));
-    return sum;
+    *total += sum;
 }
+
+ALSO_IN_AVX2(add_grays, sum_grays, (const uint8_t *row, size_t width, u64 *total),
+             (row, width, total))
 
 static void measure(const struct pass_job *job) {
     uint32_t histograms[3][256] = {0};
@@ -322,7 +328,7 @@ static void measure(const struct pass_job *job) {
     bool is_contrast = job->measure == MEASURE_CONTRAST;
     for (uint32_t y = 0; y < job->height; y++) {
         const uint8_t *row = source_row(job, y);
-        if (is_contrast) summary.sum += sum_of_grays(row, job->width);
+        if (is_contrast) add_grays(row, job->width, &summary.sum);
         for (size_t x = 0; !is_contrast && x < job->width; x++) {
             for (size_t c = 0; c < 3; c++) histograms[c][row[3 * x + c]]++;
         }

@@ -1,5 +1,6 @@
 #include "cpu/threshold.h"
 
+#include "cpu/avx2.h"
 #include "cpu/bands.h"
 #include "image/format.h"
 
@@ -22,9 +23,8 @@ static inline void threshold_run(const struct rule_run *restrict rules, const ui
     for (size_t i = 0; i < count; i++) store_sample(to + i * bytes, bytes, values[i]);
 }
 
-ALSO_IN_AVX2 static void threshold_row(const struct threshold_job *job,
-                                       const struct rule_run *rules, const uint8_t *from,
-                                       uint8_t *to) {
+static void threshold_runs(const struct threshold_job *job, const struct rule_run *rules,
+                           const uint8_t *from, uint8_t *to) {
     for (u32 at = 0; at < job->row_bytes; at += RUN * job->sample_bytes) {
         u32 count = lesser(RUN, (job->row_bytes - at) / job->sample_bytes);
         switch (job->sample_bytes) {
@@ -34,6 +34,11 @@ ALSO_IN_AVX2 static void threshold_row(const struct threshold_job *job,
         }
     }
 }
+
+ALSO_IN_AVX2(threshold_row, threshold_runs,
+             (const struct threshold_job *job, const struct rule_run *rules, const uint8_t *from,
+              uint8_t *to),
+             (job, rules, from, to))
 
 static void threshold_band(const void *argument, struct band band) {
     const struct threshold_call *call = argument;

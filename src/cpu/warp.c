@@ -59,15 +59,15 @@ static inline void warp_with_filter(const struct warp_job *job, const struct pie
     }
 }
 
-AVX2_TARGET __attribute__((flatten)) static void warp_with_avx2(const struct warp_job *job,
-                                                                const struct piece *piece) {
+AVX2 __attribute__((flatten)) static void warp_with_avx2(const struct warp_job *job,
+                                                         const struct piece *piece) {
     warp_with_filter(job, piece, true);
 }
 
 __attribute__((flatten)) static void warp_piece(const struct warp_job *job,
                                                 const struct piece *piece) {
     if (job->sample_bytes == 1) {
-        has_avx2() ? warp_with_avx2(job, piece) : warp_with_filter(job, piece, false);
+        uses_avx2() ? warp_with_avx2(job, piece) : warp_with_filter(job, piece, false);
         return;
     }
     for (uint32_t i = 0; i < piece->count; i++) {

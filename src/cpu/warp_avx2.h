@@ -4,16 +4,14 @@
 
 #include <string.h>
 
+#include "cpu/avx2.h"
 #include "kernels/warp/sample.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define AVX2_TARGET __attribute__((target("avx2")))
-#define has_avx2() __builtin_cpu_supports("avx2")
-
 /* Two neighbouring pixels as pairs of 16-bit samples: the upper row's, then the lower row's. */
-AVX2_TARGET static inline __m256i load_tap_pairs(const uint8_t *upper, size_t pitch, u32 channels) {
+AVX2 static inline __m256i load_tap_pairs(const uint8_t *upper, size_t pitch, u32 channels) {
     const char n = (char)channels;
     __m128i order = _mm_setr_epi8(0, n, 1, 1 + n, 2, 2 + n, 3, 3 + n, 8, 8 + n, 9, 9 + n, 10,
                                   10 + n, 11, 11 + n);
@@ -22,10 +20,9 @@ AVX2_TARGET static inline __m256i load_tap_pairs(const uint8_t *upper, size_t pi
 }
 
 /* What sum_within and window_level give. The source must have a spare column after the window. */
-AVX2_TARGET static inline void warp_pixel_with_avx2(const struct warp_job *job,
-                                                    const uint8_t *plane,
-                                                    const struct window *window, u32 taps,
-                                                    u32 channels, uint8_t *pixel) {
+AVX2 static inline void warp_pixel_with_avx2(const struct warp_job *job, const uint8_t *plane,
+                                             const struct window *window, u32 taps, u32 channels,
+                                             uint8_t *pixel) {
     size_t pitch = job->from_pitch;
     const uint8_t *first = plane + window->top * pitch + window->left * (size_t)channels;
     __m128i total = _mm_set1_epi32(1 << (TOTAL_SHIFT - 1));
@@ -50,8 +47,6 @@ AVX2_TARGET static inline void warp_pixel_with_avx2(const struct warp_job *job,
     memcpy(pixel, &levels, channels);
 }
 #else
-#define AVX2_TARGET
-#define has_avx2() false
 #define warp_pixel_with_avx2(...) (void)0
 #endif
 

@@ -6,16 +6,11 @@
 #include "device/cuda_driver.h"
 #include "device/device.h"
 
-#define CALL_POINTER(name, suffix, ...) int (*(name))(__VA_ARGS__);
-#define CALL_SYMBOL(name, suffix, ...) {#name suffix, &driver.name},
-#define CALL(name, ...) check(driver.name(__VA_ARGS__), #name)
+#define CALL(name, ...) check(cuda.name(__VA_ARGS__), #name)
 
 /* What the embedded kernels need. A driver runs the machine code of any toolkit of its own major
  * version, or of an earlier one. */
 enum { OLDEST_CAPABILITY = JETPEG_OLDEST_CAPABILITY, OLDEST_DRIVER_MAJOR = JETPEG_CUDA_MAJOR };
-
-static struct { EACH_CUDA_QUERY(CALL_POINTER) EACH_CUDA_CALL(CALL_POINTER) } driver;
-static bool has_queries, has_calls;
 
 struct cuda_device {
     struct device device;
@@ -28,29 +23,15 @@ struct cuda_device {
 static jp_status check(int code, const char *call) {
     if (!code) return JP_OK;
     const char *text = NULL;
-    driver.cuGetErrorString(code, &text);
+    cuda.cuGetErrorString(code, &text);
     return FAIL(code == CUDA_OUT_OF_MEMORY ? JP_ERROR_MEMORY : JP_ERROR_DEVICE, "CUDA: %s: %s",
                 call, text ? text : "unknown error");
 }
 
-static void open_driver(void) {
-    static const struct symbol queries[] = {EACH_CUDA_QUERY(CALL_SYMBOL)};
-    static const struct symbol calls[] = {EACH_CUDA_CALL(CALL_SYMBOL)};
-    has_queries = load_library(CUDA_LIBRARY, queries, COUNT_OF(queries));
-    has_calls = has_queries && load_library(CUDA_LIBRARY, calls, COUNT_OF(calls));
-}
-
 static jp_status load_driver(void) {
-    static once loading;
     if (!PROGRAMS[0].fatbin[0]) return FAIL(JP_ERROR_DEVICE, "jetpeg was built without nvcc");
-    run_once(&loading, open_driver);
-    return has_queries ? JP_OK : FAIL(JP_ERROR_DEVICE, "NVIDIA's driver is not installed");
-}
-
-int cuda_driver_version(void) {
-    int version = 0;
-    driver.cuDriverGetVersion(&version);
-    return version;
+    open_cuda_driver();
+    return cuda.has_queries ? JP_OK : FAIL(JP_ERROR_DEVICE, "NVIDIA's driver is not installed");
 }
 
 static jp_status check_driver(void) {
@@ -62,7 +43,7 @@ static jp_status check_driver(void) {
                     version / 1000, version % 1000 / 10, OLDEST_DRIVER_MAJOR,
                     OLDEST_DRIVER_MAJOR > 12 ? 580 : 525);
     }
-    return has_calls ? JP_OK : FAIL(JP_ERROR_DEVICE, "NVIDIA's driver lacks calls of CUDA 12");
+    return cuda.has_calls ? JP_OK : FAIL(JP_ERROR_DEVICE, "NVIDIA's driver lacks calls of CUDA 12");
 }
 
 static jp_status check_gpu(int handle) {
@@ -99,8 +80,8 @@ static jp_status describe(int ordinal, jp_device_info *info) {
 
 static size_t list(jp_refused_device *devices) {
     if (load_driver() < 0) return 0;
-    int count = 0, code = driver.cuInit(0);
-    if (!code) code = driver.cuDeviceGetCount(&count);
+    int count = 0, code = cuda.cuInit(0);
+    if (!code) code = cuda.cuDeviceGetCount(&count);
     if (code && code != CUDA_NO_DEVICE && code != CUDA_STUB_LIBRARY) {
         /* Usually a driver that was updated without a restart. It will not say what it has. */
         devices->info = unnamed_gpu();
@@ -119,74 +100,74 @@ static size_t list(jp_refused_device *devices) {
 static _Thread_local struct { int depth, capture_mode; } entered;
 
 static void enter(struct device *device) {
-    driver.cuCtxPushCurrent(device->native);
+    cuda.cuCtxPushCurrent(device->native);
     if (entered.depth++) return;
     entered.capture_mode = CUDA_RELAXED_CAPTURE;
-    driver.cuThreadExchangeStreamCaptureMode(&entered.capture_mode);
+    cuda.cuThreadExchangeStreamCaptureMode(&entered.capture_mode);
 }
 
 static void leave(struct device *device) {
     void *popped;
     (void)device;
-    if (!--entered.depth) driver.cuThreadExchangeStreamCaptureMode(&entered.capture_mode);
-    driver.cuCtxPopCurrent(&popped);
+    if (!--entered.depth) cuda.cuThreadExchangeStreamCaptureMode(&entered.capture_mode);
+    cuda.cuCtxPopCurrent(&popped);
 }
 
 static void close_device(struct device *device) {
-    struct cuda_device *cuda = (struct cuda_device *)device;
+    struct cuda_device *gpu = (struct cuda_device *)device;
     if (device->native) {
         enter(device);
         for (size_t i = 0; i < PROGRAM_COUNT; i++) {
-            if (cuda->modules[i]) driver.cuModuleUnload(cuda->modules[i]);
+            if (gpu->modules[i]) cuda.cuModuleUnload(gpu->modules[i]);
         }
         leave(device);
-        if (cuda->is_primary) driver.cuDevicePrimaryCtxRelease(cuda->handle);
+        if (gpu->is_primary) cuda.cuDevicePrimaryCtxRelease(gpu->handle);
     }
-    free(cuda);
+    free(gpu);
 }
 
 /* All at once, because loading a kernel later could wait for the application's streams. */
-static jp_status load_kernels(struct cuda_device *cuda) {
+static jp_status load_kernels(struct cuda_device *gpu) {
     for (size_t i = 0; i < PROGRAM_COUNT; i++) {
-        TRY(CALL(cuModuleLoadData, &cuda->modules[i], PROGRAMS[i].fatbin));
+        TRY(CALL(cuModuleLoadData, &gpu->modules[i], PROGRAMS[i].fatbin));
     }
     for (size_t i = 0; i < KERNEL_COUNT; i++) {
-        TRY(CALL(cuModuleGetFunction, &cuda->functions[i], cuda->modules[KERNELS[i].program],
+        TRY(CALL(cuModuleGetFunction, &gpu->functions[i], gpu->modules[KERNELS[i].program],
                  KERNELS[i].name));
     }
     return JP_OK;
 }
 
-static jp_status start_device(struct cuda_device *cuda, void *context) {
+static jp_status start_device(struct cuda_device *gpu, void *context) {
     int cores;
-    TRY(describe(cuda->ordinal, &cuda->device.info));
-    snprintf(cuda->device.info.id, sizeof cuda->device.info.id, "cuda:%u", (uint8_t)cuda->ordinal);
-    TRY(CALL(cuDeviceGet, &cuda->handle, cuda->ordinal));
-    TRY(CALL(cuDeviceGetAttribute, &cores, CUDA_DEVICE_MULTIPROCESSORS, cuda->handle));
-    cuda->device.cores = (unsigned)cores;
-    cuda->is_primary = !context;
-    if (!context) TRY(CALL(cuDevicePrimaryCtxRetain, &context, cuda->handle));
-    cuda->device.native = context;
-    enter(&cuda->device);
-    jp_status status = load_kernels(cuda);
-    leave(&cuda->device);
+    TRY(describe(gpu->ordinal, &gpu->device.info));
+    snprintf(gpu->device.info.id, sizeof gpu->device.info.id, "cuda:%u", (uint8_t)gpu->ordinal);
+    TRY(CALL(cuDeviceGet, &gpu->handle, gpu->ordinal));
+    TRY(CALL(cuDeviceGetAttribute, &cores, CUDA_DEVICE_MULTIPROCESSORS, gpu->handle));
+    gpu->device.cores = (unsigned)cores;
+    gpu->is_primary = !context;
+    if (!context) TRY(CALL(cuDevicePrimaryCtxRetain, &context, gpu->handle));
+    gpu->device.native = context;
+    enter(&gpu->device);
+    jp_status status = load_kernels(gpu);
+    leave(&gpu->device);
     return status;
 }
 
 /* A null context is the primary one. */
 static jp_status open_in_context(int ordinal, void *context, struct device **device) {
-    struct cuda_device *cuda = calloc(1, sizeof *cuda);
-    if (!cuda) return FAIL(JP_ERROR_MEMORY, "no host memory for a device");
-    cuda->device.backend = &CUDA_BACKEND;
-    cuda->device.largest_allocation = SIZE_MAX;
-    cuda->device.maps_pinned_memory = true;
-    cuda->ordinal = ordinal;
-    jp_status status = start_device(cuda, context);
+    struct cuda_device *gpu = calloc(1, sizeof *gpu);
+    if (!gpu) return FAIL(JP_ERROR_MEMORY, "no host memory for a device");
+    gpu->device.backend = &CUDA_BACKEND;
+    gpu->device.largest_allocation = SIZE_MAX;
+    gpu->device.maps_pinned_memory = true;
+    gpu->ordinal = ordinal;
+    jp_status status = start_device(gpu, context);
     if (status < 0) {
-        close_device(&cuda->device);
+        close_device(&gpu->device);
         return status;
     }
-    *device = &cuda->device;
+    *device = &gpu->device;
     return JP_OK;
 }
 
@@ -202,7 +183,7 @@ jp_status adopt_cuda_context(void *context, struct device **device) {
     TRY(check_driver());
     TRY(CALL(cuCtxPushCurrent, context));
     jp_status status = CALL(cuCtxGetDevice, &ordinal);
-    driver.cuCtxPopCurrent(&popped);
+    cuda.cuCtxPopCurrent(&popped);
     return status < 0 ? status : open_in_context(ordinal, context, device);
 }
 
@@ -214,7 +195,7 @@ static jp_status alloc(struct device *device, jp_memory kind, size_t size, void 
 
 static void free_memory(struct device *device, jp_memory kind, void *memory) {
     (void)device;
-    (kind == JP_MEMORY_DEVICE ? driver.cuMemFree : driver.cuMemFreeHost)(memory);
+    (kind == JP_MEMORY_DEVICE ? cuda.cuMemFree : cuda.cuMemFreeHost)(memory);
 }
 
 /* With a null buffer and whole addresses as offsets, one launch reaches any number of allocations.
@@ -234,7 +215,7 @@ static struct pointer_facts query_pointer(uint64_t pointer, struct allocation *f
     int names[] = {CUDA_POINTER_MEMORY_TYPE, CUDA_POINTER_IS_MANAGED, CUDA_POINTER_DEVICE,
                    CUDA_POINTER_RANGE_START, CUDA_POINTER_RANGE_SIZE};
     void *values[] = {&facts.type, &facts.managed, &facts.ordinal, &begin, &size};
-    if (driver.cuPointerGetAttributes(COUNT_OF(names), names, values, pointer)) facts.type = 0;
+    if (cuda.cuPointerGetAttributes(COUNT_OF(names), names, values, pointer)) facts.type = 0;
     *found = (struct allocation){NULL, begin, begin + size};
     return facts;
 }
@@ -255,7 +236,7 @@ static jp_status open_queue(struct queue *queue) {
     if (!queue->borrowed) return CALL(cuStreamCreate, &queue->native, CUDA_NON_BLOCKING_STREAM);
     void *context;
     queue->thread_bound = (uintptr_t)queue->native == CUDA_PER_THREAD_STREAM;
-    if (driver.cuStreamGetCtx(queue->native, &context) || context != queue->device->native) {
+    if (cuda.cuStreamGetCtx(queue->native, &context) || context != queue->device->native) {
         return FAIL(JP_ERROR_ARGUMENT, "the stream is of another CUDA context than jetpeg's");
     }
     /* Work on a blocking stream waits for the default stream's, but only once it is queued. A query
@@ -276,15 +257,15 @@ struct graph {
 };
 
 static void free_graph(struct graph *graph) {
-    if (graph->instance) driver.cuGraphExecDestroy(graph->instance);
-    if (graph->definition) driver.cuGraphDestroy(graph->definition);
+    if (graph->instance) cuda.cuGraphExecDestroy(graph->instance);
+    if (graph->definition) cuda.cuGraphDestroy(graph->definition);
     free(graph);
 }
 
 static void close_queue(struct queue *queue) {
     for (struct graph *graph; (graph = queue->graphs); free_graph(graph))
         queue->graphs = graph->next;
-    if (!queue->borrowed) driver.cuStreamDestroy(queue->native);
+    if (!queue->borrowed) cuda.cuStreamDestroy(queue->native);
 }
 
 static jp_status record(struct queue *queue, void **event) {
@@ -296,19 +277,19 @@ static jp_status wait_for_queue(struct queue *queue) {
     void *event = NULL;
     jp_status status = queue->follows_others ? record(queue, &event) : JP_OK;
     if (status == JP_OK) status = CALL(cuStreamSynchronize, queue->native);
-    if (event) driver.cuEventDestroy(event);
+    if (event) cuda.cuEventDestroy(event);
     return status;
 }
 
 static bool is_capturing(struct queue *queue) {
     int capturing = 0;
-    return driver.cuStreamIsCapturing(queue->native, &capturing) == CUDA_CAPTURE_IMPLICIT ||
+    return cuda.cuStreamIsCapturing(queue->native, &capturing) == CUDA_CAPTURE_IMPLICIT ||
            capturing;
 }
 
 /* Asking a stream that is capturing would spoil its graph. */
 static bool is_idle(struct queue *queue) {
-    return !(queue->exposed && is_capturing(queue)) && !driver.cuStreamQuery(queue->native);
+    return !(queue->exposed && is_capturing(queue)) && !cuda.cuStreamQuery(queue->native);
 }
 
 static jp_status transfer(struct queue *queue, const struct transfer *t) {
@@ -349,15 +330,15 @@ static jp_status launch(struct queue *queue, const struct launch *l) {
 static struct graph *make_graph(const struct queue *queue, const struct series *series) {
     struct graph *graph = calloc(1, sizeof *graph);
     if (!graph) return NULL;
-    int code = driver.cuGraphCreate(&graph->definition, 0);
+    int code = cuda.cuGraphCreate(&graph->definition, 0);
     for (size_t i = 0; i < series->count && !code; i++) {
         void *arguments[MAX_KERNEL_BUFFERS + 1];
         struct cuda_kernel_node node = describe_launch(queue, &series->launches[i], arguments);
         graph->kernels[graph->count++] = series->launches[i].kernel;
-        code = driver.cuGraphAddKernelNode(&graph->nodes[i], graph->definition,
-                                           i ? &graph->nodes[i - 1] : NULL, i > 0, &node);
+        code = cuda.cuGraphAddKernelNode(&graph->nodes[i], graph->definition,
+                                         i ? &graph->nodes[i - 1] : NULL, i > 0, &node);
     }
-    if (!code && !driver.cuGraphInstantiateWithFlags(&graph->instance, graph->definition, 0)) {
+    if (!code && !cuda.cuGraphInstantiateWithFlags(&graph->instance, graph->definition, 0)) {
         return graph;
     }
     free_graph(graph);
@@ -384,10 +365,10 @@ static bool launch_series(struct queue *queue, const struct series *series) {
     for (size_t i = 0; i < series->count; i++) {
         void *arguments[MAX_KERNEL_BUFFERS + 1];
         struct cuda_kernel_node node = describe_launch(queue, &series->launches[i], arguments);
-        if (driver.cuGraphExecKernelNodeSetParams(graph->instance, graph->nodes[i], &node))
+        if (cuda.cuGraphExecKernelNodeSetParams(graph->instance, graph->nodes[i], &node))
             return false;
     }
-    return !driver.cuGraphLaunch(graph->instance, queue->native);
+    return !cuda.cuGraphLaunch(graph->instance, queue->native);
 }
 
 static jp_status order_after(struct queue *queue, void *event) {
@@ -395,11 +376,11 @@ static jp_status order_after(struct queue *queue, void *event) {
 }
 
 static bool has_passed(void *event) {
-    return driver.cuEventQuery(event) != CUDA_NOT_READY;
+    return cuda.cuEventQuery(event) != CUDA_NOT_READY;
 }
 
 static void free_event(void *event) {
-    driver.cuEventDestroy(event);
+    cuda.cuEventDestroy(event);
 }
 
 const struct backend CUDA_BACKEND = {

@@ -1,8 +1,10 @@
 /* The part of CUDA's driver API that jetpeg calls, declared here so that it builds without the
- * toolkit. Handles are plain pointers, and every call returns 0 or an error code. */
+ * toolkit. Handles are plain pointers, and every call returns 0 or an error code.
+ * The Python package and the layers for nvJPEG and NPP compile this binding too. */
 #ifndef JP_DEVICE_CUDA_DRIVER_H
 #define JP_DEVICE_CUDA_DRIVER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,9 +31,6 @@ enum {
     CUDA_DEVICE_MAJOR = 75,
     CUDA_DEVICE_MINOR = 76
 };
-
-/* Such as 12040 for 12.4, once a CUDA device has been listed. */
-int cuda_driver_version(void);
 
 /* CUDA_MEMCPY2D. */
 struct cuda_copy {
@@ -67,6 +66,11 @@ struct cuda_kernel_node {
 
 /* All of these are in driver 525. */
 #define EACH_CUDA_CALL(X)                                                                          \
+    X(cuCtxGetCurrent, "", void **)                                                                \
+    X(cuCtxSetCurrent, "", void *)                                                                 \
+    X(cuCtxGetId, "", void *, unsigned long long *)                                                \
+    X(cuCtxSynchronize, "", void)                                                                  \
+    X(cuDevicePrimaryCtxGetState, "", int, unsigned *, int *)                                      \
     X(cuCtxGetDevice, "", int *)                                                                   \
     X(cuDevicePrimaryCtxRetain, "", void **, int)                                                  \
     X(cuDevicePrimaryCtxRelease, "_v2", int)                                                       \
@@ -93,6 +97,7 @@ struct cuda_kernel_node {
     X(cuEventRecord, "", void *, void *)                                                           \
     X(cuEventQuery, "", void *)                                                                    \
     X(cuEventDestroy, "_v2", void *)                                                               \
+    X(cuMemcpyAsync, "", void *, const void *, size_t, void *)                                     \
     X(cuMemcpyHtoDAsync, "_v2", uint64_t, const void *, size_t, void *)                            \
     X(cuMemcpyDtoHAsync, "_v2", void *, uint64_t, size_t, void *)                                  \
     X(cuMemcpy2DAsync, "_v2", const struct cuda_copy *, void *)                                    \
@@ -106,5 +111,19 @@ struct cuda_kernel_node {
     X(cuGraphLaunch, "", void *, void *)                                                           \
     X(cuLaunchKernel, "", void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
       unsigned, void *, void **, void **)
+
+#define CUDA_POINTER_TO(name, suffix, ...) int (*(name))(__VA_ARGS__);
+
+extern struct cuda_driver {
+    bool has_queries, has_calls;
+    EACH_CUDA_QUERY(CUDA_POINTER_TO)
+    EACH_CUDA_CALL(CUDA_POINTER_TO)
+} cuda;
+
+/* Fills `cuda` on the first call, as far as the installed driver allows. */
+void open_cuda_driver(void);
+
+/* Such as 12040 for 12.4. It needs the queries. */
+int cuda_driver_version(void);
 
 #endif

@@ -39,8 +39,6 @@ struct tuning {
     uint32_t quick_lanes, submitted_lanes;
     /* Such a part takes no more than the memory budget divided by this. */
     uint32_t parts_in_budget;
-    /* The CPU back end keeps to portable C, even where it could use AVX2. */
-    bool portable;
 };
 
 /* Measured on an H100 with 16 host cores, over the benchmark's sets. */

@@ -250,6 +250,15 @@ jp_rect all_mcus(const struct header *header) {
                      (header->info.height + height - 1) / height};
 }
 
+size_t coefficient_bytes(const struct header *header) {
+    const jp_info *info = &header->info;
+    jp_rect mcus = all_mcus(header);
+    size_t blocks = 0;
+    for (unsigned i = 0; i < info->components && i < COMPONENT_SLOTS; i++)
+        blocks += (size_t)info->sampling_x[i] * info->sampling_y[i];
+    return blocks * mcus.width * mcus.height * sizeof(int16_t[64]);
+}
+
 static jp_color_space adobe_color_space(struct header *header, jp_color_space plain,
                                         jp_color_space transformed, unsigned usual_transform) {
     if (header->adobe_transform == 0) return plain;
@@ -321,5 +330,7 @@ jp_status read_header(const uint8_t *data, size_t size, struct header *header) {
     if (header->exif_segments > 1) TRY(find_orientation_in_split_exif(header));
     if (!header->info.orientation) header->info.orientation = header->xmp_orientation;
     if (!header->info.orientation) header->info.orientation = JP_ORIENT_COPY;
-    return header->false_height_at ? find_late_height(header) : JP_OK;
+    if (header->false_height_at) TRY(find_late_height(header));
+    if (!has_one_scan(header)) header->info.host_scratch = coefficient_bytes(header);
+    return JP_OK;
 }

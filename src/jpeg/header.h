@@ -73,6 +73,9 @@ static inline bool has_one_scan(const struct header *header) {
 /* The MCUs of an interleaved scan. */
 jp_rect all_mcus(const struct header *header);
 
+/* Of the whole picture. A lossless file has samples instead, which take no more. */
+size_t coefficient_bytes(const struct header *header);
+
 size_t huffman_symbol_count(const uint8_t *table);
 
 #endif

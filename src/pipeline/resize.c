@@ -21,7 +21,7 @@ jp_status run_resizes(struct part *part, struct table *table, struct resize_task
     jp_context *context = part->context;
     struct resize_batch batch = {tasks, count, &part->lane.weights};
     return context->device ? gpu_resize(table, batch, middles)
-                           : cpu_resize(&context->threads, batch, context->tuning.portable);
+                           : cpu_resize(&context->threads, batch);
 }
 
 static struct need need_of(const void *argument, size_t index) {

@@ -81,6 +81,11 @@ int cuCtxPushCurrent_v2(uintptr_t context) {
     return 0;
 }
 
+int cuCtxSetCurrent(uintptr_t context) {
+    CURRENT = context;
+    return 0;
+}
+
 int cuCtxGetDevice(int *device) {
     *device = 0;
     return CURRENT ? 0 : INVALID_CONTEXT;
@@ -173,6 +178,7 @@ int cuLaunchKernel(void) {
 
 int cuGraphLaunch(void) __attribute__((alias("cuLaunchKernel")));
 
+SUCCEEDS(cuCtxSynchronize)
 SUCCEEDS(cuEventDestroy_v2)
 SUCCEEDS(cuEventQuery)
 SUCCEEDS(cuGraphCreate)

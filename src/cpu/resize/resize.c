@@ -174,8 +174,8 @@ static void share_out(struct resizer *resizer, unsigned threads) {
     resizer->turns_each = min_size(most_bands, 4 * (size_t)threads);
 }
 
-jp_status cpu_resize(struct threads *threads, struct resize_batch batch, bool portable) {
-    struct resizer resizer = {.loops = portable ? NULL : avx2_strip_loops()};
+jp_status cpu_resize(struct threads *threads, struct resize_batch batch) {
+    struct resizer resizer = {.loops = avx2_strip_loops()};
     if (!resizer.loops) resizer.loops = &PORTABLE_STRIP_LOOPS;
     while (batch.count) {
         TRY(weigh_next_round(&batch, host_layout, threads, &resizer.round));

@@ -4,7 +4,6 @@
 
 #include "operations/resize_task.h"
 
-/* `portable` rules out AVX2. */
-jp_status cpu_resize(struct threads *threads, struct resize_batch batch, bool portable);
+jp_status cpu_resize(struct threads *threads, struct resize_batch batch);
 
 #endif

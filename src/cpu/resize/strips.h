@@ -23,7 +23,7 @@ struct strip_loops {
 
 extern const struct strip_loops PORTABLE_STRIP_LOOPS;
 
-/* Null on a processor without AVX2. */
+/* Null unless AVX2 is used. */
 const struct strip_loops *avx2_strip_loops(void);
 
 #endif

@@ -3,10 +3,10 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
+#include "cpu/avx2.h"
 #include "kernels/resize/weighted_sum.h"
 #include "operations/weight_table.h"
 
-#define AVX2 __attribute__((target("avx2")))
 #define UNROLLED _Pragma("GCC unroll 16")
 
 enum { LANE = 16 };
@@ -88,7 +88,7 @@ AVX2 static void vectors_to_rows(const uint8_t *vectors, uint8_t *const rows[STR
 
 const struct strip_loops *avx2_strip_loops(void) {
     static const struct strip_loops LOOPS = {weigh_lines, rows_to_vectors, vectors_to_rows};
-    return __builtin_cpu_supports("avx2") ? &LOOPS : NULL;
+    return uses_avx2() ? &LOOPS : NULL;
 }
 #else
 const struct strip_loops *avx2_strip_loops(void) {
