@@ -38,7 +38,9 @@ test: all $(VENV)/installed
 	@sed -n '/^skipped /p' $(BUILD)/Testing/Temporary/LastTest.log
 	JETPEG=$(CURDIR)/$(BUILD)/jetpeg $(VENV)/bin/pytest
 	tests/compat/run.sh $(BUILD) $(VENV)/bin/pytest
-	if [ -d $(BUILD)/python/jetpeg ]; then PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/pytest tests/python; fi
+	if [ -d $(BUILD)/python/jetpeg ]; then export PYTHONPATH=$(CURDIR)/$(BUILD)/python; \
+	    $(VENV)/bin/pytest tests/python && \
+	    JETPEG_AVX2=off JETPEG_TEST_DEVICES=cpu $(VENV)/bin/pytest tests/python/test_color.py; fi
 
 THREAD_TESTS := threads requests sharing stress
 

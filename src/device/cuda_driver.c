@@ -21,6 +21,6 @@ void open_cuda_driver(void) {
 
 int cuda_driver_version(void) {
     int version = 0;
-    driver.cuDriverGetVersion(&version);
+    cuda.cuDriverGetVersion(&version);
     return version;
 }

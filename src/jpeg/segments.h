@@ -2,7 +2,10 @@
 #ifndef JP_JPEG_SEGMENTS_H
 #define JP_JPEG_SEGMENTS_H
 
-#include "base/buffer.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum marker {
     MARKER_TEM = 0x01,
