@@ -19,8 +19,6 @@ typedef enum command_id {
     COMMAND_RUN = 1024
 } command_id;
 
-enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1 };
-
 typedef struct options {
     command_id command;
     char **inputs;

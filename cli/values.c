@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include "formats.h"
 #include "support.h"
 
 #include <ctype.h>

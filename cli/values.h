@@ -8,7 +8,7 @@ typedef struct dimensions {
     uint32_t width, height; /* 0 when not given */
 } dimensions;
 
-enum { MOST_SIZES = 16 };
+enum { ROUTE_COUNT = JP_ROUTE_HARDWARE + 1, MOST_SIZES = 16 };
 
 typedef struct size_list {
     jp_thumbnail_size items[MOST_SIZES];

@@ -109,7 +109,7 @@ jp_status cuda_stream_facts(jp_context *context, void *stream, int *device, unsi
 
 jp_status bridge_open(struct bridge *bridge, jp_context *context) {
     *bridge = (struct bridge){.context = context};
-    TRY(jp_stream_create(context, &bridge->stream));
+    ENSURE(jp_stream_create(context, &bridge->stream));
     if (!is_cuda(context)) return JP_OK;
     enter(context);
     jp_status status = leave(cuda.cuEventCreate(&bridge->event, CUDA_UNTIMED_EVENT));
@@ -155,7 +155,7 @@ jp_status stage_image(jp_stream *stream, const jp_image *image, jp_image *staged
     if (image->memory == JP_MEMORY_DEVICE) return JP_OK;
     staged->memory = JP_MEMORY_DEVICE;
     memset(staged->planes, 0, sizeof staged->planes);
-    TRY(jp_image_alloc(stream, staged));
+    ENSURE(jp_image_alloc(stream, staged));
     return jp_image_copy(stream, image, staged);
 }
 

@@ -10,7 +10,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Returns from the function unless `call` gives zero, which is success in all three interfaces. */
-#define TRY(call)                                                                                  \
+#define ENSURE(call)                                                                               \
     do {                                                                                           \
         __auto_type outcome = (call);                                                              \
         if (outcome) return outcome;                                                               \

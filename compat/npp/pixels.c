@@ -18,7 +18,7 @@ struct pair {
 static NppStatus describe_pair(struct call call, struct pair pair, jp_image images[2]) {
     if (!pair.from || !pair.to) return NPP_NULL_POINTER_ERROR;
     if (has_negative(whole(pair.size))) return NPP_SIZE_ERROR;
-    TRY(describe(call, pair.from, pair.from_step, whole(pair.size), &images[0]));
+    ENSURE(describe(call, pair.from, pair.from_step, whole(pair.size), &images[0]));
     return describe(call, pair.to, pair.to_step, whole(pair.size), &images[1]);
 }
 
@@ -32,7 +32,7 @@ static NppStatus mirror(struct call call, struct pair pair, NppiAxis axis) {
                                                   [NPP_VERTICAL_AXIS] = JP_ORIENT_MIRROR_LEFT_RIGHT,
                                                   [NPP_BOTH_AXIS] = JP_ORIENT_HALF_TURN};
     jp_image images[2];
-    TRY(describe_pair(call, pair, images));
+    ENSURE(describe_pair(call, pair, images));
     if (pair.in_place && (pair.size.width | pair.size.height) % 2) return NPP_SIZE_ERROR;
     if ((size_t)axis >= COUNT_OF(orientations)) return NPP_MIRROR_FLIP_ERROR;
     return run_task(call, (struct task){images, 1, 1, run_mirror, &orientations[axis]});
@@ -67,11 +67,11 @@ static NppStatus threshold(struct call call, struct pair pair, jp_threshold_kind
                            struct replacement less, struct replacement greater) {
     jp_threshold_options options = {.struct_size = sizeof options, .kind = kind};
     jp_image images[2];
-    TRY(describe_pair(call, pair, images));
-    TRY(read_levels(call, less.level, -INFINITY, options.low));
-    TRY(read_levels(call, less.value, 0, options.below));
-    TRY(read_levels(call, greater.level, INFINITY, options.high));
-    TRY(read_levels(call, greater.value, 0, options.above));
+    ENSURE(describe_pair(call, pair, images));
+    ENSURE(read_levels(call, less.level, -INFINITY, options.low));
+    ENSURE(read_levels(call, less.value, 0, options.below));
+    ENSURE(read_levels(call, greater.level, INFINITY, options.high));
+    ENSURE(read_levels(call, greater.value, 0, options.above));
     return run_task(call, (struct task){images, 1, 1, run_threshold, &options});
 }
 

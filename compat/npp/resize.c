@@ -59,8 +59,8 @@ static NppStatus plan_resize(struct call call, struct operand from, struct opera
     NppiRect read = {source.x, source.y, from.size.width - source.x, from.size.height - source.y};
     if (resize->is_batch) read = whole(from.size);
     if (resize->filter == JP_FILTER_AREA) read = source;
-    TRY(describe(call, from.data, from.step, read, &resize->images[index]));
-    TRY(describe(call, to.data, to.step, target, &resize->images[resize->count + index]));
+    ENSURE(describe(call, from.data, from.step, read, &resize->images[index]));
+    ENSURE(describe(call, to.data, to.step, target, &resize->images[resize->count + index]));
     if (resize->filter == JP_FILTER_AREA &&
         (target.width >= source.width || target.height >= source.height)) {
         return NPP_RESIZE_FACTOR_ERROR;
@@ -80,8 +80,8 @@ static NppStatus resize_one(struct call call, struct operand from, struct operan
     jp_image images[2];
     jp_matrix matrix;
     struct resize resize = {.count = 1, .images = images, .matrices = &matrix};
-    TRY(choose_filter(mode, USUAL_MODES | SUPER_MODE | LANCZOS_MODE, &resize.filter));
-    TRY(plan_resize(call, from, to, &resize, 0));
+    ENSURE(choose_filter(mode, USUAL_MODES | SUPER_MODE | LANCZOS_MODE, &resize.filter));
+    ENSURE(plan_resize(call, from, to, &resize, 0));
     return finish_resize(call, &resize);
 }
 
@@ -96,11 +96,11 @@ struct batch {
 static NppStatus plan_plain_batch(struct call call, struct batch batch, struct resize *resize,
                                   void *room) {
     const NppiResizeBatchCXR *list = room;
-    TRY(read_list(call, room, batch.list, resize->count * sizeof *list));
+    ENSURE(read_list(call, room, batch.list, resize->count * sizeof *list));
     for (size_t i = 0; i < resize->count; i++) {
         batch.from.data = (void *)list[i].pSrc, batch.from.step = list[i].nSrcStep;
         batch.to.data = list[i].pDst, batch.to.step = list[i].nDstStep;
-        TRY(plan_resize(call, batch.from, batch.to, resize, i));
+        ENSURE(plan_resize(call, batch.from, batch.to, resize, i));
     }
     return NPP_SUCCESS;
 }
@@ -110,13 +110,13 @@ static NppStatus plan_advanced_batch(struct call call, struct batch batch, struc
     size_t count = resize->count;
     NppiImageDescriptor *from = room, *to = from + count;
     NppiResizeBatchROI_Advanced *rois = (NppiResizeBatchROI_Advanced *)(to + count);
-    TRY(read_list(call, from, batch.sources, count * sizeof *from));
-    TRY(read_list(call, to, batch.destinations, count * sizeof *to));
-    TRY(read_list(call, rois, batch.rois, count * sizeof *rois));
+    ENSURE(read_list(call, from, batch.sources, count * sizeof *from));
+    ENSURE(read_list(call, to, batch.destinations, count * sizeof *to));
+    ENSURE(read_list(call, rois, batch.rois, count * sizeof *rois));
     for (size_t i = 0; i < count; i++) {
         struct operand source = {from[i].pData, from[i].nStep, from[i].oSize, rois[i].oSrcRectROI};
         struct operand target = {to[i].pData, to[i].nStep, to[i].oSize, rois[i].oDstRectROI};
-        TRY(plan_resize(call, source, target, resize, i));
+        ENSURE(plan_resize(call, source, target, resize, i));
     }
     return NPP_SUCCESS;
 }
@@ -126,7 +126,7 @@ static NppStatus resize_batch(struct call call, struct batch batch, size_t count
     if (!batch.list && !(batch.sources && batch.destinations && batch.rois))
         return NPP_NULL_POINTER_ERROR;
     if (count < 2) return NPP_BAD_ARGUMENT_ERROR;
-    TRY(choose_filter(mode, USUAL_MODES | SUPER_MODE, &resize.filter));
+    ENSURE(choose_filter(mode, USUAL_MODES | SUPER_MODE, &resize.filter));
     size_t list_bytes = 2 * sizeof *batch.sources + sizeof *batch.rois;
     resize.images = malloc(count * (2 * sizeof(jp_image) + sizeof(jp_matrix) + list_bytes));
     if (!resize.images) return NPP_MEMORY_ALLOCATION_ERR;
@@ -155,7 +155,7 @@ static jp_status run_shifted_average(jp_stream *stream, const jp_image *images,
                        .format = from->format,
                        .sample = from->sample};
     jp_image inner;
-    TRY(jp_image_alloc(stream, &padded));
+    ENSURE(jp_image_alloc(stream, &padded));
     jp_status status = jp_threshold(stream, &padded, &padded, 1, &(jp_threshold_options){0});
     if (status == JP_OK)
         status = jp_image_region(&padded, (jp_rect){left, top, from->width, from->height}, &inner);
@@ -200,19 +200,19 @@ static NppStatus resize_by_factors(struct call call, struct operand from, struct
     jp_matrix matrix;
     struct resize resize = {.count = 1, .images = images, .matrices = &matrix};
     bool by_area = mode == NPPI_INTER_SUPER;
-    TRY(check_source(&from));
+    ENSURE(check_source(&from));
     if (has_negative(to.roi)) return NPP_SIZE_ERROR;
     NppiRect read = by_area ? read_by_areas(from.roi) : whole(from.size);
-    TRY(describe(call, from.data, from.step, read, &images[0]));
-    TRY(describe(call, to.data, to.step, to.roi, &images[1]));
-    TRY(choose_filter(mode, USUAL_MODES | CUBIC2P_MODES | SUPER_MODE | LANCZOS_MODE,
-                      &resize.filter));
+    ENSURE(describe(call, from.data, from.step, read, &images[0]));
+    ENSURE(describe(call, to.data, to.step, to.roi, &images[1]));
+    ENSURE(choose_filter(mode, USUAL_MODES | CUBIC2P_MODES | SUPER_MODE | LANCZOS_MODE,
+                         &resize.filter));
     double limit = by_area ? 1 : INFINITY;
     if (!(x.factor > 0 && y.factor > 0 && x.factor < limit && y.factor < limit))
         return NPP_RESIZE_FACTOR_ERROR;
     narrow(x, from.roi.x, from.roi.width, by_area, &to.roi.x, &to.roi.width);
     narrow(y, from.roi.y, from.roi.height, by_area, &to.roi.y, &to.roi.height);
-    TRY(describe(call, to.data, to.step, to.roi, &images[1]));
+    ENSURE(describe(call, to.data, to.step, to.roi, &images[1]));
     if (by_area) {
         jp_resize_geometry geometry = {.factor_x = x.factor,
                                        .factor_y = y.factor,

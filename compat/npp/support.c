@@ -44,7 +44,7 @@ void nppiFree(void *memory) {
 NppStatus nppSetStream(cudaStream_t stream) {
     NppStatus (*set_theirs)(cudaStream_t);
     *(void **)&set_theirs = dlsym(RTLD_NEXT, "nppSetStream");
-    if (set_theirs) TRY(set_theirs(stream));
+    if (set_theirs) ENSURE(set_theirs(stream));
     current_stream = stream;
     return NPP_SUCCESS;
 }

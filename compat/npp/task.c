@@ -68,7 +68,7 @@ static jp_status find_queue(struct site *site, void *native, struct queue **foun
                                           : bridge_open(&site->shared.bridge, site->context);
     }
     struct queue *queue = *found = &site->wrapped[site->wrapped_count];
-    TRY(jp_stream_wrap(site->context, native, &queue->bridge.stream));
+    ENSURE(jp_stream_wrap(site->context, native, &queue->bridge.stream));
     pthread_mutex_init(&queue->lock, NULL);
     queue->native = native;
     site->wrapped_count++;
@@ -107,7 +107,7 @@ static jp_status work_on_copies(jp_stream *stream, struct task task) {
 static jp_status work_on_bridge(jp_context *context, struct bridge *bridge, void *native,
                                 struct task task) {
     if (caller_memory(context) == JP_MEMORY_HOST) return work_on_copies(bridge->stream, task);
-    TRY(bridge_enter(bridge, native));
+    ENSURE(bridge_enter(bridge, native));
     jp_status status = task.work(bridge->stream, task.images, task.details);
     jp_status left = bridge_leave(bridge, native);
     return status < 0 ? status : left;

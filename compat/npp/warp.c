@@ -28,13 +28,13 @@ static NppStatus remap(struct call call, struct operand from, struct operand x_m
     struct call maps = {call.stream, sizeof(float), 1};
     jp_warp_options options = {0};
     jp_image images[4];
-    TRY(check_source(&from));
+    ENSURE(check_source(&from));
     if (has_negative(to.roi)) return NPP_SIZE_ERROR;
-    TRY(describe(call, from.data, from.step, whole(from.size), &images[0]));
-    TRY(describe(maps, x_map.data, x_map.step, to.roi, &images[1]));
-    TRY(describe(maps, y_map.data, y_map.step, to.roi, &images[2]));
-    TRY(describe(call, to.data, to.step, to.roi, &images[3]));
-    TRY(choose_filter(mode, USUAL_MODES | CUBIC2P_MODES | LANCZOS_MODE, &options.filter));
+    ENSURE(describe(call, from.data, from.step, whole(from.size), &images[0]));
+    ENSURE(describe(maps, x_map.data, x_map.step, to.roi, &images[1]));
+    ENSURE(describe(maps, y_map.data, y_map.step, to.roi, &images[2]));
+    ENSURE(describe(call, to.data, to.step, to.roi, &images[3]));
+    ENSURE(choose_filter(mode, USUAL_MODES | CUBIC2P_MODES | LANCZOS_MODE, &options.filter));
     confine(&options, from.roi, 0.5, 1 - 0x1p-28);
     return run_task(call, (struct task){images, 3, 1, run_remap, &options});
 }
@@ -49,11 +49,11 @@ static NppStatus warp(struct call call, struct operand from, struct operand to,
                       const jp_matrix *forward, int mode, uint32_t modes, double before) {
     struct warp warp = {.options.inverse = true};
     jp_image images[2];
-    TRY(check_source(&from));
+    ENSURE(check_source(&from));
     if (has_negative(to.roi)) return NPP_SIZE_ERROR;
-    TRY(describe(call, from.data, from.step, whole(from.size), &images[0]));
-    TRY(describe(call, to.data, to.step, to.roi, &images[1]));
-    TRY(choose_filter(mode, modes, &warp.options.filter));
+    ENSURE(describe(call, from.data, from.step, whole(from.size), &images[0]));
+    ENSURE(describe(call, to.data, to.step, to.roi, &images[1]));
+    ENSURE(choose_filter(mode, modes, &warp.options.filter));
     const double(*m)[3] = forward->m;
     double determinant = m[0][0] * m[1][1] - m[0][1] * m[1][0];
     double x = to.roi.x - m[0][2], y = to.roi.y - m[1][2];
@@ -96,7 +96,7 @@ NppStatus nppiGetRotateBound(NppiRect roi, double bounds[2][2], double degrees, 
                              double shift_y) {
     double c[4][2];
     if (!bounds) return NPP_NULL_POINTER_ERROR;
-    TRY(nppiGetRotateQuad(roi, c, degrees, shift_x, shift_y));
+    ENSURE(nppiGetRotateQuad(roi, c, degrees, shift_x, shift_y));
     for (int axis = 0; axis < 2; axis++) {
         bounds[0][axis] = fmin(fmin(c[0][axis], c[1][axis]), fmin(c[2][axis], c[3][axis]));
         bounds[1][axis] = fmax(fmax(c[0][axis], c[1][axis]), fmax(c[2][axis], c[3][axis]));

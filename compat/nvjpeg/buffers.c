@@ -36,7 +36,7 @@ static nvjpegStatus_t grow_buffer(struct buffer *buffer, size_t size, void *stre
     nvjpegHandle_t handle = buffer->handle;
     if (size <= buffer->size) return NVJPEG_STATUS_SUCCESS;
     buffer->stream = stream;
-    TRY(empty_buffer(buffer));
+    ENSURE(empty_buffer(buffer));
     size = padded(size, buffer->pinned ? handle->pinned.padding : handle->device.padding);
     if (is_callers(&buffer->allocator)) {
         buffer->memory = call_alloc(&buffer->allocator, size, stream);
@@ -66,7 +66,7 @@ static nvjpegStatus_t destroy_buffer(struct buffer *buffer) {
 static nvjpegStatus_t create_device_buffer(nvjpegHandle_t handle, const struct allocator *allocator,
                                            nvjpegBufferDevice_t *buffer) {
     REQUIRE(handle && buffer);
-    TRY(CREATE(buffer));
+    ENSURE(CREATE(buffer));
     (*buffer)->buffer = (struct buffer){.handle = handle_retain(handle), .allocator = *allocator};
     return NVJPEG_STATUS_SUCCESS;
 }
@@ -74,7 +74,7 @@ static nvjpegStatus_t create_device_buffer(nvjpegHandle_t handle, const struct a
 static nvjpegStatus_t create_pinned_buffer(nvjpegHandle_t handle, const struct allocator *allocator,
                                            nvjpegBufferPinned_t *buffer) {
     REQUIRE(handle && buffer);
-    TRY(CREATE(buffer));
+    ENSURE(CREATE(buffer));
     (*buffer)->buffer =
         (struct buffer){.handle = handle_retain(handle), .allocator = *allocator, .pinned = true};
     return NVJPEG_STATUS_SUCCESS;

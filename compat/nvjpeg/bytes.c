@@ -15,7 +15,7 @@ nvjpegStatus_t bytes_resize(struct bytes_held *bytes, size_t size) {
 }
 
 nvjpegStatus_t bytes_assign(struct bytes_held *bytes, const void *data, size_t size) {
-    TRY(bytes_resize(bytes, size));
+    ENSURE(bytes_resize(bytes, size));
     if (size) memcpy(bytes->data, data, size);
     return NVJPEG_STATUS_SUCCESS;
 }

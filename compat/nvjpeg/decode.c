@@ -48,8 +48,8 @@ nvjpegStatus_t nvjpegJpegStateDestroy(nvjpegJpegState_t state) {
 }
 
 static nvjpegStatus_t begin_batch(nvjpegJpegState_t state, size_t count, struct batch *batch) {
-    TRY(bytes_resize(&state->lists, count * (sizeof(jp_source) + 2 * sizeof(jp_image) +
-                                             sizeof(jp_result) + sizeof(jp_info))));
+    ENSURE(bytes_resize(&state->lists, count * (sizeof(jp_source) + 2 * sizeof(jp_image) +
+                                                sizeof(jp_result) + sizeof(jp_info))));
     batch->count = count;
     batch->sources = (jp_source *)state->lists.data;
     batch->outputs = (jp_image *)(batch->sources + count);
@@ -73,8 +73,8 @@ static nvjpegStatus_t plan_image(nvjpegJpegState_t state, const struct batch *ba
     jp_image *output = &batch->outputs[index], *image = &batch->images[index];
     jp_info *info = &batch->infos[index];
     REQUIRE(planes->channel[0]);
-    if (batch->results[index].status < 0) TRY(probe(source->data, source->size, info));
-    TRY(plan_decoding(info, params, source, output));
+    if (batch->results[index].status < 0) ENSURE(probe(source->data, source->size, info));
+    ENSURE(plan_decoding(info, params, source, output));
     adopt_planes(output, planes, state->base.bridge.context);
     *image = *output;
     bool is_yuyv = output->format == JP_FORMAT_YUYV;
@@ -102,7 +102,7 @@ static nvjpegStatus_t run_batch(nvjpegJpegState_t state, const struct batch *bat
     struct bridge *bridge = &state->base.bridge;
     jp_decode_options options = {.struct_size = sizeof options,
                                  .strict = state->base.handle->strict};
-    TRY(status_of(bridge_enter(bridge, stream)));
+    ENSURE(status_of(bridge_enter(bridge, stream)));
     jp_status status = jp_decode(bridge->stream, batch->sources, batch->images, batch->results,
                                  batch->count, &options);
     for (size_t i = 0; i < batch->count; i++) {
@@ -118,10 +118,10 @@ static nvjpegStatus_t decode_one(nvjpegJpegState_t state, const uint8_t *data, s
                                  const struct nvjpegDecodeParams *params,
                                  const nvjpegImage_t *output, cudaStream_t stream) {
     struct batch batch;
-    TRY(begin_batch(state, 1, &batch));
+    ENSURE(begin_batch(state, 1, &batch));
     batch.sources[0] = (jp_source){.data = data, .size = size};
     read_headers(state, &batch);
-    TRY(plan_image(state, &batch, 0, params, output));
+    ENSURE(plan_image(state, &batch, 0, params, output));
     return run_batch(state, &batch, stream);
 }
 
@@ -163,11 +163,11 @@ static nvjpegStatus_t gather_files(nvjpegJpegState_t state, const struct batch *
                                    cudaStream_t stream) {
     size_t total = 0, tables_size = state->tables.size;
     for (size_t i = 0; i < batch->count; i++) total += tables_size + batch->sources[i].size;
-    TRY(bytes_resize(&state->batch_files, total));
+    ENSURE(bytes_resize(&state->batch_files, total));
     uint8_t *to = state->batch_files.data;
     for (jp_source *source = batch->sources; source < batch->sources + batch->count; source++) {
-        TRY(status_of(copy_bytes(state->base.bridge.context, to + tables_size, source->data,
-                                 source->size, stream)));
+        ENSURE(status_of(copy_bytes(state->base.bridge.context, to + tables_size, source->data,
+                                    source->size, stream)));
         prepend_tables(to, &state->tables);
         source->data = to, source->size += tables_size;
         to += source->size;
@@ -182,7 +182,7 @@ nvjpegStatus_t nvjpegDecodeBatchedEx(nvjpegHandle_t handle, nvjpegJpegState_t st
     REQUIRE(handle && state && data && sizes && outputs);
     if (!state->batch_size) return NVJPEG_STATUS_NOT_INITIALIZED;
     struct batch batch;
-    TRY(begin_batch(state, state->batch_size, &batch));
+    ENSURE(begin_batch(state, state->batch_size, &batch));
     for (size_t i = 0; i < batch.count; i++) {
         REQUIRE(data[i]);
         if (sizes[i] < SMALLEST_FILE) return NVJPEG_STATUS_BAD_JPEG;
@@ -190,14 +190,14 @@ nvjpegStatus_t nvjpegDecodeBatchedEx(nvjpegHandle_t handle, nvjpegJpegState_t st
     }
     if (state->tables.size || handle->backend == NVJPEG_BACKEND_GPU_HYBRID_DEVICE ||
         handle->backend == NVJPEG_BACKEND_HARDWARE_DEVICE) {
-        TRY(gather_files(state, &batch, stream));
+        ENSURE(gather_files(state, &batch, stream));
     }
     read_headers(state, &batch);
     for (size_t i = 0; i < batch.count; i++) {
         struct nvjpegDecodeParams own =
             params && params[i] ? *params[i] : plain_params(state->batch_format);
         if (!own.has_format) own.format = state->batch_format;
-        TRY(plan_image(state, &batch, i, &own, &outputs[i]));
+        ENSURE(plan_image(state, &batch, i, &own, &outputs[i]));
     }
     return run_batch(state, &batch, stream);
 }
@@ -211,7 +211,7 @@ nvjpegStatus_t nvjpegDecodeBatched(nvjpegHandle_t handle, nvjpegJpegState_t stat
 nvjpegStatus_t nvjpegDecoderCreate(nvjpegHandle_t handle, nvjpegBackend_t backend,
                                    nvjpegJpegDecoder_t *decoder) {
     REQUIRE(handle && decoder && (unsigned)backend <= NVJPEG_BACKEND_LOSSLESS_JPEG);
-    TRY(CREATE(decoder));
+    ENSURE(CREATE(decoder));
     (*decoder)->handle = handle;
     return NVJPEG_STATUS_SUCCESS;
 }
@@ -247,8 +247,8 @@ nvjpegStatus_t nvjpegDecodeJpegHost(nvjpegHandle_t handle, nvjpegJpegDecoder_t d
                                     nvjpegJpegStream_t file) {
     REQUIRE(handle && decoder && state && params && is_parsed(file));
     state->step = NOT_BEGUN;
-    TRY(plan_decoding(&file->info, params, &(jp_source){0}, &(jp_image){0}));
-    TRY(bytes_assign(&state->file, file->data, file->size));
+    ENSURE(plan_decoding(&file->info, params, &(jp_source){0}, &(jp_image){0}));
+    ENSURE(bytes_assign(&state->file, file->data, file->size));
     state->params = *params, state->step = READ;
     return NVJPEG_STATUS_SUCCESS;
 }

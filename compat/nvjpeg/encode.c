@@ -42,7 +42,7 @@ nvjpegStatus_t nvjpegEncoderParamsCreate(nvjpegHandle_t handle, nvjpegEncoderPar
                                          cudaStream_t stream) {
     (void)stream;
     REQUIRE(handle && params);
-    TRY(CREATE(params));
+    ENSURE(CREATE(params));
     (*params)->encoding = (jp_encoding){
         .quality = DEFAULT_QUALITY, .subsampling = JP_SUBSAMPLING_444, .keep_orientation = true};
     return NVJPEG_STATUS_SUCCESS;
@@ -140,7 +140,7 @@ nvjpegStatus_t nvjpegEncodeGetBufferSize(nvjpegHandle_t handle, nvjpegEncoderPar
     REQUIRE(handle && params && width > 0 && height > 0 && size);
     jp_image image = {.width = (uint32_t)width, .height = (uint32_t)height};
     uint64_t bound;
-    TRY(status_of(jp_encode_bound(&image, &params->encoding, &bound)));
+    ENSURE(status_of(jp_encode_bound(&image, &params->encoding, &bound)));
     *size = bound;
     return NVJPEG_STATUS_SUCCESS;
 }
@@ -174,9 +174,9 @@ nvjpegStatus_t nvjpegEncode(nvjpegHandle_t handle, nvjpegEncoderState_t state,
     jp_file_free(&state->file);
     state->file = (jp_file){.memory = JP_MEMORY_PINNED};
     jp_image image = {.width = (uint32_t)width, .height = (uint32_t)height};
-    TRY(choose_input(format, subsampling, &image));
+    ENSURE(choose_input(format, subsampling, &image));
     adopt_planes(&image, input, state->base.bridge.context);
-    TRY(status_of(bridge_enter(&state->base.bridge, stream)));
+    ENSURE(status_of(bridge_enter(&state->base.bridge, stream)));
     jp_result result;
     return status_of(jp_encode(state->base.bridge.stream, &image, &state->file, &params->encoding,
                                &result, 1, NULL));
@@ -211,7 +211,7 @@ nvjpegStatus_t nvjpegEncodeRetrieveBitstream(nvjpegHandle_t handle, nvjpegEncode
                                              unsigned char *to, size_t *size, cudaStream_t stream) {
     (void)stream;
     REQUIRE(handle);
-    TRY(measure_file(state, to, size));
+    ENSURE(measure_file(state, to, size));
     if (to) memcpy(to, state->file.data, *size);
     return NVJPEG_STATUS_SUCCESS;
 }
@@ -220,7 +220,7 @@ nvjpegStatus_t nvjpegEncodeRetrieveBitstreamDevice(nvjpegHandle_t handle,
                                                    nvjpegEncoderState_t state, unsigned char *to,
                                                    size_t *size, cudaStream_t stream) {
     REQUIRE(handle);
-    TRY(measure_file(state, to, size));
+    ENSURE(measure_file(state, to, size));
     if (!to) return NVJPEG_STATUS_SUCCESS;
     return status_of(copy_bytes(state->base.bridge.context, to, state->file.data, *size, stream));
 }

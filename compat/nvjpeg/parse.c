@@ -60,7 +60,7 @@ nvjpegStatus_t nvjpegGetImageInfo(nvjpegHandle_t handle, const unsigned char *da
                                   int *widths, int *heights) {
     REQUIRE(handle && data && components && subsampling && widths && heights);
     jp_info info;
-    TRY(probe(data, size, &info));
+    ENSURE(probe(data, size, &info));
     *components = (int)info.components, *subsampling = subsampling_of(&info);
     for (unsigned i = 0; i < NVJPEG_MAX_COMPONENT; i++) {
         widths[i] = (int)component_side(info.width, info.sampling_x, info.components, i);
@@ -88,12 +88,12 @@ nvjpegStatus_t nvjpegJpegStreamParse(nvjpegHandle_t handle, const unsigned char 
     file->info = (jp_info){0};
     if (size < SMALLEST_FILE) return NVJPEG_STATUS_BAD_JPEG;
     if (save_metadata || save_data || file->tables.size) {
-        TRY(bytes_resize(&file->copy, file->tables.size + size));
+        ENSURE(bytes_resize(&file->copy, file->tables.size + size));
         memcpy(file->copy.data + file->tables.size, data, size);
         prepend_tables(file->copy.data, &file->tables);
         data = file->copy.data, size = file->copy.size;
     }
-    TRY(probe(data, size, &file->info));
+    ENSURE(probe(data, size, &file->info));
     file->data = data, file->size = size;
     file->has_quantizers = read_quantizers(data, size, file->quantizers);
     return NVJPEG_STATUS_SUCCESS;

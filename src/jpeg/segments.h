@@ -2,10 +2,7 @@
 #ifndef JP_JPEG_SEGMENTS_H
 #define JP_JPEG_SEGMENTS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/buffer.h"
 
 enum marker {
     MARKER_TEM = 0x01,
