@@ -37,7 +37,7 @@ section == "EXAMPLES" && /^ / {
     sub(/^ +/, "", meaning)
     print ".TP\n.B"
     put(term)
-    put(meaning)
+    if (meaning != "") put(meaning)
     is_new_paragraph = 0
     next
 }
