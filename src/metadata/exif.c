@@ -98,6 +98,16 @@ static struct view note_to_keep(const struct tiff *tiff, size_t details,
     return note;
 }
 
+/* The bytes after a note that go with it. Some cameras, such as Nikon's D1X, give a length that
+ * ends within the note's last value. */
+static size_t overhang_of(struct view note, struct view exif) {
+    enum { MOST_OVERHANG = 4 };
+    if (note.size <= 4) return 0;
+    const uint8_t *end = note.data + note.size;
+    size_t left = (size_t)(exif.data + exif.size - end);
+    return start_of_jpeg((struct view){end, min_size(left, MOST_OVERHANG)});
+}
+
 /* ---- Writing ---- */
 
 struct writer {
@@ -107,6 +117,7 @@ struct writer {
     size_t next;           /* the first place that is free */
     size_t allowance;      /* of bytes for values, which entries that share one could multiply */
     struct view note;      /* what stays of it */
+    size_t overhang;       /* written after it, but not counted in its length */
     size_t note_at, waste; /* its old place, or 0 if it moves; and the room unused before that */
 };
 
@@ -141,7 +152,7 @@ static size_t take_room(struct writer *writer, size_t size) {
     size_t at = round_up(writer->next, 2);
     if (writer->note_at && writer->next <= writer->note_at && at + size > writer->note_at) {
         writer->waste = writer->note_at - writer->next;
-        at = round_up(writer->note_at + writer->note.size, 2);
+        at = round_up(writer->note_at + writer->note.size + writer->overhang, 2);
     }
     writer->next = at + size;
     return at;
@@ -242,9 +253,10 @@ static void write_item(struct writer *writer, size_t at, const struct item *item
     if (entry->value.size <= 4) {
         memcpy(fields + 8, value, entry->value.size);
     } else {
-        bool stays = entry->tag == TAG_MAKERS_NOTE && writer->note_at;
-        size_t place = stays ? writer->note_at : take_room(writer, entry->value.size);
-        write_at(writer, place, value, entry->value.size);
+        bool is_note = entry->tag == TAG_MAKERS_NOTE;
+        size_t size = entry->value.size + (is_note ? writer->overhang : 0);
+        size_t place = is_note && writer->note_at ? writer->note_at : take_room(writer, size);
+        write_at(writer, place, value, size);
         store(writer, fields + 8, place, 4);
     }
     write_at(writer, at, fields, sizeof fields);
@@ -331,6 +343,7 @@ void update_exif(struct buffer *exif, const struct changes *changes) {
     struct writer writer = {.from = open_tiff(view_of(exif)), .changes = changes};
     const struct tiff *from = &writer.from;
     writer.note = note_to_keep(from, place_of(from, from->first, TAG_DETAILS), changes);
+    writer.overhang = overhang_of(writer.note, from->all);
     size_t note_at = writer.note.size > 4 ? (size_t)(writer.note.data - exif->data) : 0;
     writer.note_at = note_at >= TIFF_HEADER_BYTES ? note_at : 0;
     write_all(&writer);

@@ -15,9 +15,12 @@ from harness import jetpeg, read, report
 
 FOLDER = Path(os.environ.get("JETPEG_CONFORMANCE", "")).resolve()
 STATUS_OF_VERDICT = {"ok": "ok", "warning": "warning", "refused": "error"}
-# Sizes and the orientation are brought up to date, and other pictures in the file are dropped.
+# Sizes and the orientation are brought up to date, and other pictures in the file are dropped,
+# as is the subject's area, which counts the old pixels.
 # ExifTool counts an image's start from the start of the file, which a new header moves.
-FOLLOWS_THE_PIXELS = re.compile(r":IFD1:|:Orientation$|Image(Width|Height|Start)$")
+FOLLOWS_THE_PIXELS = re.compile(
+    r":IFD1:|:(Orientation|SubjectArea|OtherImageLength)$|Image(Width|Height|Start)$"
+)
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("JETPEG_CONFORMANCE"), reason="JETPEG_CONFORMANCE names no folder"
@@ -27,6 +30,28 @@ pytestmark = pytest.mark.skipif(
 def manifest():
     with (FOLDER / "MANIFEST.tsv").open(encoding="utf-8") as table:
         return list(csv.DictReader(table, delimiter="\t"))
+
+
+def with_late_heights_read(entries):
+    """libjpeg-turbo refuses a height that DNL gives. jetpeg reads it, with a warning, and must give
+    the pixels of the same file with the height in its header."""
+    by_path = {entry["path"]: entry for entry in entries}
+    for path, entry in by_path.items():
+        twin = by_path.get(path.replace("_dnl.", "_grayscale."))
+        if path.endswith("_dnl.jpg") and twin["reference_verdict"] == "ok":
+            entry["reference_verdict"] = "warning"
+            entry["reference_pnm_sha256"] = twin["reference_pnm_sha256"]
+    beach = by_path["metadata-extractor-images/beach.jpg"]
+    beach["reference_verdict"] = "warning"
+    beach["reference_pnm_sha256"] = hash_with_height(FOLDER / beach["path"], int(beach["height"]))
+    return entries
+
+
+def hash_with_height(path, height):
+    data = bytearray(path.read_bytes())
+    at = data.index(b"\xff\xc1") + 5
+    data[at : at + 2] = height.to_bytes(2, "big")
+    return hashlib.sha256(subprocess.check_output(["djpeg", "-pnm"], input=data)).hexdigest()
 
 
 def sound_files(*processes):
@@ -81,10 +106,10 @@ def exact_on_route(entries, device, route):
 
 
 def test_every_file_gets_the_references_verdict_and_pixels(device):
-    entries = manifest()
+    entries = with_late_heights_read(manifest())
     rows = convert(entries, "--device", device)
     assert disagreements(entries, rows) == []
-    assert Counter(row["status"] for row in rows) == {"ok": 392, "warning": 9, "error": 52}
+    assert Counter(row["status"] for row in rows) == {"ok": 392, "warning": 15, "error": 46}
 
 
 def test_sound_huffman_files_are_exact_on_the_gpu_route(kernel_device):

@@ -169,3 +169,13 @@ def test_a_makers_note_stays_in_its_place_since_its_offsets_may_count_on_that():
     exif[ORIENTATION_TAG], exif[DESCRIPTION], exif[DETAILS] = 6, "words", {NOTE: b"Settings" * 9}
     data = encode(exif=exif)
     assert place_of_note(convert(data, "jpg", "--fit", "16x24").stdout) == place_of_note(data)
+
+
+def test_a_makers_note_keeps_a_last_value_that_runs_past_its_stated_length():
+    exif, note = Image.Exif(), b"Settings" * 9 + b"last"
+    exif[DETAILS] = {NOTE: note}
+    entry = struct.pack(">HHI", NOTE, 1, len(note))
+    whole = exif.tobytes()
+    short = whole.replace(entry, struct.pack(">HHI", NOTE, 7, len(note) - 4))
+    assert short != whole
+    assert note in convert(encode(exif=short), "jpg", "--fit", "16x24").stdout
