@@ -22,7 +22,7 @@ bool uses_avx2(void);
         loop arguments;                                                                            \
     }                                                                                              \
     static void name parameters {                                                                  \
-        (uses_avx2() ? name##_in_avx2 : name##_in_portable_c) arguments;                           \
+        uses_avx2() ? name##_in_avx2 arguments : name##_in_portable_c arguments;                   \
     }
 
 #endif

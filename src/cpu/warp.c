@@ -76,14 +76,15 @@ __attribute__((flatten)) static void warp_piece(const struct warp_job *job,
     }
 }
 
-static void find_positions(const struct warp_job *restrict job, const jp_image *maps, uint32_t left,
-                           uint32_t y, struct piece *restrict piece) {
-    const uint8_t *x_map = maps ? plane_row(&maps[0], 0, 0) : NULL;
-    const uint8_t *y_map = maps ? plane_row(&maps[1], 0, 0) : NULL;
+static void find_positions(const struct warp_job *restrict job, const jp_image *maps, size_t image,
+                           uint32_t left, uint32_t y, struct piece *restrict piece) {
+    bool has_maps = job->mapping == MAPPING_MAPS;
+    const uint8_t *x_map = has_maps ? plane_row(&maps[2 * image], 0, 0) : NULL;
+    const uint8_t *y_map = has_maps ? plane_row(&maps[2 * image + 1], 0, 0) : NULL;
     if (is_subsampled(job)) {
         for (uint32_t i = 0; i < piece->count; i++)
             piece->positions[i] = chroma_position(job, x_map, y_map, left + i, y);
-    } else if (maps) {
+    } else if (has_maps) {
         for (uint32_t i = 0; i < piece->count; i++)
             piece->positions[i] = mapped_position(job, read_maps(job, x_map, y_map, left + i, y));
     } else {
@@ -95,7 +96,6 @@ static void find_positions(const struct warp_job *restrict job, const jp_image *
 static void warp_band(const void *argument, struct band band) {
     const struct warp_call *call = argument;
     const jp_image *to = &call->to[band.image];
-    const jp_image *maps = call->maps ? &call->maps[2 * band.image] : NULL;
     struct piece piece;
     for (unsigned plane = 0; plane < plane_count(to); plane++) {
         struct warp_job job = plan_warp(call, band.image, plane);
@@ -105,7 +105,7 @@ static void warp_band(const void *argument, struct band band) {
             piece.count = lesser(PIECE, job.width - left);
             for (uint32_t y = rows.top; y < rows.end; y++) {
                 piece.pixels = plane_row(to, plane, y) + left * job.channels * job.sample_bytes;
-                find_positions(&job, maps, left, y, &piece);
+                find_positions(&job, call->maps, band.image, left, y, &piece);
                 warp_piece(&job, &piece);
             }
         }
