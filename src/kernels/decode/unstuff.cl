@@ -243,11 +243,10 @@ FUNCTION struct tile count_earlier_tiles(LOCAL struct scan_space *space, LOCAL u
     return sums;
 }
 
+/* `closing_marker` starts as NO_MARKER. */
 FUNCTION void count_and_unstuff(LOCAL struct unstuff_space *space, LOCAL u32 *closing_marker,
                                 GLOBAL u8 *memory, GLOBAL struct scan_job *scan, u32 tile) {
-    if (thread_index() == 0) *closing_marker = NO_MARKER;
     struct span span = read_span(memory, scan, tile);
-    group_barrier();
     find_closing_marker(closing_marker, memory, scan, &span);
     struct tile sums = count_earlier_tiles(&space->scan, closing_marker, memory, scan, tile);
     sums.marker = *closing_marker;
@@ -266,13 +265,18 @@ KERNEL(DECODE_THREADS, 4) unstuff_short_scans(GLOBAL u8 *workspace, struct decod
     SHARED struct table_space table_space;
     SHARED u32 closing_marker;
     GLOBAL u8 *memory = workspace + part.start;
-    u32 group = group_index();
-    if (group < part.tile_count) {
-        GLOBAL struct scan_job *scan = owner_of_tile(memory, part, group);
+    u32 group = group_index(), table_group = group - part.tile_count;
+    bool has_tile = group < part.tile_count;
+    /* Intel's compiler reads ahead in the branch that is not taken. So both use one job, which is
+     * chosen before a barrier. */
+    GLOBAL struct scan_job *scan =
+        has_tile ? owner_of_tile(memory, part, group)
+                 : AT(struct scan_job, memory, part.scans_at) + table_group / TABLE_GROUPS;
+    if (thread_index() == 0) closing_marker = NO_MARKER;
+    group_barrier();
+    if (has_tile) {
         count_and_unstuff(&space, &closing_marker, memory, scan, group - scan->first_tile);
     } else {
-        group -= part.tile_count;
-        build_tables(memory, AT(struct scan_job, memory, part.scans_at) + group / TABLE_GROUPS,
-                     group % TABLE_GROUPS, &table_space);
+        build_tables(memory, scan, table_group % TABLE_GROUPS, &table_space);
     }
 }
