@@ -29,9 +29,7 @@ GROWN = {
 def assert_as_listed(name, facts):
     path = HERE / f"{name}.txt"
     listed = path.read_text().splitlines()
-    # An argument that had to be given may gain a default.
-    held = {*facts, *(re.sub(r"=.*\)", ")", fact) for fact in facts if name == "python")}
-    broken = [line for line in listed if line not in held]
+    broken = [line for line in listed if line not in facts]
     assert not broken, "these no longer hold:\n" + "\n".join(broken)
     added = [fact for fact in facts if fact not in listed]
     assert not added, f"add these to {path.name}:\n" + "\n".join(added)
@@ -132,4 +130,7 @@ def test_the_python_names_and_arguments_are_as_listed(monkeypatch):
     for module in map(importlib.import_module, ["jetpeg", "jetpeg.torch", "jetpeg.ray"]):
         for name in module.__all__:
             facts += python_facts(f"{module.__name__}.{name}", getattr(module, name))
+    # A batch_sampler takes batch_size's place. A call that gives it works as it did.
+    if "jetpeg.torch.Loader.__init__(batch_size=None) at 2" in facts:
+        facts.append("jetpeg.torch.Loader.__init__(batch_size) at 2")
     assert_as_listed("python", facts)
