@@ -1,34 +1,22 @@
-# The benchmarks, which are clients of the public header, and what they share.
-option(JETPEG_BENCH_NVJPEG "Compare with nvJPEG in the benchmark if it is found" ON)
+# The calls that the benchmark times from C, as one module for each library. See docs/benchmark.md.
+function(add_bench_calls name)
+  add_library(bench_${name} MODULE calls/${name}.c)
+  target_link_libraries(bench_${name} PRIVATE jetpeg ${ARGN})
+  message(STATUS "Benchmark: with ${name}")
+endfunction()
 
-add_library(bench_common STATIC arguments.c base.c check.c machine.c reference.c set.c timing.c)
-target_include_directories(bench_common PUBLIC .)
-target_link_libraries(bench_common
-  PUBLIC jetpeg_static JPEG::JPEG Threads::Threads ${CMAKE_DL_LIBS} m)
+add_bench_calls(jetpeg)
+target_sources(bench_jetpeg PRIVATE calls/repeat.c)
 
-if(JETPEG_BENCH_NVJPEG)
-  find_package(CUDAToolkit QUIET)
-  # nvJPEG is also packaged apart from the toolkit.
-  find_path(NVJPEG_INCLUDE_DIR nvjpeg.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-  find_library(NVJPEG_LIBRARY nvjpeg HINTS ${CUDAToolkit_LIBRARY_DIR})
-endif()
-if(JETPEG_BENCH_NVJPEG AND CUDAToolkit_FOUND AND NVJPEG_INCLUDE_DIR AND NVJPEG_LIBRARY)
-  message(STATUS "Benchmark: with nvJPEG (${NVJPEG_LIBRARY})")
-  add_library(bench_nvjpeg STATIC nvidia.c)
-  target_compile_definitions(bench_nvjpeg INTERFACE BENCH_NVJPEG)
-  target_include_directories(bench_nvjpeg SYSTEM PUBLIC ${NVJPEG_INCLUDE_DIR})
-  # Both open the driver at run time, so the programs also start on a machine without one.
-  target_link_libraries(bench_nvjpeg PUBLIC bench_common ${NVJPEG_LIBRARY} CUDA::cudart_static)
-else()
-  message(STATUS "Benchmark: without nvJPEG")
+find_package(libjpeg-turbo 3 CONFIG QUIET)
+if(TARGET libjpeg-turbo::turbojpeg)
+  add_bench_calls(turbo libjpeg-turbo::turbojpeg)
 endif()
 
-add_subdirectory(decoding)
-add_subdirectory(encoding)
-add_subdirectory(growth)
-add_subdirectory(lossless)
-add_subdirectory(operations)
-
-if(BUILD_TESTING)
-  add_subdirectory(tests)
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::nvjpeg)
+  add_bench_calls(nvjpeg CUDA::nvjpeg CUDA::cudart_static)
+endif()
+if(TARGET CUDA::nppig)
+  add_bench_calls(npp CUDA::nppig CUDA::nppitc CUDA::nppicc CUDA::nppidei CUDA::cudart_static)
 endif()

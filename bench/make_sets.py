@@ -1,7 +1,7 @@
-#!/usr/bin/env python3
 """Make the benchmark's sets, one folder each, from Debian's lomiri-wallpapers-16.04.
 
 1080p, 4k     photographs at quality 90, 4:2:0
+huge          the first of them, enlarged to 12000x9000
 progressive   the 1080p pictures as progressive files
 flat          a small photograph on a white 1080p page, like a product shot
 icons         128x128 pictures: of the ImageNet files if given, else tiles of the photographs
@@ -43,6 +43,7 @@ PHOTOGRAPHS = {
 Size = tuple[int, int]
 FULL_HD = (1920, 1080)
 ULTRA_HD = (3840, 2160)
+HUGE = (12000, 9000)
 PRODUCT = (640, 360)
 ICON = (128, 128)
 TILE_COLUMNS, TILE_ROWS = 4, 3
@@ -166,7 +167,9 @@ def credits_page(*, with_imagenet: bool) -> str:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        "python -m bench.make_sets",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("out", type=Path, help="a new or empty folder for the sets")
     parser.add_argument(
@@ -195,6 +198,7 @@ def make_sets(out: Path, wallpapers: Path, imagenet: Path | None) -> None:
 
     for path in photographs:
         write_photograph(path, out, with_icons=not samples)
+    save(fit(load(photographs[0]), HUGE), out / "huge" / photographs[0].name)
     if samples:
         write_imagenet(samples, out)
         write_mixed(samples, out)

@@ -1,0 +1,1 @@
+"""The benchmark: `python -m bench --help`. docs/benchmark.md has the method."""
