@@ -94,7 +94,9 @@ class Team:
         laps = [self.lap(0 if lap else seconds / 4) for lap in range(callers[0].warm_ups)]
         if len(callers) > 1:
             # Threads are to stop together, by the clock. A straggler would lower the rate.
-            self.seconds = max(seconds, laps[-1][1], OVERLAPPING_CALLS * np.median(self.durations()))
+            self.seconds = max(
+                seconds, laps[-1][1], OVERLAPPING_CALLS * np.median(self.durations())
+            )
 
     def lap(self, seconds: float) -> tuple[int, float]:
         began = time.monotonic()
