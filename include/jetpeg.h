@@ -133,7 +133,7 @@ typedef struct jp_context_options {
     /* A cl_context to work in, instead of `device`. Its first device is used. */
     void *opencl_context;
     /* The soft limit on the same memory, whatever the number of threads and streams. Work is cut to
-     * fit it, and one large image may exceed it while it is in work. Default: 192 MiB, and on the
+     * fit it, and one large image may exceed it while it is in work. Default: 224 MiB, and on the
      * CPU 64 MiB a thread. */
     uint64_t memory_budget;
     uint64_t max_requests; /* submitted and not yet ended; default 1,024 */

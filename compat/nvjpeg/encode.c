@@ -1,4 +1,4 @@
-/* Encoding parameters and states. A state holds its latest file in pinned memory. */
+/* Encoding parameters and states. A state holds its latest file in the caller's device memory. */
 #include <string.h>
 
 #include "nvjpeg/objects.h"
@@ -172,7 +172,7 @@ nvjpegStatus_t nvjpegEncode(nvjpegHandle_t handle, nvjpegEncoderState_t state,
                             int width, int height, cudaStream_t stream) {
     REQUIRE(handle && state && params && input && width > 0 && height > 0);
     jp_file_free(&state->file);
-    state->file = (jp_file){.memory = JP_MEMORY_PINNED};
+    state->file = (jp_file){.memory = caller_memory(state->base.bridge.context)};
     jp_image image = {.width = (uint32_t)width, .height = (uint32_t)height};
     ENSURE(choose_input(format, subsampling, &image));
     adopt_planes(&image, input, state->base.bridge.context);
@@ -198,29 +198,19 @@ nvjpegStatus_t nvjpegEncodeImage(nvjpegHandle_t handle, nvjpegEncoderState_t sta
                         stream);
 }
 
-/* `*size` is the room at `to`, and becomes the file's length. */
-static nvjpegStatus_t measure_file(nvjpegEncoderState_t state, const void *to, size_t *size) {
-    REQUIRE(state && size && state->file.data);
+/* `*size` is the room at `to`, in any memory, and becomes the file's length. */
+nvjpegStatus_t nvjpegEncodeRetrieveBitstream(nvjpegHandle_t handle, nvjpegEncoderState_t state,
+                                             unsigned char *to, size_t *size, cudaStream_t stream) {
+    REQUIRE(handle && state && size && state->file.data);
     bool fits = !to || *size >= state->file.size;
     *size = state->file.size;
     REQUIRE(fits);
-    return NVJPEG_STATUS_SUCCESS;
-}
-
-nvjpegStatus_t nvjpegEncodeRetrieveBitstream(nvjpegHandle_t handle, nvjpegEncoderState_t state,
-                                             unsigned char *to, size_t *size, cudaStream_t stream) {
-    (void)stream;
-    REQUIRE(handle);
-    ENSURE(measure_file(state, to, size));
-    if (to) memcpy(to, state->file.data, *size);
-    return NVJPEG_STATUS_SUCCESS;
+    if (!to) return NVJPEG_STATUS_SUCCESS;
+    return status_of(copy_bytes(state->base.bridge.context, to, state->file.data, *size, stream));
 }
 
 nvjpegStatus_t nvjpegEncodeRetrieveBitstreamDevice(nvjpegHandle_t handle,
                                                    nvjpegEncoderState_t state, unsigned char *to,
                                                    size_t *size, cudaStream_t stream) {
-    REQUIRE(handle);
-    ENSURE(measure_file(state, to, size));
-    if (!to) return NVJPEG_STATUS_SUCCESS;
-    return status_of(copy_bytes(state->base.bridge.context, to, state->file.data, *size, stream));
+    return nvjpegEncodeRetrieveBitstream(handle, state, to, size, stream);
 }

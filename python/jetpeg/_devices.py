@@ -192,7 +192,7 @@ def configure(
     """Sets the limits of later calls on every device, and lets go of cached memory.
 
     Zero is the default: a thread for each core, 2**28 pixels in an image, 500 scans in a file, and
-    1,024 `async` calls in work on a device. Work is cut to fit `memory_budget` (192 MiB, and on the
+    1,024 `async` calls in work on a device. Work is cut to fit `memory_budget` (224 MiB, and on the
     CPU 64 MiB a thread), and never takes more than `memory_cap` (a quarter of the device's memory).
     """
     limits = (

@@ -86,7 +86,8 @@ static void find_positions(const struct warp_job *restrict job, const jp_image *
             piece->positions[i] = chroma_position(job, x_map, y_map, left + i, y);
     } else if (has_maps) {
         for (uint32_t i = 0; i < piece->count; i++)
-            piece->positions[i] = mapped_position(job, read_maps(job, x_map, y_map, left + i, y));
+            piece->positions[i] = through_window(
+                job, mapped_position(job, read_maps(job, x_map, y_map, left + i, y)));
     } else {
         for (uint32_t i = 0; i < piece->count; i++)
             piece->positions[i] = matrix_position(job, left + i, y);

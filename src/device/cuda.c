@@ -16,6 +16,7 @@ struct cuda_device {
     struct device device;
     int handle, ordinal;
     bool is_primary;
+    bool kernels_await; /* their code is for a GPU that has await_earlier_kernel */
     void *modules[PROGRAM_COUNT];
     void *functions[KERNEL_COUNT];
 };
@@ -135,6 +136,9 @@ static jp_status load_kernels(struct cuda_device *gpu) {
         TRY(CALL(cuModuleGetFunction, &gpu->functions[i], gpu->modules[KERNELS[i].program],
                  KERNELS[i].name));
     }
+    int version;
+    TRY(CALL(cuFuncGetAttribute, &version, CUDA_FUNCTION_PTX_VERSION, gpu->functions[0]));
+    gpu->kernels_await = version >= 90;
     return JP_OK;
 }
 
@@ -322,9 +326,12 @@ static struct cuda_kernel_node describe_launch(const struct queue *queue, const 
 
 static jp_status launch(struct queue *queue, const struct launch *l) {
     void *arguments[MAX_KERNEL_BUFFERS + 1];
-    void *function = describe_launch(queue, l, arguments).function;
-    return CALL(cuLaunchKernel, function, l->groups, 1, 1, l->threads, 1, 1, 0, queue->native,
-                arguments, NULL);
+    static const struct cuda_launch_attribute early = {CUDA_LAUNCH_STARTS_EARLY, .value = 1};
+    bool starts_early = ((struct cuda_device *)queue->device)->kernels_await;
+    struct cuda_launch config = {{l->groups, 1, 1}, {l->threads, 1, 1}, 0, queue->native, &early,
+                                 starts_early};
+    return CALL(cuLaunchKernelEx, &config, describe_launch(queue, l, arguments).function, arguments,
+                NULL);
 }
 
 static struct graph *make_graph(const struct queue *queue, const struct series *series) {

@@ -27,6 +27,8 @@ enum {
     CUDA_POINTER_DEVICE = 9,
     CUDA_POINTER_RANGE_START = 11,
     CUDA_POINTER_RANGE_SIZE = 12,
+    CUDA_FUNCTION_PTX_VERSION = 5,
+    CUDA_LAUNCH_STARTS_EARLY = 6,
     CUDA_DEVICE_MULTIPROCESSORS = 16,
     CUDA_DEVICE_MAJOR = 75,
     CUDA_DEVICE_MINOR = 76
@@ -51,6 +53,17 @@ struct cuda_kernel_node {
     unsigned grid[3], block[3], shared_bytes;
     void **arguments, **extra;
     void *kernel, *context;
+};
+
+/* CUlaunchConfig. */
+struct cuda_launch {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    const struct cuda_launch_attribute {
+        int name, padding;
+        int value, rest[15];
+    } * attributes;
+    unsigned attribute_count;
 };
 
 /* Name, the suffix of the exported symbol, parameters. Any driver has these, which list GPUs. */
@@ -109,8 +122,8 @@ struct cuda_kernel_node {
     X(cuGraphExecDestroy, "", void *)                                                              \
     X(cuGraphExecKernelNodeSetParams, "_v2", void *, void *, const struct cuda_kernel_node *)      \
     X(cuGraphLaunch, "", void *, void *)                                                           \
-    X(cuLaunchKernel, "", void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
-      unsigned, void *, void **, void **)
+    X(cuFuncGetAttribute, "", int *, int, void *)                                                  \
+    X(cuLaunchKernelEx, "", const struct cuda_launch *, void *, void **, void **)
 
 #define CUDA_POINTER_TO(name, suffix, ...) int (*(name))(__VA_ARGS__);
 

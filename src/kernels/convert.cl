@@ -98,6 +98,35 @@ FUNCTION void write_deep_column(SHARED_JOB struct convert_job *job, GLOBAL const
     }
 }
 
+/* Whether the tile is of whole and aligned words of three interleaved channels. */
+FUNCTION bool suits_quads(SHARED_JOB struct convert_job *job, struct place place) {
+    SHARED_JOB struct output_plane *plane = &job->planes[0];
+    return job->from_bytes * job->to_bytes == 1 && plane->channels == 3 &&
+           ((u32)plane->first | plane->pitch) % 4 == 0 &&
+           place.left + CONVERT_TILE_WIDTH <= job->width;
+}
+
+/* A thread makes four pixels at a time, and stores three words. */
+FUNCTION void write_quads(SHARED_JOB struct convert_job *job, GLOBAL u8 *target, struct place place,
+                          LOCAL const u32 *tile) {
+    enum { QUADS_ACROSS = CONVERT_TILE_WIDTH / 4 };
+    u32 x = thread_index() % QUADS_ACROSS * 4,
+        rows = lesser(CONVERT_TILE_HEIGHT, job->height - place.top);
+    NO_UNROLL for (u32 y = thread_index() / QUADS_ACROSS; y < rows;
+                   y += CONVERT_THREADS / QUADS_ACROSS) {
+        uint4 quad = *(LOCAL const uint4 *)(tile + y * CONVERT_TILE_WIDTH + x);
+        const u32 pixels[4] = {quad.x, quad.y, quad.z, quad.w};
+        i32 v[12];
+        UNROLL for (u32 i = 0; i < 12; i++) v[i] =
+            mix_pixel(job->outputs[i % 3], pixels[i / 3]) >> MIX_BITS;
+        GLOBAL u32 *out = AT(u32, target,
+                             job->planes[0].first + (u64)(place.top + y) * job->planes[0].pitch +
+                                 (place.left + x) * 3);
+        UNROLL for (u32 i = 0; i < 3; i++) out[i] =
+            pack_clamped(v[4 * i], v[4 * i + 1], v[4 * i + 2], v[4 * i + 3]);
+    }
+}
+
 FUNCTION void write_plane(SHARED_JOB struct convert_job *job, SHARED_JOB struct output_plane *plane,
                           GLOBAL const u8 *source, GLOBAL u8 *target, GLOBAL const u32 *tables,
                           struct place place, LOCAL const u32 *tile) {
@@ -131,7 +160,7 @@ FUNCTION void write_plane(SHARED_JOB struct convert_job *job, SHARED_JOB struct 
 
 JOB_KERNEL(convert_tiles, CONVERT_THREADS, 6, struct convert_job) {
     SHARED struct convert_job job ALIGNED(16);
-    SHARED u32 tile[CONVERT_TILE_WIDTH * CONVERT_TILE_HEIGHT];
+    SHARED u32 tile[CONVERT_TILE_WIDTH * CONVERT_TILE_HEIGHT] ALIGNED(16);
     u32 group;
     SHARE_THIS_JOB(job, &group);
     struct place place = {group % job.tiles_across * CONVERT_TILE_WIDTH,
@@ -139,6 +168,10 @@ JOB_KERNEL(convert_tiles, CONVERT_THREADS, 6, struct convert_job) {
                           thread_index() % CONVERT_TILE_WIDTH, thread_index() / CONVERT_TILE_WIDTH};
     if (job.from_bytes == 1) gather_pixels(&job, source, place, tile);
     group_barrier();
+    if (suits_quads(&job, place)) {
+        write_quads(&job, target, place, tile);
+        return;
+    }
     NO_UNROLL for (u32 i = 0; i < job.plane_count; i++) {
         write_plane(&job, &job.planes[i], source, target, JOB_DATA(u32, job.tables), place, tile);
     }

@@ -4,6 +4,7 @@
 
 KERNEL(COPY_THREADS, 8)
 copy_rows(GLOBAL const u8 *source, GLOBAL u8 *target, struct copy_job job) {
+    await_earlier_kernel();
     u32 unit = group_index() * COPY_THREADS + thread_index(), row = unit / job.row_units;
     if (row >= job.rows) return;
     u64 from = job.from + row * job.from_pitch, to = job.to + row * job.to_pitch;

@@ -49,6 +49,15 @@
 /* Each intrinsic has a PTX form and a portable twin. The host also sets USE_PTX for OpenCL on
  * NVIDIA's GPUs. */
 
+/* From Hopper on, a kernel may start while the one before it is ending, which hides the delay of a
+ * launch. So every thread makes this call before it touches anything that a kernel may write or
+ * read. It also lets the next kernel start. */
+FUNCTION void await_earlier_kernel(void) {
+#if defined(__CUDACC__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 /* Keeps the compiler from moving reads of local memory out of a loop, into more registers than
  * there are. */
 FUNCTION void read_again(void) {
@@ -118,20 +127,29 @@ FUNCTION i32 dot_bytes_signed(u32 bytes, u32 signed_bytes) {
     return result;
 }
 
-/* `sum` plus the dot product of four bytes and the four 16-bit halves of `front` and `back`. */
-FUNCTION u32 dot_bytes_halves(u32 bytes, u32 front, u32 back, u32 sum) {
+/* Adds to `sum` the products of two unsigned 16-bit weights and the two lowest bytes of `bytes`, or
+ * the two highest. */
+FUNCTION u32 weigh_byte_pair_unsigned(u32 weights, u32 bytes, bool highest, u32 sum) {
 #ifdef USE_PTX
-    asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(front), "r"(bytes));
-    asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(back), "r"(bytes));
+    if (highest) {
+        asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    } else {
+        asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    }
     return sum;
 #else
-    return sum + (bytes & 255) * (front & 0xffff) + (bytes >> 8 & 255) * (front >> 16) +
-           (bytes >> 16 & 255) * (back & 0xffff) + (bytes >> 24) * (back >> 16);
+    if (highest) bytes >>= 16;
+    return sum + (weights & 0xffff) * (bytes & 255) + (weights >> 16) * (bytes >> 8 & 255);
 #endif
 }
 
-/* Adds to `sum` the products of two signed 16-bit weights and the two lowest bytes of `bytes`, or
- * the two highest. */
+/* `sum` plus the dot product of four bytes and the four 16-bit halves of `front` and `back`. */
+FUNCTION u32 dot_bytes_halves(u32 bytes, u32 front, u32 back, u32 sum) {
+    return weigh_byte_pair_unsigned(back, bytes, true,
+                                    weigh_byte_pair_unsigned(front, bytes, false, sum));
+}
+
+/* As weigh_byte_pair_unsigned, with signed weights. */
 FUNCTION i32 weigh_byte_pair(u32 weights, u32 bytes, bool highest, i32 sum) {
 #ifdef USE_PTX
     if (highest) {
@@ -143,6 +161,20 @@ FUNCTION i32 weigh_byte_pair(u32 weights, u32 bytes, bool highest, i32 sum) {
 #else
     if (highest) bytes >>= 16;
     return sum + (i16)weights * (i32)(bytes & 255) + ((i32)weights >> 16) * (i32)(bytes >> 8 & 255);
+#endif
+}
+
+/* Moves three words up by one, and loads the last. The compiler would load it into a spare register
+ * and copy it at once, which waits for memory. */
+FUNCTION void shift_in_if(bool wanted, u32 *first, u32 *second, u32 *third,
+                          GLOBAL const u32 *from) {
+    *first = wanted ? *second : *first, *second = wanted ? *third : *second;
+#ifdef USE_PTX
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.u32 %0, [%1];}"
+                 : "+r"(*third)
+                 : "l"(from), "r"((u32)wanted));
+#else
+    if (wanted) *third = *from;
 #endif
 }
 

@@ -29,9 +29,11 @@ struct job_list {
     name(GLOBAL const u8 *source, GLOBAL u8 *target, GLOBAL const u8 *other,                       \
          GLOBAL const u8 *another, GLOBAL const u8 *table, struct name##_parameters parameters)
 
-/* This group's job. `*group` gets its place among the job's groups. */
+/* This group's job. `*group` gets its place among the job's groups. It awaits the earlier kernel.
+ */
 #define THIS_JOB(job_type, group)                                                                  \
-    (parameters.list.count == 1                                                                    \
+    (await_earlier_kernel(),                                                                       \
+     parameters.list.count == 1                                                                    \
          ? (*(group) = group_index(), parameters.first)                                            \
          : AT(const job_type, table,                                                               \
               parameters.list.jobs)[job_of_group(table, parameters.list, group)])
@@ -51,6 +53,7 @@ struct job_list {
             }                                                                                      \
         }                                                                                          \
         group_barrier();                                                                           \
+        await_earlier_kernel();                                                                    \
     } while (0)
 
 /* The data that jobs_add_data placed at `offset`. */

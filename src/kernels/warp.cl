@@ -51,13 +51,15 @@ FUNCTION void weigh_tap_pair(const u32 *words, u32 pair, u32 channels, u32 weigh
 /* What sum_within gives, from loads of whole words. */
 FUNCTION void sum_words(SHARED_JOB struct warp_job *job, GLOBAL const u8 *source, u32 taps,
                         u32 channels, struct window *window) {
-    u64 at = job->from + (u64)(u32)window->top * job->from_pitch + (u32)window->left * channels;
+    u32 lead = (u32)job->from % 4;
+    GLOBAL const u32 *all_words = AT(const u32, source, job->from - lead);
+    u32 at = lead + (u32)window->top * job->from_pitch + (u32)window->left * channels;
     UNROLL for (u32 j = 0; j < taps; j++, at += job->from_pitch) {
-        GLOBAL const u32 *aligned = AT(const u32, source, at & ~(u64)3);
+        GLOBAL const u32 *aligned = all_words + at / 4;
         u32 words[MAX_TAPS + 2], count = words_of_taps(taps, channels);
         UNROLL for (u32 i = 0; i < MAX_TAPS + 2; i++) words[i] = i < count ? aligned[i] : 0;
         UNROLL for (u32 i = 0; i <= MAX_TAPS; i++) {
-            if (i < count) words[i] = funnel_right(words[i + 1], words[i], (u32)at * 8);
+            if (i < count) words[i] = funnel_right(words[i + 1], words[i], at * 8);
         }
         i32 sums[4];
         UNROLL for (u32 c = 0; c < 4; c++) sums[c] = 1 << (ROW_SHIFT - 1);
@@ -67,7 +69,8 @@ FUNCTION void sum_words(SHARED_JOB struct warp_job *job, GLOBAL const u8 *source
             weigh_tap_pair(words, pair, channels, weights, sums);
         }
         UNROLL for (u32 c = 0; c < channels; c++) {
-            window->totals[c] += window->down[j] * (sums[c] >> ROW_SHIFT);
+            if (taps == 1) window->totals[c] = (i32)(words[0] >> 8 * c & 255) << TOTAL_SHIFT;
+            if (taps > 1) window->totals[c] += window->down[j] * (sums[c] >> ROW_SHIFT);
         }
     }
 }
@@ -87,8 +90,8 @@ FUNCTION struct position position_at(SHARED_JOB struct warp_job *job, struct buf
     return pixel_position(job, in.x_map + job->x_map, in.y_map + job->y_map, x, y);
 }
 
-FUNCTION LOCAL u8 *tile_pixel(LOCAL u32 *tile, u32 x, u32 y, u32 channels) {
-    return (LOCAL u8 *)(tile + y % WARP_TILE_HEIGHT * TILE_PITCH) + x % WARP_TILE_WIDTH * channels;
+FUNCTION LOCAL u8 *tile_pixel(LOCAL u32 *tile, u32 column, u32 row, u32 channels) {
+    return (LOCAL u8 *)(tile + row * TILE_PITCH) + column * channels;
 }
 
 /* How many pixels a thread has under way at once, to cover the wait for memory. Measured on an
@@ -112,67 +115,103 @@ FUNCTION void find_positions(SHARED_JOB struct warp_job *job, struct buffers in,
         UNROLL for (u32 i = 0; i < count; i++) at[i] =
             mapped_position(job, map_entry_at(job, in, x, rows[i]));
     } else if (job->mapping == MAPPING_AFFINE) {
-        UNROLL for (u32 i = 0; i < count; i++) at[i] =
-            through_window(job, affine_position(job, x, rows[i]));
+        UNROLL for (u32 i = 0; i < count; i++) at[i] = affine_position(job, x, rows[i]);
     } else {
-        UNROLL for (u32 i = 0; i < count; i++) at[i] =
-            through_window(job, usual_perspective_position(job, x, rows[i]));
+        UNROLL for (u32 i = 0; i < count; i++) at[i] = usual_perspective_position(job, x, rows[i]);
     }
+    if (!job->windowed) return;
+    UNROLL for (u32 i = 0; i < count; i++) at[i] = through_window(job, at[i]);
 }
 
-/* Makes those pixels whose windows, with the spare bytes of their words, lie within the source, and
- * returns a bit for each. The others read the source's corner, so that no branch parts the loads.
- */
-FUNCTION u32 warp_inner_pixels(SHARED_JOB struct warp_job *job, GLOBAL const u8 *source,
-                               const struct position *at, u32 taps, u32 channels, LOCAL u8 *pixel) {
-    u32 spare = taps == 1 ? 0 : divide_up(4 * words_of_taps(taps, channels), channels) - taps,
-        made = 0;
+/* What has become of a thread's pixels, with a bit for each pass. */
+struct progress {
+    u32 made, off_source;
+};
+
+/* Near a perspective's horizon, only the exact position can tell. */
+FUNCTION bool is_surely_off_source(SHARED_JOB struct warp_job *job, struct position at) {
+    return is_off_source(job, at) && (job->mapping != MAPPING_PERSPECTIVE || at.x != nowhere().x);
+}
+
+/* Makes those pixels whose windows, with the spare bytes of their words, lie within the source. The
+ * others read the source's corner, so that no branch parts the loads. */
+FUNCTION struct progress warp_inner_pixels(SHARED_JOB struct warp_job *job, GLOBAL const u8 *source,
+                                           const struct position *at, u32 taps, u32 channels,
+                                           LOCAL u8 *pixel) {
+    u32 spare = divide_up(4 * words_of_taps(taps, channels), channels) - taps;
+    struct progress done = {0, 0};
     struct window windows[MOST_AT_ONCE];
     UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++) {
         open_window(job, at[i], taps, &windows[i]);
         bool within = is_inner(job, windows[i].left, windows[i].top, taps, spare);
-        if (within) made |= 1 << i;
+        if (within) done.made |= 1 << i;
         if (!within) windows[i].left = windows[i].top = 0;
     }
-    if (!made) return 0;
-    UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++) {
-        if (taps == 1) sum_within(job, source + job->from, taps, channels, &windows[i]);
-        if (taps > 1) sum_words(job, source, taps, channels, &windows[i]);
+    if (done.made != low_bits((i32)pixels_at_once(taps))) {
+        UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++) done.off_source |=
+            (u32)is_surely_off_source(job, at[i]) << i;
+        if (!done.made) return done;
     }
+    UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++)
+        sum_words(job, source, taps, channels, &windows[i]);
     UNROLL for (u32 i = 0; i < pixels_at_once(taps); i++, pixel += ROWS_A_PASS * TILE_PITCH * 4) {
         UNROLL for (u32 c = 0; c < channels; c++) pixel[c] =
             (u8)window_level(job, &windows[i], taps, c);
     }
-    return made;
+    return done;
 }
 
-/* Returns a bit for each of the passes whose pixel is still to be made. */
-FUNCTION u32 warp_inner_passes(SHARED_JOB struct warp_job *job, struct buffers in,
-                               struct place place, u32 passes, u32 taps, LOCAL u32 *tile) {
-    u32 x = place.left + place.column, left_over = (1 << passes) - 1;
+FUNCTION struct progress warp_inner_passes(SHARED_JOB struct warp_job *job, struct buffers in,
+                                           struct place place, u32 passes, u32 taps,
+                                           LOCAL u32 *tile) {
+    u32 x = place.left + place.column;
+    struct progress all = {0, 0};
     NO_UNROLL for (u32 pass = 0; pass < passes; pass += pixels_at_once(taps)) {
         read_again();
         u32 y = place.top + place.row + pass * ROWS_A_PASS;
         struct position at[MOST_AT_ONCE];
         find_positions(job, in, x, y, pixels_at_once(taps), at);
-        LOCAL u8 *pixel = tile_pixel(tile, x, y, job->channels);
-        u32 made = job->channels == 3   ? warp_inner_pixels(job, in.source, at, taps, 3, pixel)
-                   : job->channels == 1 ? warp_inner_pixels(job, in.source, at, taps, 1, pixel)
-                                        : warp_inner_pixels(job, in.source, at, taps, 4, pixel);
-        left_over &= ~(made << pass);
+        LOCAL u8 *pixel = tile_pixel(tile, place.column, y - place.top, job->channels);
+        struct progress done =
+            job->channels == 3   ? warp_inner_pixels(job, in.source, at, taps, 3, pixel)
+            : job->channels == 1 ? warp_inner_pixels(job, in.source, at, taps, 1, pixel)
+                                 : warp_inner_pixels(job, in.source, at, taps, 4, pixel);
+        all.made |= done.made << pass, all.off_source |= done.off_source << pass;
     }
-    return left_over;
+    return all;
+}
+
+FUNCTION u32 level_off_source(SHARED_JOB struct warp_job *job, struct buffers in, u32 x, u32 y,
+                              u32 channel) {
+    GLOBAL const u8 *old = in.target + job->to + (u64)y * job->to_pitch + x * job->channels;
+    return job->border == BORDER_UNTOUCHED && channel < job->channels ? old[channel]
+                                                                      : job->border_value[channel];
+}
+
+/* `passes` has a bit for each. All the loads of a channel come before its first store. */
+FUNCTION void fill_off_source(SHARED_JOB struct warp_job *job, struct buffers in,
+                              struct place place, u32 passes, LOCAL u32 *tile) {
+    enum { PASSES = WARP_TILE_HEIGHT / ROWS_A_PASS };
+    NO_UNROLL for (u32 c = 0; passes && c < job->channels; c++) {
+        u32 levels[PASSES];
+        UNROLL for (u32 i = 0; i < PASSES; i++) {
+            u32 y = lesser(place.top + place.row + i * ROWS_A_PASS, job->height - 1);
+            levels[i] =
+                passes >> i & 1 ? level_off_source(job, in, place.left + place.column, y, c) : 0;
+        }
+        UNROLL for (u32 i = 0; i < PASSES; i++) {
+            if (passes >> i & 1)
+                tile_pixel(tile, place.column, place.row + i * ROWS_A_PASS, job->channels)[c] =
+                    (u8)levels[i];
+        }
+    }
 }
 
 FUNCTION void warp_outer_pixel(SHARED_JOB struct warp_job *job, struct buffers in, u32 x, u32 y,
                                u32 taps, u32 *levels) {
     struct position at = position_at(job, in, x, y);
     if (is_off_source(job, at)) {
-        GLOBAL const u8 *old = in.target + job->to + (u64)y * job->to_pitch + x * job->channels;
-        UNROLL for (u32 c = 0; c < 4; c++) {
-            levels[c] = job->border == BORDER_UNTOUCHED && c < job->channels ? old[c]
-                                                                             : job->border_value[c];
-        }
+        UNROLL for (u32 c = 0; c < 4; c++) levels[c] = level_off_source(job, in, x, y, c);
         return;
     }
     struct window window;
@@ -181,15 +220,29 @@ FUNCTION void warp_outer_pixel(SHARED_JOB struct warp_job *job, struct buffers i
     UNROLL for (u32 c = 0; c < 4; c++) levels[c] = window_level(job, &window, taps, c);
 }
 
-/* These have a loop of their own, so that the other one needs fewer registers. */
-FUNCTION void warp_outer_passes(SHARED_JOB struct warp_job *job, struct buffers in,
-                                struct place place, u32 left_over, u32 taps, LOCAL u32 *tile) {
+/* The pixels that the inner passes have left. They lie along the source's edges, where a few
+ * threads would each have a whole column of them, so they are listed and dealt out anew. */
+struct leftovers {
+    u32 count;
+    u16 pixels[WARP_TILE_WIDTH * WARP_TILE_HEIGHT]; /* numbered by rows */
+};
+
+FUNCTION void list_leftovers(LOCAL struct leftovers *list, struct place place, u32 left_over) {
+    u32 next = left_over ? atomic_add(&list->count, popcount(left_over)) : 0;
     NO_UNROLL for (; left_over; left_over &= left_over - 1) {
+        u32 row = place.row + lowest_bit_index(left_over) * ROWS_A_PASS;
+        list->pixels[next++] = (u16)(row * WARP_TILE_WIDTH + place.column);
+    }
+}
+
+FUNCTION void warp_leftovers(SHARED_JOB struct warp_job *job, struct buffers in, struct place place,
+                             LOCAL const struct leftovers *list, u32 taps, LOCAL u32 *tile) {
+    NO_UNROLL for (u32 i = thread_index(); i < list->count; i += WARP_THREADS) {
         read_again();
-        u32 x = place.left + place.column, levels[4];
-        u32 y = place.top + place.row + lowest_bit_index(left_over) * ROWS_A_PASS;
+        u32 x = place.left + list->pixels[i] % WARP_TILE_WIDTH, levels[4];
+        u32 y = place.top + list->pixels[i] / WARP_TILE_WIDTH;
         warp_outer_pixel(job, in, x, y, taps, levels);
-        LOCAL u8 *pixel = tile_pixel(tile, x, y, job->channels);
+        LOCAL u8 *pixel = tile_pixel(tile, x - place.left, y - place.top, job->channels);
         UNROLL for (u32 c = 0; c < 4; c++) {
             if (c < job->channels) pixel[c] = (u8)levels[c];
         }
@@ -212,13 +265,17 @@ FUNCTION bool is_untouched(SHARED_JOB struct warp_job *job, struct place place) 
 }
 
 FUNCTION void warp_tile(SHARED_JOB struct warp_job *job, struct buffers in, u32 group, u32 taps,
-                        LOCAL u32 *tile) {
+                        LOCAL u32 *tile, LOCAL struct leftovers *leftovers) {
     struct place place = find_place(job, group);
     u32 rows = is_untouched(job, place) ? 0 : lesser(WARP_TILE_HEIGHT, job->height - place.top);
     u32 passes =
         place.left + place.column < job->width ? divide_up(rows - place.row, ROWS_A_PASS) : 0;
-    u32 left_over = warp_inner_passes(job, in, place, passes, taps, tile);
-    warp_outer_passes(job, in, place, left_over, taps, tile);
+    struct progress done = warp_inner_passes(job, in, place, passes, taps, tile);
+    u32 wanted = low_bits((i32)passes);
+    fill_off_source(job, in, place, wanted & done.off_source, tile);
+    list_leftovers(leftovers, place, wanted & ~done.made & ~done.off_source);
+    group_barrier();
+    warp_leftovers(job, in, place, leftovers, taps, tile);
     group_barrier();
     u32 size = lesser(WARP_TILE_WIDTH, job->width - place.left) * job->channels;
     NO_UNROLL for (u32 row = thread_index() / ROW_THREADS; row < rows;
@@ -232,13 +289,15 @@ FUNCTION void warp_tile(SHARED_JOB struct warp_job *job, struct buffers in, u32 
     JOB_KERNEL(name, WARP_THREADS, resident, struct warp_job) {                                    \
         SHARED struct warp_job job ALIGNED(16);                                                    \
         SHARED u32 tile[WARP_TILE_HEIGHT * TILE_PITCH];                                            \
+        SHARED struct leftovers leftovers;                                                         \
+        if (thread_index() == 0) leftovers.count = 0;                                              \
         u32 group;                                                                                 \
         SHARE_THIS_JOB(job, &group);                                                               \
         struct buffers in = {source, other, another, target};                                      \
-        warp_tile(&job, in, group, taps, tile);                                                    \
+        warp_tile(&job, in, group, taps, tile, &leftovers);                                        \
     }
 
-WARP_KERNEL(warp_nearest, 3, 1)
+WARP_KERNEL(warp_nearest, 4, 1)
 WARP_KERNEL(warp_linear, 4, 2)
 WARP_KERNEL(warp_cubic, 4, 4)
 WARP_KERNEL(warp_lanczos, 3, 6)

@@ -137,5 +137,7 @@ struct warp_job plan_warp(const struct warp_call *call, size_t index, unsigned p
     }
     if (is_given(options->window)) set_window(&job, options);
     subsample(&job, plane_shape(from, plane), plane_shape(to, plane));
+    job.near_rows =
+        lesser(job.from_height, (UINT32_MAX - sizeof(u32)) / greater(job.from_pitch, 1));
     return job;
 }

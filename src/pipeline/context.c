@@ -7,7 +7,7 @@ enum { DEFAULT_MAX_PIXELS = 1 << 28, DEFAULT_MAX_SCANS = 500, DEFAULT_MAX_REQUES
 
 /* Five parts of about 60 photographs keep an H100 busy. On the CPU it holds decoded pictures, and
  * each thread needs a few. */
-static const size_t BUDGET_ON_DEVICE = 192 * MIB, BUDGET_PER_THREAD = 64 * MIB;
+static const size_t BUDGET_ON_DEVICE = 224 * MIB, BUDGET_PER_THREAD = 64 * MIB;
 
 static uint64_t given_or(uint64_t given, uint64_t usual) {
     return given ? given : usual;

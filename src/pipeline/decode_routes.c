@@ -234,7 +234,7 @@ static jp_status launch(struct part *part) {
         TRY(decode_on_hardware(&part->decoding, part->lane.hardware));
     }
     struct series series;
-    queue_begin_series(&part->lane.queue, &series);
+    begin_launches(part, &series);
     TRY(queue_end_series(&part->lane.queue, submit(part)));
     TRY(convert_canvases(part, painter_of(part)));
     return destination_of(part->tasks.first)->deliver(part, part->canvas_bytes);

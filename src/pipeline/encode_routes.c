@@ -90,7 +90,7 @@ static jp_status launch(struct part *part) {
     lay_out_encoding(&part->encoding, &part->workspace, orders, part->tasks.count,
                      orders[0]->result->route);
     struct series series;
-    queue_begin_series(&part->lane.queue, &series);
+    begin_launches(part, &series);
     return queue_end_series(&part->lane.queue, submit_encoding(&part->encoding));
 }
 

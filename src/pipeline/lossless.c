@@ -111,7 +111,7 @@ static jp_status stage(struct part *part) {
 
 static jp_status launch(struct part *part) {
     struct series series;
-    queue_begin_series(&part->lane.queue, &series);
+    begin_launches(part, &series);
     jp_status status = submit_lossless(&part->lossless, &part->context->tuning, part->crowd);
     return queue_end_series(&part->lane.queue, status);
 }

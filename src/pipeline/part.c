@@ -55,6 +55,12 @@ static void finish_loop(struct part *part) {
     trace_end();
 }
 
+/* One graph spares the driver's lock, for which parts that run side by side would queue. A part on
+ * its own is done sooner if each kernel starts while the next is being launched. */
+void begin_launches(struct part *part, struct series *series) {
+    if (part->crowd > 1) queue_begin_series(&part->lane.queue, series);
+}
+
 void start_loop(struct part *part) {
     part->is_looping = loop_start(&part->context->threads, &part->loop);
     if (!part->is_looping) finish_loop(part);

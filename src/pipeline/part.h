@@ -57,6 +57,9 @@ bool advance_part(struct part *part);
 /* For a step that has described the part's loop, and has another after it. */
 void start_loop(struct part *part);
 
+/* For the launches on the lane, up to queue_end_series. */
+void begin_launches(struct part *part, struct series *series);
+
 /* Has the recipe deal with each task, for this status and the last error. */
 void fail_tasks(struct task_list tasks, const struct recipe *recipe, jp_status status);
 

@@ -34,6 +34,7 @@ static int number_in(const char *variable) {
 GIVES(cuDriverGetVersion, int, VERSION)
 GIVES(cuDeviceGetCount, int, 1)
 GIVES(cuDeviceGet, int, 0)
+GIVES(cuFuncGetAttribute, int, 90)
 GIVES(cuDeviceTotalMem_v2, size_t, (size_t)16 << 30)
 
 int cuInit(void) {
@@ -171,12 +172,12 @@ int cuEventRecord(uintptr_t event, uintptr_t stream) {
 /* For tests to see where the work went. */
 uintptr_t context_of_last_launch;
 
-int cuLaunchKernel(void) {
+int cuLaunchKernelEx(void) {
     context_of_last_launch = CURRENT;
     return 0;
 }
 
-int cuGraphLaunch(void) __attribute__((alias("cuLaunchKernel")));
+int cuGraphLaunch(void) __attribute__((alias("cuLaunchKernelEx")));
 
 SUCCEEDS(cuCtxSynchronize)
 SUCCEEDS(cuEventDestroy_v2)

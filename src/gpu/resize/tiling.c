@@ -7,8 +7,9 @@
  * usual number across was the best for 1080p RGB on an H100. */
 enum { FEWEST_LINES = 4, USUAL_LINES_ACROSS = 128, USUAL_LINES_DOWN = 16, LONGEST = 256 };
 
-/* Fewer groups leave much of a large GPU idle. */
-enum { ENOUGH_GROUPS = 1024 };
+/* Fewer groups leave much of a large GPU idle. A lone image is done soonest if its groups, however
+ * short, all run at once. */
+enum { ENOUGH_GROUPS = 1024, GROUPS_AT_ONCE = 512 };
 
 static const struct axis *first_axis(const struct resize_task *task) {
     return task->vertical_first ? &task->y : &task->x;
@@ -57,7 +58,9 @@ struct tiling tiling_of(const struct resize_task *task, size_t batch_size) {
         lines /= 2;
     }
     uint32_t fewest = divide_up(along, greater(longest_length(task, lines), 1));
-    uint32_t wanted = ENOUGH_GROUPS / (batch_size * divide_up(across, lines));
+    uint32_t groups = batch_size == 1 ? GROUPS_AT_ONCE : ENOUGH_GROUPS;
+    uint32_t wanted = groups / (batch_size * divide_up(across, lines));
+    if (batch_size == 1) good = divide_up(good, 2);
     uint32_t length = divide_up(along, greater(fewest, lesser(wanted, along / good)));
     return task->vertical_first ? (struct tiling){length, lines} : (struct tiling){lines, length};
 }

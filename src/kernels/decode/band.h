@@ -8,6 +8,7 @@
 #define JP_KERNELS_DECODE_BAND_H
 
 #include "huffman.h"
+#include "move.h"
 #include "stream.h"
 
 enum { IN_A_RUN = 1 };
@@ -52,7 +53,7 @@ FUNCTION u32 lowest_position(u64 mask) {
 }
 
 FUNCTION LOCAL i16 *band_coefficient(const struct band_reader *reader, u32 position) {
-    return reader->coefficients + (reader->slots[position] & 0xffff);
+    return coefficient_in(reader->coefficients, reader->slots[position]);
 }
 
 /* Takes the next symbol. Returns its step, or zero if it starts a run. */

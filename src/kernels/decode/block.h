@@ -10,11 +10,12 @@
 #include "move.h"
 #include "stream.h"
 
-/* A run can overshoot position 63 by 15; libjpeg-turbo then writes to 63. */
-enum { ZIGZAG_SLOTS = 80 };
+/* A run can overshoot position 63, and libjpeg-turbo then writes to 63. So does the end of a block
+ * here, with the value zero. There is a slot for each thread to fill. */
+enum { ZIGZAG_SLOTS = TRANSFORM_THREADS };
 
 struct ALIGNED(16) block_space {
-    u32 slots[ZIGZAG_SLOTS]; /* a position's quantiser in the top half, its place in the bottom */
+    u32 slots[ZIGZAG_SLOTS]; /* see slot_of */
     /* Coefficients go in pairs, so that each thread keeps to one bank. */
     i16 pairs[32][TRANSFORM_THREADS][2];
 };
@@ -39,16 +40,13 @@ FUNCTION struct block find_block(GLOBAL const u8 *memory, struct decode_part par
 /* The caller adds the barrier. */
 FUNCTION void clear_block_space(LOCAL struct block_space *space,
                                 GLOBAL const struct block_job *job) {
-    u32 thread = thread_index();
-    if (thread < ZIGZAG_SLOTS) {
-        u32 position = lesser(thread, 63);
-        space->slots[thread] =
-            (u32)job->quantizers[position] << 16 | coefficient_place(natural_order[position]);
-    }
+    u32 thread = thread_index(), position = lesser(thread, 63);
+    u32 slot = slot_of(natural_order[position], job->quantizers[position]);
     uint4 zero = {0, 0, 0, 0};
     UNROLL for (u32 i = 0; i < 8; i++) {
         ((LOCAL uint4 *)space->pairs)[i * TRANSFORM_THREADS + thread] = zero;
     }
+    space->slots[thread] = slot;
 }
 
 /* value / factor for a sampling factor, 1 to 4, and a value below 2^15. */
@@ -97,8 +95,8 @@ FUNCTION u32 resolve_dc(GLOBAL const u8 *memory, GLOBAL const struct block_order
 /* Stores an AC coefficient dequantised, and adds its square to `energy`. One that does not fit
  * makes the energy too large. */
 FUNCTION void dequantize(LOCAL i16 *coefficients, u32 slot, i32 value, float *energy) {
-    value *= (i32)(slot >> 16);
-    coefficients[slot & 0xffff] = (i16)value;
+    value *= (i32)(slot & 0xffff);
+    *coefficient_in(coefficients, slot) = (i16)value;
     *energy += (float)value * (float)value;
 }
 
@@ -107,7 +105,7 @@ FUNCTION float dequantize_all(LOCAL const struct block_space *space, LOCAL i16 *
     float energy = 0;
     for (u32 position = 1; position < 64; position++) {
         u32 slot = space->slots[position];
-        dequantize(coefficients, slot, coefficients[slot & 0xffff], &energy);
+        dequantize(coefficients, slot, *coefficient_in(coefficients, slot), &energy);
     }
     return energy;
 }
@@ -132,8 +130,16 @@ FUNCTION void transform_block(GLOBAL u8 *memory, struct block block, i16 quantiz
     }
     GLOBAL u8 *samples =
         memory + job->samples_at + (block.row * pitch + (block.column << extra_bits / 4)) * size;
+    u32 mean = clamp_byte(((values[0] + 4) >> 3) + 128);
     if (size == 1) {
-        *samples = (u8)clamp_byte(((values[0] + 4) >> 3) + 128);
+        *samples = (u8)mean;
+        return;
+    }
+    /* Pages and product shots are mostly flat blocks, for which the transform gives the same. */
+    if (energy == 0 && size == 8 && !extra_bits) {
+        uint2 row;
+        row.x = row.y = mean * 0x01010101;
+        UNROLL for (u32 y = 0; y < 8; y++) * AT(uint2, samples, y * pitch) = row;
         return;
     }
     UNROLL for (u32 k = 1; k < 64; k++) values[k] = coefficients[coefficient_place(k)];

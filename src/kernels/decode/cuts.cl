@@ -259,6 +259,7 @@ FUNCTION void plan_round(LOCAL struct cut_space *space, GLOBAL u8 *memory,
 
 KERNEL(DECODE_THREADS, 2) place_cuts(GLOBAL u8 *workspace, struct refine_part part) {
     SHARED struct cut_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct level level = open_level(memory, part);
     if (!level.scan) return;
@@ -270,6 +271,7 @@ KERNEL(DECODE_THREADS, 2) place_cuts(GLOBAL u8 *workspace, struct refine_part pa
 /* A cut is found if all that survived its search agree. */
 KERNEL(DECODE_THREADS, 2) settle_cuts(GLOBAL u8 *workspace, struct refine_part part) {
     SHARED struct cut_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct level level = open_level(memory, part);
     if (!level.scan) return;

@@ -60,6 +60,7 @@ FUNCTION void clear_blocks(GLOBAL u8 *memory, GLOBAL const struct scan_job *scan
 KERNEL(DECODE_THREADS, 5) count_band_blocks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct one_table table;
     SHARED struct scan_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group_index());
     if (scan->kind != SCAN_FIRST_BAND) return;
@@ -133,6 +134,7 @@ FUNCTION void place_and_index_chunk(LOCAL const struct one_table *table, GLOBAL 
 
 KERNEL(DECODE_THREADS, 6) index_first_bands(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct one_table table;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group_index());
     bool is_band = scan->kind == SCAN_FIRST_BAND;

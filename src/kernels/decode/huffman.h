@@ -38,12 +38,11 @@ FUNCTION u32 step_code_bits(u32 step) {
     return step_bits(step) - step_value_bits(step);
 }
 
-/* The value of the symbol at the top of `window` (T.81, F.2.2.1). */
+/* The value of the symbol at the top of `window` (T.81, F.2.2.1). One that starts with a zero bit
+ * is negative: its bits behind leading ones, plus one. */
 FUNCTION i32 step_value(u32 step, u32 window) {
-    u32 size = step_value_bits(step), bits = window << step_code_bits(step);
-    u32 negative = ~(u32)((i32)bits >> 31);
-    u32 magnitude = funnel_left(0, bits ^ negative, size);
-    return (i32)((magnitude ^ negative) - negative);
+    u32 bits = window << step_code_bits(step), negative = ~(u32)((i32)bits >> 31);
+    return (i32)(funnel_left(negative, bits, step_value_bits(step)) - negative);
 }
 
 /* What a table's symbols mean. Plain ones advance by their run plus one, and serve for DC. Among a
@@ -114,9 +113,16 @@ struct ALIGNED(16) one_table {
 FUNCTION void load_one_table(LOCAL struct one_table *to, GLOBAL const u8 *memory,
                              GLOBAL const struct scan_job *scan, u32 table, u32 threads) {
     GLOBAL const struct scan_tables *tables = AT(const struct scan_tables, memory, scan->tables_at);
-    copy_to_local(to->steps, tables->steps + (table << scan->lookup_bits), 4 << scan->lookup_bits,
-                  threads);
-    copy_to_local(&to->codes, &tables->codes[table], sizeof to->codes, threads);
+    GLOBAL const uint4 *steps =
+        (GLOBAL const uint4 *)(tables->steps + (table << scan->lookup_bits));
+    /* No branch parts the loads, so they wait for memory together. `threads` is 128 or 256. */
+    u32 last = (1 << scan->lookup_bits) / 4 - 1, thread = thread_index();
+    u32 of_codes = lesser(thread, sizeof to->codes / 16 - 1);
+    uint4 codes = ((GLOBAL const uint4 *)&tables->codes[table])[of_codes];
+    uint4 first = steps[lesser(thread, last)], second = steps[lesser(thread + threads, last)];
+    if (thread == of_codes) ((LOCAL uint4 *)&to->codes)[thread] = codes;
+    ((LOCAL uint4 *)to->steps)[thread] = first;
+    if (threads < sizeof to->steps / 16) ((LOCAL uint4 *)to->steps)[thread + threads] = second;
 }
 
 FUNCTION u32 next_step(LOCAL const struct one_table *table, u32 window, u32 lookup_bits,

@@ -59,6 +59,7 @@ FUNCTION void index_group(LOCAL struct walk_space *walk_space, LOCAL struct inde
 KERNEL(DECODE_THREADS, 4) index_blocks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_space walk_space;
     SHARED struct index_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group_index());
     if (scan->kind == SCAN_FIRST_BAND) return;
@@ -75,6 +76,7 @@ union link_or_index_space {
 KERNEL(DECODE_THREADS, 4) link_and_index(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_space walk_space;
     SHARED union link_or_index_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL struct scan_job *scan = AT(struct scan_job, memory, part.scans_at) + group_index();
     link_scan(&walk_space, &space.link, memory, scan);

@@ -120,9 +120,9 @@ FUNCTION void draw_patch(const struct canvas *canvas, GLOBAL const u8 *memory,
 }
 
 KERNEL(DECODE_THREADS, 4)
-paint_pixels(GLOBAL const u8 *__restrict workspace, GLOBAL u8 *__restrict target,
-             struct decode_part part) {
+paint_pixels(GLOBAL const u8 *workspace, GLOBAL u8 *target, struct decode_part part) {
     SHARED u32 words[CANVAS_WORDS];
+    await_earlier_kernel();
     GLOBAL const u8 *memory = workspace + part.start;
     struct paint_tile tile = find_paint_tile(memory, target, part);
     GLOBAL const struct paint_job *job = tile.job;

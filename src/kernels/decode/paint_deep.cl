@@ -62,6 +62,7 @@ FUNCTION void put_deep_pixel(GLOBAL u8 *target, GLOBAL const struct paint_job *j
 
 KERNEL(DECODE_THREADS, 3)
 paint_deep_pixels(GLOBAL const u8 *workspace, GLOBAL u8 *target, struct decode_part part) {
+    await_earlier_kernel();
     GLOBAL const u8 *memory = workspace + part.start;
     struct paint_tile tile = find_paint_tile(memory, target, part);
     GLOBAL const struct paint_job *job = tile.job;

@@ -5,17 +5,40 @@
 #include "jobs.h"
 #include "upsample.h"
 
-FUNCTION i32 byte_of(u32 word, u32 index) {
-    return (i32)pick_bytes(word, 0, 0x4440 + index);
+/* What red_of, green_of and blue_of give, in four dot products of Y with Cb or with Cr. Their
+ * factors are halved to fit 16 bits. Red's is odd, but rounding it down changes no result. Green's
+ * are signed, which cannot hold Y's, so each of its products has half of that. */
+enum {
+    COLOR_BITS = 15,
+    Y_FACTOR = 1 << COLOR_BITS,
+    CR_RED = 91881 / 2,
+    CB_BLUE = 116130 / 2,
+    CB_GREEN = -22554 / 2,
+    CR_GREEN = -46802 / 2
+};
+
+FUNCTION i32 red_or_blue(u32 factor, u32 pairs, bool second) {
+    u32 bias = Y_FACTOR / 2 - 128 * factor;
+    return (i32)weigh_byte_pair_unsigned(factor << 16 | Y_FACTOR, pairs, second, bias) >>
+           COLOR_BITS;
+}
+
+FUNCTION i32 green_of_pairs(u32 with_cb, u32 with_cr, bool second) {
+    i32 sum = Y_FACTOR / 2 - 128 * (CB_GREEN + CR_GREEN);
+    sum = weigh_byte_pair((u32)CB_GREEN << 16 | Y_FACTOR / 2, with_cb, second, sum);
+    return weigh_byte_pair((u32)CR_GREEN << 16 | Y_FACTOR / 2, with_cr, second, sum) >> COLOR_BITS;
 }
 
 FUNCTION void ycbcr_to_rgb(struct patch *channels) {
     UNROLL for (u32 w = 0; w < 4; w++) {
         i32 red[4], green[4], blue[4];
         UNROLL for (u32 i = 0; i < 4; i++) {
-            i32 y = byte_of(channels[0].words[w], i), cb = byte_of(channels[1].words[w], i);
-            i32 cr = byte_of(channels[2].words[w], i);
-            red[i] = red_of(y, cr), green[i] = green_of(y, cb, cr), blue[i] = blue_of(y, cb);
+            u32 order = i < 2 ? 0x5140 : 0x7362;
+            u32 with_cb = pick_bytes(channels[0].words[w], channels[1].words[w], order);
+            u32 with_cr = pick_bytes(channels[0].words[w], channels[2].words[w], order);
+            red[i] = red_or_blue(CR_RED, with_cr, i % 2);
+            green[i] = green_of_pairs(with_cb, with_cr, i % 2);
+            blue[i] = red_or_blue(CB_BLUE, with_cb, i % 2);
         }
         channels[0].words[w] = pack_clamped(red[0], red[1], red[2], red[3]);
         channels[1].words[w] = pack_clamped(green[0], green[1], green[2], green[3]);
@@ -49,6 +72,28 @@ FUNCTION void average_cells(struct patch *channels, GLOBAL const u8 *memory,
     }
 }
 
+/* The usual samplings have no branch between their planes, so all their loads wait together. */
+FUNCTION void upsample_three(struct patch *channels, GLOBAL const u8 *memory,
+                             GLOBAL const struct picture *picture, u32 x, u32 y) {
+    GLOBAL const struct component_plane *planes = picture->planes;
+    u32 count = picture->plane_count, chroma = planes[1].upsampling;
+    bool is_usual =
+        (count == 3) & (planes[0].upsampling == UPSAMPLE_NONE) & (planes[2].upsampling == chroma);
+    if (is_usual && chroma == UPSAMPLE_BOTH) {
+        struct columns columns = columns_from(x / 2, planes[1].width);
+        channels[0] = read_patch(memory, &planes[0], x, y);
+        UNROLL for (u32 c = 1; c < 3; c++) {
+            channels[c] = double_both_ways(memory, &planes[c], &columns, y, planes[1].height);
+        }
+    } else if (is_usual && chroma == UPSAMPLE_NONE) {
+        UNROLL for (u32 c = 0; c < 3; c++) channels[c] = read_patch(memory, &planes[c], x, y);
+    } else {
+        channels[0] = upsample(memory, &planes[0], x, y);
+        channels[1] = count > 1 ? upsample(memory, &planes[1], x, y) : channels[0];
+        channels[2] = count > 2 ? upsample(memory, &planes[2], x, y) : channels[0];
+    }
+}
+
 /* Fills three channels, of which the job may use fewer. */
 FUNCTION void color_patch(struct patch *channels, GLOBAL const u8 *memory,
                           GLOBAL const struct paint_job *job, u32 x, u32 y) {
@@ -58,9 +103,7 @@ FUNCTION void color_patch(struct patch *channels, GLOBAL const u8 *memory,
         return;
     }
     u32 count = picture->plane_count;
-    channels[0] = upsample(memory, &picture->planes[0], x, y);
-    channels[1] = count > 1 ? upsample(memory, &picture->planes[1], x, y) : channels[0];
-    channels[2] = count > 2 ? upsample(memory, &picture->planes[2], x, y) : channels[0];
+    upsample_three(channels, memory, picture, x, y);
     if (picture->conversion == FROM_YCBCR) {
         ycbcr_to_rgb(channels);
     } else if (count > 3 || job->content == PAINT_LUMA) {

@@ -97,6 +97,7 @@ FUNCTION void index_piece(LOCAL struct piece_space *space, GLOBAL u8 *memory,
 
 KERNEL(SEGMENT_BLOCKS, 16) walk_pieces(GLOBAL u8 *workspace, struct refine_part part) {
     SHARED struct piece_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct level level = open_level(memory, part);
     u32 i = group_index() / part.components;
@@ -122,6 +123,7 @@ FUNCTION u32 next_wrong_cut(LOCAL const struct findings *of_pieces, u32 i, u32 c
 KERNEL(SEGMENT_BLOCKS, 16) prove_pieces(GLOBAL u8 *workspace, struct refine_part part) {
     SHARED struct piece_space space;
     SHARED struct findings of_pieces[MAX_CUTS];
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct level level = open_level(memory, part);
     if (!level.scan || !level.job->is_in_pieces) return;
@@ -197,6 +199,7 @@ FUNCTION void check_dc_bits(GLOBAL u8 *memory, GLOBAL const struct scan_job *sca
 
 KERNEL(LEVEL_THREADS, 8) walk_levels(GLOBAL u8 *workspace, struct refine_part part) {
     SHARED struct levels_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct block_job *job = refined_component(memory, part.owners_at, group_index());
     for (u32 i = 0; i < job->dc_bit_count; i++) {

@@ -119,6 +119,7 @@ FUNCTION GLOBAL struct cut *owner_of_search(const struct level *level, u32 searc
 KERNEL(SEARCH_THREADS, 10)
 search_cuts(GLOBAL u8 *workspace, struct refine_part part) {
     SHARED struct search_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct level level = open_level(memory, part);
     u32 search = group_index() / part.components, count = level.job->search_count;

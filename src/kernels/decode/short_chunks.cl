@@ -194,6 +194,7 @@ KERNEL(DECODE_THREADS, 4) guess_short_chunks(GLOBAL u8 *workspace, struct decode
     SHARED struct walk_tables tables;
     SHARED struct trial_space space;
     SHARED struct leader_space leader_space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     u32 group = group_index() % part.chunk_groups, turn = group_index() / part.chunk_groups;
     GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group);

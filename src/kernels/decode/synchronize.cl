@@ -171,6 +171,7 @@ KERNEL(DECODE_THREADS, 4) guess_chunks(GLOBAL u8 *workspace, struct decode_part 
     SHARED struct walk_space walk_space;
     SHARED struct repair_space space;
     SHARED struct leader_space leader_space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group_index());
     u32 begin = (group_index() - scan->first_chunk_group) * GROUP_SIZE, i = begin + thread_index();
@@ -255,6 +256,7 @@ FUNCTION void link_scan(LOCAL struct walk_space *walk_space, LOCAL struct repair
 KERNEL(DECODE_THREADS, 4) link_chunks(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct walk_space walk_space;
     SHARED struct repair_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     link_scan(&walk_space, &space, memory,
               AT(struct scan_job, memory, part.scans_at) + group_index());

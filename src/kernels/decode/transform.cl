@@ -1,52 +1,71 @@
 /* The transform for sequential scans, and for coefficients that the host has decoded. */
 #include "block.h"
 
-/* Returns the energy of the dequantised coefficients. */
+/* The stream from a block's first AC symbol on. `next` is loaded a word before it is needed. */
+struct block_reader {
+    u32 high, low, next;
+    u32 bit;              /* in `high` */
+    GLOBAL const u32 *at; /* of `next` */
+};
+
+FUNCTION struct block_reader open_block(GLOBAL const u8 *memory, u32 stream_at, u32 bit) {
+    GLOBAL const u32 *words = AT(const u32, memory, stream_at) + bit / 32;
+    struct block_reader reader = {words[0], words[1], words[2], bit % 32, words + 2};
+    return reader;
+}
+
+FUNCTION void drop_bits(struct block_reader *reader, u32 count) {
+    u32 bit = reader->bit + count;
+    reader->bit = bit % 32;
+    reader->at += bit / 32;
+    shift_in_if(bit >= 32, &reader->high, &reader->low, &reader->next, reader->at);
+}
+
+/* Returns the energy of the dequantised coefficients. A symbol without a value stores a zero where
+ * there is one already, which costs less than a test. */
 FUNCTION float decode_ac(LOCAL const struct one_table *table, LOCAL const u32 *slots,
-                         LOCAL i16 *coefficients, GLOBAL const u32 *words, u32 bit,
-                         u32 lookup_bits) {
-    words += bit / 32, bit %= 32;
-    u32 high = words[0], low = words[1], next = words[2], position = 0;
+                         LOCAL i16 *coefficients, struct block_reader reader, u32 lookup_bits) {
+    u32 position = 0;
     float energy = 0;
     do {
-        u32 window = funnel_left(high, low, bit);
+        u32 window = funnel_left(reader.high, reader.low, reader.bit);
         u32 step = next_step(table, window, lookup_bits, AC_SYMBOLS);
         position += step_advance(step);
-        bit += step_bits(step);
-        if (bit >= 32) bit -= 32, high = low, low = next, next = (++words)[2];
-        if (step_value_bits(step)) {
-            dequantize(coefficients, slots[position], step_value(step, window), &energy);
-        }
+        drop_bits(&reader, step_bits(step));
+        dequantize(coefficients, slots[position], step_value(step, window), &energy);
     } while (position < 63);
     return energy;
 }
 
+/* All that a thread needs from global memory is asked for before the barrier, so that the waits
+ * overlap. A thread without a block reads the stream's start. */
 KERNEL(TRANSFORM_THREADS, 5) transform_sequential(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct block_space space;
     SHARED struct one_table table;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct block block = find_block(memory, part);
     GLOBAL const struct block_order *order = &block.job->order;
     GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, order->scan_at);
-    /* The start is fetched early to hide its latency. */
-    u32 place = block.active ? place_in_scan(memory, order, block) : 0;
+    u32 place = block.row < block.job->rows ? place_in_scan(memory, order, block) : 0;
     struct block_start start = read_block_start(memory, scan, place);
+    clear_block_space(&space, block.job);
     load_one_table(&table, memory, scan, 2 * scan->coders[order->first_block] + 1,
                    TRANSFORM_THREADS);
-    clear_block_space(&space, block.job);
+    struct block_reader reader =
+        open_block(memory, scan->stream_at, block.active ? start.bit + start.dc_bits : 0);
+    u32 dc = block.active ? resolve_dc(memory, order, place, start) : 0;
     group_barrier();
     if (!block.active) return;
 
-    u32 dc = resolve_dc(memory, order, place, start);
     LOCAL i16 *coefficients = space.pairs[0][thread_index()];
-    float energy =
-        decode_ac(&table, space.slots, coefficients, AT(const u32, memory, scan->stream_at),
-                  start.bit + start.dc_bits, scan->lookup_bits);
+    float energy = decode_ac(&table, space.slots, coefficients, reader, scan->lookup_bits);
     transform_block(memory, block, (i16)dc, coefficients, energy);
 }
 
 KERNEL(TRANSFORM_THREADS, 4) transform_coefficients(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct block_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct block block = find_block(memory, part);
     GLOBAL const struct block_job *job = block.job;

@@ -23,6 +23,7 @@ FUNCTION u32 progressive_dc(GLOBAL const u8 *memory, struct block block) {
 KERNEL(TRANSFORM_THREADS, 4) transform_progressive(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct block_space space;
     SHARED struct one_table table;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     struct block block = find_block(memory, part);
     GLOBAL const struct block_job *job = block.job;

@@ -77,6 +77,7 @@ FUNCTION GLOBAL struct scan_job *owner_of_tile(GLOBAL u8 *memory, struct decode_
 KERNEL(DECODE_THREADS, 8) count_stuffing(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct scan_space space;
     SHARED u32 closing_marker;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL const struct scan_job *scan = owner_of_tile(memory, part, group_index());
     if (thread_index() == 0) closing_marker = NO_MARKER;
@@ -124,6 +125,7 @@ KERNEL(DECODE_THREADS, 6) prepare_scans(GLOBAL u8 *workspace, struct decode_part
     SHARED struct scan_space space;
     SHARED struct table_space table_space;
     SHARED u32 closing_tile;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL struct scan_job *scan =
         AT(struct scan_job, memory, part.scans_at) + group_index() / TABLE_GROUPS;
@@ -220,6 +222,7 @@ FUNCTION u32 unstuff_tile(LOCAL struct unstuff_space *space, GLOBAL u8 *memory,
 
 KERNEL(DECODE_THREADS, 8) unstuff(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct unstuff_space space;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     GLOBAL struct scan_job *scan = owner_of_tile(memory, part, group_index());
     struct tile before = AT(struct tile, memory, part.tiles_at)[group_index()];
@@ -264,6 +267,7 @@ KERNEL(DECODE_THREADS, 4) unstuff_short_scans(GLOBAL u8 *workspace, struct decod
     SHARED struct unstuff_space space;
     SHARED struct table_space table_space;
     SHARED u32 closing_marker;
+    await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
     u32 group = group_index(), table_group = group - part.tile_count;
     bool has_tile = group < part.tile_count;

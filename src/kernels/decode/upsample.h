@@ -16,14 +16,33 @@ struct lanes {
     u32 l_b, a_c, b_d, c_r;
 };
 
-/* Past the plane's true width its last sample repeats. */
-FUNCTION struct lanes read_lanes(GLOBAL const u8 *memory, u32 row_at, u32 x, u32 width) {
-    u32 left = memory[row_at + greater(x, 1) - 1],
-        right = memory[row_at + lesser(x + 4, width - 1)];
-    u32 inside = low_bits((i32)(width - x) * 8);
-    u32 word = (*AT(const u32, memory, row_at + x) & inside) | (right * 0x01010101 & ~inside);
-    struct lanes lanes = {pick_bytes(word, left, 0x5154), word & 0x00ff00ff,
-                          pick_bytes(word, 0, 0x4341), pick_bytes(word, right, 0x5452)};
+/* Where a patch's samples lie in a row of the plane. Past its ends, the outermost sample repeats.
+ */
+struct columns {
+    u32 first;
+    bool has_left, has_right;
+    struct lanes orders; /* for pick_bytes, from the four samples and a neighbour */
+};
+
+FUNCTION struct columns columns_from(u32 x, u32 width) {
+    enum { NEIGHBOR = 4, ZEROS = 0x5050 };
+    u32 last = width - 1 - x, b = lesser(last, 1), c = lesser(last, 2), d = lesser(last, 3);
+    struct columns columns = {x,
+                              x > 0,
+                              last > 3,
+                              {ZEROS | b << 8 | (x > 0 ? NEIGHBOR : 0), ZEROS | c << 8,
+                               ZEROS | d << 8 | b, ZEROS | lesser(last, NEIGHBOR) << 8 | c}};
+    return columns;
+}
+
+FUNCTION struct lanes read_lanes(GLOBAL const u8 *memory, u32 row_at,
+                                 const struct columns *columns) {
+    GLOBAL const u8 *samples = memory + (row_at + columns->first);
+    u32 word = *(GLOBAL const u32 *)samples;
+    u32 left = columns->has_left ? samples[-1] : 0, right = columns->has_right ? samples[4] : 0;
+    struct lanes lanes = {
+        pick_bytes(word, left, columns->orders.l_b), pick_bytes(word, 0, columns->orders.a_c),
+        pick_bytes(word, 0, columns->orders.b_d), pick_bytes(word, right, columns->orders.c_r)};
     return lanes;
 }
 
@@ -64,32 +83,48 @@ FUNCTION u32 shift_out(struct patch *patch) {
     return byte;
 }
 
-/* `x` is a multiple of 8 and `y` of 2. */
+/* In all of these, `x` is a multiple of 8 and `y` of 2. */
+FUNCTION struct patch read_patch(GLOBAL const u8 *memory,
+                                 GLOBAL const struct component_plane *plane, u32 x, u32 y) {
+    struct patch patch;
+    UNROLL for (u32 row = 0; row < 2; row++) {
+        uint2 bytes = *AT(const uint2, memory, plane->origin + (y + row) * plane->pitch + x);
+        patch.words[2 * row] = bytes.x, patch.words[2 * row + 1] = bytes.y;
+    }
+    return patch;
+}
+
+/* Planes of one size can share their `columns` and their `height`. */
+FUNCTION struct patch double_both_ways(GLOBAL const u8 *memory,
+                                       GLOBAL const struct component_plane *plane,
+                                       const struct columns *columns, u32 y, u32 height) {
+    struct patch patch;
+    struct lanes near = read_lanes(memory, plane->origin + y / 2 * plane->pitch, columns);
+    UNROLL for (u32 row = 0; row < 2; row++) {
+        u32 far_at = plane->origin + leaning_neighbor(y + row, height) * plane->pitch;
+        struct lanes far = read_lanes(memory, far_at, columns);
+        blend_row(patch.words + 2 * row, &near, &far, 8, 7);
+    }
+    return patch;
+}
+
 FUNCTION struct patch upsample(GLOBAL const u8 *memory, GLOBAL const struct component_plane *plane,
                                u32 x, u32 y) {
+    if (plane->upsampling == UPSAMPLE_NONE) return read_patch(memory, plane, x, y);
+    struct columns columns = columns_from(x / 2, plane->width);
+    if (plane->upsampling == UPSAMPLE_BOTH)
+        return double_both_ways(memory, plane, &columns, y, plane->height);
     struct patch patch = {{0, 0, 0, 0}};
-    u32 origin = plane->origin, pitch = plane->pitch, upsampling = plane->upsampling;
-    if (upsampling == UPSAMPLE_NONE) {
+    if (plane->upsampling == UPSAMPLE_ACROSS) {
         UNROLL for (u32 row = 0; row < 2; row++) {
-            uint2 bytes = *AT(const uint2, memory, origin + (y + row) * pitch + x);
-            patch.words[2 * row] = bytes.x, patch.words[2 * row + 1] = bytes.y;
-        }
-    } else if (upsampling == UPSAMPLE_BOTH) {
-        struct lanes near = read_lanes(memory, origin + y / 2 * pitch, x / 2, plane->width);
-        UNROLL for (u32 row = 0; row < 2; row++) {
-            u32 far_at = origin + leaning_neighbor(y + row, plane->height) * pitch;
-            struct lanes far = read_lanes(memory, far_at, x / 2, plane->width);
-            blend_row(patch.words + 2 * row, &near, &far, 8, 7);
-        }
-    } else if (upsampling == UPSAMPLE_ACROSS) {
-        UNROLL for (u32 row = 0; row < 2; row++) {
-            struct lanes own = read_lanes(memory, origin + (y + row) * pitch, x / 2, plane->width);
+            struct lanes own =
+                read_lanes(memory, plane->origin + (y + row) * plane->pitch, &columns);
             blend_row(patch.words + 2 * row, &own, &own, 4, 8);
         }
-    } else {
-        NO_UNROLL for (u32 i = 0; i < 16; i++) {
-            shift_into(&patch, rare_sample(memory, plane, x + i % 8, y + i / 8));
-        }
+        return patch;
+    }
+    NO_UNROLL for (u32 i = 0; i < 16; i++) {
+        shift_into(&patch, rare_sample(memory, plane, x + i % 8, y + i / 8));
     }
     return patch;
 }

@@ -3,6 +3,7 @@
 
 /* Makes each block blank, and sets the counts to zero. A body has as many slices as this needs. */
 KERNEL(TILE_BLOCKS, 8) clear_coefficients(GLOBAL u8 *workspace, struct encode_part layout) {
+    await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
     GLOBAL const struct body_job *body =
         body_at(part, layout, AT(const u16, part, layout.slice_owners_at)[group_index()]);

@@ -41,12 +41,14 @@ FUNCTION struct weights count_tile(LOCAL u32 *counts, struct tile tile) {
 
 KERNEL(TILE_BLOCKS, 6) count_symbols(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 counts[2 * SLOT_SYMBOLS];
+    await_earlier_kernel();
     count_tile(counts, this_tile(workspace, layout, false));
 }
 
 KERNEL(TILE_BLOCKS, 6) count_any_symbols(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 counts[2 * SLOT_SYMBOLS];
     SHARED struct scan_space space;
+    await_earlier_kernel();
     struct tile tile = this_tile(workspace, layout, true);
     struct weights weights = count_tile(counts, tile);
     u32 block = this_block(tile), total;

@@ -34,12 +34,14 @@ FUNCTION void measure_tile(LOCAL u32 *codes, LOCAL struct scan_space *space, str
 KERNEL(TILE_BLOCKS, 8) measure_blocks(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 codes[2 * SLOT_SYMBOLS] ALIGNED(16);
     SHARED struct scan_space space;
+    await_earlier_kernel();
     measure_tile(codes, &space, this_tile(workspace, layout, false), layout);
 }
 
 KERNEL(TILE_BLOCKS, 6) measure_any_blocks(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 codes[2 * SLOT_SYMBOLS] ALIGNED(16);
     SHARED struct scan_space space;
+    await_earlier_kernel();
     measure_tile(codes, &space, this_tile(workspace, layout, true), layout);
 }
 
@@ -88,6 +90,7 @@ FUNCTION bool is_too_long(LOCAL struct scan_space *space, GLOBAL const u32 *sums
 /* A group for each body. */
 KERNEL(GROUP_SIZE, 4) place_blocks(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct scan_space space;
+    await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
     GLOBAL const struct body_job *body = body_at(part, layout, group_index());
     GLOBAL const struct coding_job *scan = scan_at(part, layout, body->first_scan);
@@ -169,10 +172,12 @@ FUNCTION void write_tile(LOCAL u32 *codes, struct tile tile, struct encode_part 
 
 KERNEL(TILE_BLOCKS, 6) write_blocks(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 codes[2 * SLOT_SYMBOLS] ALIGNED(16);
+    await_earlier_kernel();
     write_tile(codes, this_tile(workspace, layout, false), layout);
 }
 
 KERNEL(TILE_BLOCKS, 5) write_any_blocks(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 codes[2 * SLOT_SYMBOLS] ALIGNED(16);
+    await_earlier_kernel();
     write_tile(codes, this_tile(workspace, layout, true), layout);
 }

@@ -93,6 +93,7 @@ FUNCTION void begin_segment(GLOBAL u8 *segment, LOCAL const struct tree *tree, u
  */
 KERNEL(GROUP_SIZE, 4) build_tables(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct tree tree;
+    await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
     GLOBAL const struct coding_job *scan = scan_at(part, layout, group_index() / SCAN_TABLES);
     u32 symbol = thread_index(), which = group_index() % SCAN_TABLES, is_ac = which % 2;

@@ -82,6 +82,7 @@ FUNCTION void end_run_counts(LOCAL const u32 *counts, GLOBAL u8 *part,
 /* A group for each scan. */
 KERNEL(GROUP_SIZE, 4) sum_weights(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct scan_space space;
+    await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
     GLOBAL const struct coding_job *scan = scan_at(part, layout, group_index());
     GLOBAL struct crossings *crossings = AT(struct crossings, part, scan->crossings_at);
@@ -113,6 +114,7 @@ FUNCTION void cut_from(GLOBAL u8 *part, GLOBAL const struct coding_job *scan, u3
 /* Cuts the runs that follow a break within their span, and notes the leaps. */
 KERNEL(TILE_BLOCKS, 8) cut_runs(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 counts[RUN_SYMBOLS];
+    await_earlier_kernel();
     struct tile tile = this_tile(workspace, layout, true);
     begin_run_counts(counts);
     if (has_runs(tile.kind) && this_block(tile) < tile.scan->blocks) {
@@ -124,6 +126,7 @@ KERNEL(TILE_BLOCKS, 8) cut_runs(GLOBAL u8 *workspace, struct encode_part layout)
 /* A group for each scan finds the spans' entries, and cuts the runs that follow those. */
 KERNEL(GROUP_SIZE, 4) carry_runs(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 counts[RUN_SYMBOLS];
+    await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
     GLOBAL const struct coding_job *scan = scan_at(part, layout, group_index());
     GLOBAL struct crossings *crossings = AT(struct crossings, part, scan->crossings_at);

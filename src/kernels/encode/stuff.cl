@@ -44,6 +44,7 @@ FUNCTION u32 load_unit(struct slice slice, u32 unit, u32 *words) {
 
 KERNEL(GROUP_SIZE, 8) measure_stuffing(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED u32 total;
+    await_earlier_kernel();
     struct slice slice = this_slice(workspace, layout);
     struct range units = slice.units;
     u32 count = 0, words[4];
@@ -60,6 +61,7 @@ KERNEL(GROUP_SIZE, 8) measure_stuffing(GLOBAL u8 *workspace, struct encode_part 
 /* A group for each body. They lie in the output in whatever order they claim it. */
 KERNEL(GROUP_SIZE, 4) place_scans(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct scan_space space;
+    await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
     GLOBAL const struct body_job *body = body_at(part, layout, group_index());
     GLOBAL struct coded_body *coded = coded_at(part, layout, group_index());
@@ -80,6 +82,7 @@ FUNCTION void spread_unit(LOCAL u8 *bytes, const u32 *words, u32 stuffed) {
 KERNEL(GROUP_SIZE, 6) stuff_scans(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct scan_space space;
     SHARED u8 bytes[2 * UNIT_BYTES * GROUP_SIZE];
+    await_earlier_kernel();
     struct slice slice = this_slice(workspace, layout);
     struct range units = slice.units;
     GLOBAL u8 *output = slice.part + layout.output_at + slice.coded->place;

@@ -88,6 +88,7 @@ KERNEL(PATCH_THREADS, 5)
 transform_patches(GLOBAL u8 *workspace, GLOBAL const u8 *source, struct encode_part layout) {
     SHARED struct patch_samples samples;
     SHARED i32 reciprocals[QUANTIZER_TABLES][64] ALIGNED(16);
+    await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
     u32 thread = thread_index(), patch = layout.first_patch + group_index();
     GLOBAL const struct encode_job *job = AT(const struct encode_job, part, layout.jobs_at) +

@@ -29,6 +29,7 @@ FUNCTION void filter_pixel(const struct assignment *work, GLOBAL const u8 *sourc
 }
 
 JOB_KERNEL(resize_pass, RESIZE_THREADS, 4, struct resize_job) {
+    await_earlier_kernel();
     struct assignment work = find_assignment(table, parameters.list);
     u32 side = work.job->tile_width, bytes = work.job->from.sample_bytes;
     u32 row = work.group / work.job->tiles_across;

@@ -255,6 +255,7 @@ FUNCTION void resize_tile(struct assignment work, GLOBAL const u8 *source, GLOBA
     struct byte_source bytes = source_of(tile.work.job, source);
     bool vertical = tile.work.job->vertical;
     if (!vertical) prefetch_rows(&tile, &bytes, channels);
+    await_earlier_kernel(); /* only now, since no kernel writes jobs or weights */
     if (vertical) first_pass_down(&tile, &bytes, channels);
     if (!vertical) first_pass_across(&tile, &bytes, channels);
     group_barrier();

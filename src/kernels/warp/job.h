@@ -39,7 +39,8 @@ struct warp_job {
     i32 exponent;
     u32 windowed;
     /* Of a subsampled plane, whose mapping and window are still the full picture's. */
-    u32 shift_x, shift_y, full_width, full_height, spare;
+    u32 shift_x, shift_y, full_width, full_height;
+    u32 near_rows;          /* of the source, whose bytes 32-bit offsets reach */
     u32 spread_x, spread_y; /* affine: the most pixels from a tile's central position to another */
     u32 taps;               /* along each axis: 1, 2, 4 or 6 */
     u32 cubic_base, cubic_slope; /* see cubic_weights */
@@ -67,10 +68,21 @@ FUNCTION u32 times_fraction(u32 value, u32 fraction) {
     return (u32)((u64)value * fraction >> 32);
 }
 
+/* 0xffffffff / divisor, for one above 2^15 and up to 2^16. */
+FUNCTION u32 short_reciprocal(u32 divisor) {
+#ifdef __CUDACC__
+    /* The float is within a tenth of the quotient, so this is right or one too small. */
+    u32 guess = (u32)(__fdividef(4294967296.0F, (float)divisor) - 0.5F);
+    return guess + (~(guess * divisor) >= divisor);
+#else
+    return 0xffffffffU / divisor;
+#endif
+}
+
 /* Just below 2^63 / divisor, for a divisor whose top bit is set: 14 bits from a short division,
  * then two of Newton's steps. A division of 64 bits would take longer than the rest of a pixel. */
 FUNCTION u32 reciprocal_of(u32 divisor) {
-    u32 estimate = 0xffffffffU / ((divisor >> 16) + 1) << 15;
+    u32 estimate = short_reciprocal((divisor >> 16) + 1) << 15;
     UNROLL for (u32 step = 0; step < 2; step++) {
         estimate +=
             times_fraction(estimate, (u32)((((u64)1 << 63) - (u64)divisor * estimate) >> 31));
@@ -173,13 +185,13 @@ FUNCTION i64 fixed_position(float value) {
 FUNCTION struct position mapped_position(SHARED_JOB struct warp_job *job, struct map_entry entry) {
     struct position at = {fixed_position(entry.x) + job->matrix[0][2],
                           fixed_position(entry.y) + job->matrix[1][2]};
-    return through_window(job, at);
+    return at;
 }
 
 FUNCTION struct position pixel_position(SHARED_JOB struct warp_job *job, GLOBAL const u8 *x_map,
                                         GLOBAL const u8 *y_map, u32 x, u32 y) {
     if (job->mapping == MAPPING_MAPS)
-        return mapped_position(job, read_maps(job, x_map, y_map, x, y));
+        return through_window(job, mapped_position(job, read_maps(job, x_map, y_map, x, y)));
     return matrix_position(job, x, y);
 }
 

@@ -22,10 +22,11 @@ FUNCTION bool all_within(i32 first, u32 count, u32 size) {
     return (u32)first < greater(size + 1, count) - count;
 }
 
-/* Whether a window, and `spare` columns after it, lie within the source. It has no branch. */
+/* Whether a window, and `spare` columns after it, lie within the source's near rows. It has no
+ * branch. */
 FUNCTION bool is_inner(SHARED_JOB struct warp_job *job, i32 left, i32 top, u32 taps, u32 spare) {
     return (u32)all_within(left, taps + spare, job->from_width) &
-           (u32)all_within(top, taps, job->from_height);
+           (u32)all_within(top, taps, job->near_rows);
 }
 
 /* Whether the pixel gets the border value, or is left alone, without a look at the source. */
