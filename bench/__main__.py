@@ -10,7 +10,9 @@ import argparse
 import functools
 import importlib
 import os
+import signal
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -95,7 +97,9 @@ def run_suite(rows: list[Row], options: argparse.Namespace, report: Report) -> N
             key = (line.side, line.device, row.cold)
             if key not in workers:
                 workers[key] = Worker([task for *_, task in planned])
+            began = time.monotonic()
             answer = workers[key].run(index, options.timeout)
+            line.seconds = time.monotonic() - began
             if isinstance(answer, Figure):
                 line.figure = answer
             else:
@@ -110,6 +114,7 @@ def run_suite(rows: list[Row], options: argparse.Namespace, report: Report) -> N
 
 def run(options: argparse.Namespace) -> Report:
     sys.path.append(str(options.build.resolve() / "python"))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers are stopped
     report = Report(options.json, vars(options))
     for suite in SUITES:
         rows = list(chosen_rows(suite, options.rows))

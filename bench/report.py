@@ -18,6 +18,7 @@ class Line:
     trouble: str = ""  # starts with "absent", "failed" or "wrong"
     ratio: float | None = None
     rival: str = ""
+    seconds: float = 0  # that it took to measure
 
     @property
     def is_ours(self) -> bool:

@@ -14,6 +14,7 @@ TROUBLES = {ImportError: "absent", WrongOutputError: "wrong", Exception: "failed
 
 def serve(tasks: Sequence[Task], parent: Connection) -> None:
     os.setpgid(0, 0)  # so that its own children end with it
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     while True:
         task = tasks[parent.recv()]
         try:

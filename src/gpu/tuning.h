@@ -35,8 +35,10 @@ struct tuning {
     /* Compressed bytes in one part of a batch. */
     size_t part_bytes;
     /* Parts of ordinary files that run side by side, which hides each one's slow tail. A small
-     * submitted request starts one only while fewer than the second number run. */
-    uint32_t quick_lanes, submitted_lanes;
+     * request starts one only while fewer than the number for its kind run, and otherwise waits to
+     * share one. A blocked caller's time is its request's, but submitted ones do better together.
+     */
+    uint32_t quick_lanes, blocking_lanes, submitted_lanes;
     /* Such a part takes no more than the memory budget divided by this. */
     uint32_t parts_in_budget;
 };
@@ -63,6 +65,7 @@ struct tuning {
                      .level_cost_percent = 100,                                                    \
                      .part_bytes = 8 * MIB,                                                        \
                      .quick_lanes = 16,                                                            \
+                     .blocking_lanes = 16,                                                         \
                      .submitted_lanes = 4,                                                         \
                      .parts_in_budget = 6})
 

@@ -215,10 +215,11 @@ static bool is_over_allowance(const struct group *lead) {
     const struct scheduler *scheduler = &context->scheduler;
     size_t first = share_of(lead->tasks.first->need);
     if (lead->pace == PACE_READ) return scheduler->files.share && first > allowance_left(lead);
-    /* A blocked caller's time is its request's, but submitted ones do better in larger parts. */
     if (lead->pace == PACE_QUICK) {
-        return scheduler->lines[PACE_QUICK].running >= context->tuning.submitted_lanes &&
-               lead->request->submitted && is_small(lead);
+        const struct tuning *tuning = &context->tuning;
+        unsigned lanes =
+            lead->request->submitted ? tuning->submitted_lanes : tuning->blocking_lanes;
+        return scheduler->lines[PACE_QUICK].running >= lanes && is_small(lead);
     }
     /* One more for the slight, or they would wait for a large file to free a thread. */
     if (lead->pace == PACE_HOST && lead->request->submitted &&
