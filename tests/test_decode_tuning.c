@@ -49,6 +49,17 @@ static void any_chunk_size_is_exact(device *dev) {
     }
 }
 
+static void any_share_of_blocks_and_tiles_is_exact(device *dev) {
+    for (uint32_t share = 2; share <= 4; share++) {
+        struct tuning *tuning = default_tuning(dev);
+        tuning->small_batch_bytes = 0, tuning->blocks_a_thread = tuning->tiles_a_group = share;
+        batch work = batch_on(dev);
+        for (int i = 0; i < 12; i++)
+            batch_add_varied(&work, random_recipe_of(KIND_SEQUENTIAL, 400));
+        assert_decodes_exactly(&work);
+    }
+}
+
 static void any_short_chunk_size_and_lead_in_is_exact(device *dev) {
     const uint32_t sizes[] = {32, 100, 256, 32768};
     for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
@@ -286,6 +297,7 @@ static void tiny_damaged_files_are_left_to_the_cpu(device *dev) {
 int main(void) {
     static const test tests[] = {
         TEST(any_chunk_size_is_exact, ON_KERNEL_DEVICES),
+        TEST(any_share_of_blocks_and_tiles_is_exact, ON_KERNEL_DEVICES),
         TEST(any_short_chunk_size_and_lead_in_is_exact, ON_KERNEL_DEVICES),
         TEST(short_chunks_of_photographs_and_flat_areas_are_guessed_well, ON_KERNEL_DEVICES),
         TEST(one_launch_unstuffs_as_three_do, ON_KERNEL_DEVICES),

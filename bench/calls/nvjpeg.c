@@ -79,6 +79,7 @@ void nvjpeg_stop(caller *self) {
 
 TIMED_CALL(nvjpeg_decode) {
     session *own = self->own;
+    NV_CHECK(cudaSetDevice(0)); /* any of the harness's threads may make the call */
     NV_CHECK(is_batched(self)
                  ? nvjpegDecodeBatched(self->shared, own->decoder, own->data + slot,
                                        own->sizes + slot, own->images + slot, own->stream)
@@ -93,6 +94,7 @@ TIMED_CALL(nvjpeg_encode) {
     const nvjpegImage_t input = interleaved(image);
     jp_file *file = &self->files[slot];
     file->size = file->capacity;
+    NV_CHECK(cudaSetDevice(0));
     NV_CHECK(nvjpegEncodeImage(self->shared, own->encoder, own->params, &input, NVJPEG_INPUT_RGBI,
                                (int)image->width, (int)image->height, own->stream));
     NV_CHECK(nvjpegEncodeRetrieveBitstream(self->shared, own->encoder, file->data, &file->size,

@@ -23,5 +23,7 @@ struct tuning tuning_for(const struct device *device) {
                                  max_size(device->info.memory / PARTS_IN_MEMORY, MIB));
     tuning.pieces_at_once = (uint32_t)scaled(tuning.pieces_at_once, device->cores);
     tuning.searches_at_once = (uint32_t)scaled(tuning.searches_at_once, device->cores);
+    /* NVIDIA's OpenCL runs the small parts of many queues one after the other. */
+    if (device->info.backend == JP_BACKEND_OPENCL) tuning.blocking_lanes = 2;
     return tuning;
 }

@@ -9,6 +9,10 @@ static enum kernel kernel_for(const struct warp_job *job) {
     return job->sample_bytes == 1 ? by_taps[job->taps / 2] : KERNEL_warp_deep;
 }
 
+static uint64_t count_tiles(const struct warp_job *job, uint32_t tile_height) {
+    return (uint64_t)job->tiles_across * divide_up(job->height, tile_height);
+}
+
 static jp_status add_plane(struct jobs *jobs, const struct warp_call *call, size_t index,
                            unsigned plane) {
     const struct device *device = jobs->table->target->device;
@@ -23,7 +27,11 @@ static jp_status add_plane(struct jobs *jobs, const struct warp_call *call, size
     jobs->another = y_map.buffer;
     struct warp_job job = plan_warp(call, index, plane);
     job.from = from.offset, job.to = to.offset, job.x_map = x_map.offset, job.y_map = y_map.offset;
-    uint64_t tiles = (uint64_t)job.tiles_across * divide_up(job.height, WARP_TILE_HEIGHT);
+    /* So few tiles leave an H100 half idle, and are done sooner if they are cut in two. */
+    enum { FEW_TILES = 300 };
+    bool is_small = call->count == 1 && count_tiles(&job, WARP_TILE_HEIGHT) <= FEW_TILES;
+    job.tile_height = is_small ? WARP_TILE_HEIGHT / 2 : WARP_TILE_HEIGHT;
+    uint64_t tiles = count_tiles(&job, job.tile_height);
     return jobs_add(
         jobs, &job,
         (struct job_launch){kernel_for(&job), from.buffer, to.buffer, x_map.buffer, tiles});

@@ -22,7 +22,7 @@ FUNCTION struct place find_place(SHARED_JOB struct warp_job *job, u32 group) {
     u32 patch = thread_index() / 32, lane = thread_index() % 32;
     u32 patches_across = WARP_TILE_WIDTH / PATCH_WIDTH;
     struct place place = {group % job->tiles_across * WARP_TILE_WIDTH,
-                          group / job->tiles_across * WARP_TILE_HEIGHT,
+                          group / job->tiles_across * job->tile_height,
                           patch % patches_across * PATCH_WIDTH + lane % PATCH_WIDTH,
                           patch / patches_across * (32 / PATCH_WIDTH) + lane / PATCH_WIDTH};
     return place;
@@ -259,7 +259,7 @@ FUNCTION bool is_untouched(SHARED_JOB struct warp_job *job, struct place place) 
     if (job->border != BORDER_UNTOUCHED || job->mapping != MAPPING_AFFINE) return false;
     struct position centre =
         affine_position(job, lesser(place.left + WARP_TILE_WIDTH / 2, job->width),
-                        lesser(place.top + WARP_TILE_HEIGHT / 2, job->height));
+                        lesser(place.top + job->tile_height / 2, job->height));
     return misses(centre.x, job->spread_x, job->from_width) ||
            misses(centre.y, job->spread_y, job->from_height);
 }
@@ -267,7 +267,7 @@ FUNCTION bool is_untouched(SHARED_JOB struct warp_job *job, struct place place) 
 FUNCTION void warp_tile(SHARED_JOB struct warp_job *job, struct buffers in, u32 group, u32 taps,
                         LOCAL u32 *tile, LOCAL struct leftovers *leftovers) {
     struct place place = find_place(job, group);
-    u32 rows = is_untouched(job, place) ? 0 : lesser(WARP_TILE_HEIGHT, job->height - place.top);
+    u32 rows = is_untouched(job, place) ? 0 : lesser(job->tile_height, job->height - place.top);
     u32 passes =
         place.left + place.column < job->width ? divide_up(rows - place.row, ROWS_A_PASS) : 0;
     struct progress done = warp_inner_passes(job, in, place, passes, taps, tile);
@@ -309,7 +309,7 @@ JOB_KERNEL(warp_chroma, WARP_THREADS, 2, struct warp_job) {
     SHARE_THIS_JOB(job, &group);
     struct place place = find_place(&job, group);
     u32 x = place.left + place.column;
-    u32 end = x < job.width ? lesser(place.top + WARP_TILE_HEIGHT, job.height) : 0;
+    u32 end = x < job.width ? lesser(place.top + job.tile_height, job.height) : 0;
     NO_UNROLL for (u32 y = place.top + place.row; y < end; y += ROWS_A_PASS) {
         struct position at = chroma_position(&job, other + job.x_map, another + job.y_map, x, y);
         GLOBAL u8 *pixel = target + job.to + (u64)y * job.to_pitch + x * job.channels;

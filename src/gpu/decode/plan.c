@@ -77,6 +77,9 @@ jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route rout
                    : route == JP_ROUTE_HARDWARE              ? BY_HARDWARE
                    : info->process == JP_PROCESS_PROGRESSIVE ? BY_PROGRESSIVE_SCANS
                                                              : BY_SEQUENTIAL_SCANS;
+    bool is_sequential = plan->method == BY_SEQUENTIAL_SCANS;
+    plan->blocks_a_thread = !rules.small_batch && is_sequential ? rules.tuning->blocks_a_thread : 1;
+    plan->tiles_a_group = !rules.small_batch && !plan->deep ? rules.tuning->tiles_a_group : 1;
     plan->picture = picture_of(decoding);
     plan->needs = (struct needs){.job_bytes = info->components * sizeof(struct block_job)};
     plan->input = NULL, plan->pinned = (struct allocation){0}, plan->end_unknown = false;

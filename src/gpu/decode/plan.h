@@ -53,6 +53,7 @@ struct plan {
     struct decoding *decoding;
     enum method method;
     bool deep; /* painted by paint_deep_pixels */
+    uint32_t blocks_a_thread, tiles_a_group;
     bool small_batch;
     bool few_tiles; /* fit for unstuff_short_scans */
     struct picture picture;
@@ -149,12 +150,13 @@ static inline unsigned planes_from_hardware(const struct plan *plan) {
     return has_rgb_from_hardware(plan) ? 3 : plan->decoding->header.info.components;
 }
 
-static inline uint32_t block_groups(jp_rect blocks) {
-    return divide_up(blocks.width * blocks.height, TRANSFORM_THREADS);
+static inline uint32_t block_groups(const struct plan *plan, jp_rect blocks) {
+    return divide_up(blocks.width * blocks.height, TRANSFORM_THREADS * plan->blocks_a_thread);
 }
 
 static inline uint32_t paint_groups(const struct paint_job *job) {
-    return job->groups_across * divide_up(job->bottom - (job->top & ~1U), PAINT_HEIGHT);
+    return job->groups_across *
+           divide_up(job->bottom - (job->top & ~1U), PAINT_HEIGHT * job->tiles_a_group);
 }
 
 #define DAMAGED(cause) FAIL(JP_ERROR_DAMAGED, cause)

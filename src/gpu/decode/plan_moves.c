@@ -27,7 +27,7 @@ jp_status plan_moves(struct plan *plan) {
                                               .across = own.x,
                                               .down = own.y,
                                               .turn = (u16)decoding->turn};
-        plan->needs.block_groups += block_groups(component->blocks);
+        plan->needs.block_groups += block_groups(plan, component->blocks);
         place += own.x * own.y;
     }
     return JP_OK;

@@ -34,7 +34,7 @@ static void plan_blocks(struct plan *plan, unsigned index, struct interval x, st
     blocks->samples_at = plan->needs.plane_bytes;
     plan->needs.plane_bytes += round_up(plane->pitch * rows * bytes, 128);
     plane->origin = (u32)(blocks->samples_at / bytes) - (y.begin * plane->pitch + x.begin) * size;
-    plan->needs.block_groups += block_groups(blocks->blocks);
+    plan->needs.block_groups += block_groups(plan, blocks->blocks);
 }
 
 static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned channels) {
@@ -43,6 +43,7 @@ static struct paint_job *add_paint_job(struct plan *plan, jp_rect rect, unsigned
     *job = (struct paint_job){
         .picture = plan->picture,
         .groups_across = divide_up(rect.x % 8 + rect.width, PAINT_WIDTH),
+        .tiles_a_group = plan->tiles_a_group,
         .left = rect.x,
         .top = rect.y,
         .right = rect.x + rect.width,

@@ -88,12 +88,13 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
     u32 group = (u32)plan->at.block_groups;
     for (unsigned i = 0; i < info->components; i++) {
         const struct block_plan *component = &plan->components[i];
-        u32 at = places->jobs, groups = block_groups(component->blocks);
+        u32 at = places->jobs, groups = block_groups(plan, component->blocks);
         struct block_job *job = (struct block_job *)(places->staging + at);
         *job = (struct block_job){
             .order = {.mcu_columns = component->stored_columns},
             .verdict_at = places->verdict,
             .first_group = group,
+            .blocks_a_thread = plan->blocks_a_thread,
             .left = component->blocks.x,
             .top = component->blocks.y,
             .columns = component->blocks.width,

@@ -26,15 +26,25 @@ struct block {
     bool active;     /* after trouble the index has holes, so no block is */
 };
 
+/* Blocks count by rows. */
+FUNCTION struct block block_at(GLOBAL const struct block_job *job, u32 index, bool is_sound) {
+    u32 row = index / job->columns;
+    struct block block = {job, index - row * job->columns, row, row < job->rows && is_sound};
+    return block;
+}
+
+/* The thread's first. */
 FUNCTION struct block find_block(GLOBAL const u8 *memory, struct decode_part part) {
     GLOBAL const struct block_job *job = AT(
         const struct block_job, memory, AT(const u32, memory, part.block_owners_at)[group_index()]);
-    u32 i = (group_index() - job->first_group) * TRANSFORM_THREADS + thread_index();
-    u32 row = i / job->columns;
-    struct block block = {job, i - row * job->columns, row,
-                          row < job->rows &&
-                              !AT(const struct verdict, memory, job->verdict_at)->trouble};
-    return block;
+    u32 first = (group_index() - job->first_group) * job->blocks_a_thread * TRANSFORM_THREADS;
+    return block_at(job, first + thread_index(),
+                    !AT(const struct verdict, memory, job->verdict_at)->trouble);
+}
+
+FUNCTION struct block next_block(struct block block) {
+    return block_at(block.job, block.row * block.job->columns + block.column + TRANSFORM_THREADS,
+                    true);
 }
 
 /* The caller adds the barrier. */

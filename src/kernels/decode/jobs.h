@@ -137,7 +137,7 @@ struct block_move {
 /* One component, and the rectangle of its blocks to transform, which may be empty. */
 struct block_job {
     struct block_order order; /* of the scan that starts it */
-    u32 verdict_at, first_group;
+    u32 verdict_at, first_group, blocks_a_thread;
     u32 left, top, columns, rows;
     u32 samples_at, pitch; /* of the rectangle's corner, in bytes */
     u16 block_size, precision;
@@ -163,12 +163,13 @@ struct paint_job {
     u64 targets[3], pitches[3];
     struct picture picture;
     u32 verdict_at, first_group, groups_across;
+    u32 tiles_a_group; /* one below the other */
     u32 left, top, right, bottom;
     u8 turn, content, reverse_channels, pixel_bytes;
     u8 plane_count, cell_width, cell_height, first_channel;
     /* For paint_deep_pixels. */
     u16 picture_peak, output_peak;
-    u32 sample_bytes, unused;
+    u32 sample_bytes;
 };
 
 #endif

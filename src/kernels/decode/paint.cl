@@ -1,5 +1,6 @@
-/* Upsamples, converts, crops, orients and writes the caller's layout. A group makes one tile: its
- * threads lay their patches out in local memory as the output has them, then copy whole rows. */
+/* Upsamples, converts, crops, orients and writes the caller's layout. A group makes a tile at a
+ * time: its threads lay their patches out in local memory as the output has them, then copy whole
+ * rows. */
 #include "../group.h"
 #include "../store_rows.h"
 #include "paint_tile.h"
@@ -119,24 +120,45 @@ FUNCTION void draw_patch(const struct canvas *canvas, GLOBAL const u8 *memory,
     }
 }
 
+/* The samples of the tile below come from memory while this one is painted. */
+FUNCTION void prefetch_tile(GLOBAL const u8 *memory, GLOBAL const struct paint_job *job, u32 x,
+                            u32 y) {
+    enum { HALVES = 2, PLANE_THREADS = HALVES * PAINT_HEIGHT };
+    u32 thread = thread_index(), index = thread / PLANE_THREADS;
+    x += thread % HALVES * (PAINT_WIDTH / HALVES), y += thread % PLANE_THREADS / HALVES;
+    if (index >= job->picture.plane_count || x >= job->right || y >= job->bottom) return;
+    GLOBAL const struct component_plane *plane = &job->picture.planes[index];
+    prefetch_to_cache(memory + (plane->origin + (y >> plane->step_y / 2) * plane->pitch +
+                                (x >> plane->step_x / 2)));
+}
+
+FUNCTION void paint_one_tile(LOCAL u32 *words, GLOBAL const u8 *memory, GLOBAL u8 *target,
+                             struct paint_tile tile) {
+    GLOBAL const struct paint_job *job = tile.job;
+    bool transposed = job->turn & TRANSPOSE;
+    struct canvas canvas = {words, 0, 0, job->pixel_bytes, job->plane_count};
+    canvas.row_words = (transposed ? PAINT_HEIGHT : PAINT_WIDTH) / 4 * canvas.pixel_bytes + 1;
+    canvas.plane_words = (transposed ? PAINT_WIDTH : PAINT_HEIGHT) * canvas.row_words;
+    draw_patch(&canvas, memory, job, tile.x, tile.y);
+    group_barrier();
+    struct overlap x = find_overlap(tile.x, PAINT_WIDTH, job->left, job->right, job->turn & FLIP_X);
+    struct overlap y =
+        find_overlap(tile.y, PAINT_HEIGHT, job->top, job->bottom, job->turn & FLIP_Y);
+    if (tile.sound) store_canvas(&canvas, target, job, transposed ? y : x, transposed ? x : y);
+}
+
 KERNEL(DECODE_THREADS, 4)
 paint_pixels(GLOBAL const u8 *workspace, GLOBAL u8 *target, struct decode_part part) {
     SHARED u32 words[CANVAS_WORDS];
     await_earlier_kernel();
     GLOBAL const u8 *memory = workspace + part.start;
     struct paint_tile tile = find_paint_tile(memory, target, part);
-    GLOBAL const struct paint_job *job = tile.job;
-
-    bool transposed = job->turn & TRANSPOSE;
-
-    struct canvas canvas = {words, 0, 0, job->pixel_bytes, job->plane_count};
-    canvas.row_words = (transposed ? PAINT_HEIGHT : PAINT_WIDTH) / 4 * canvas.pixel_bytes + 1;
-    canvas.plane_words = (transposed ? PAINT_WIDTH : PAINT_HEIGHT) * canvas.row_words;
-    draw_patch(&canvas, memory, job, tile.x, tile.y);
-    group_barrier();
-    if (!tile.sound) return;
-    struct overlap x = find_overlap(tile.x, PAINT_WIDTH, job->left, job->right, job->turn & FLIP_X);
-    struct overlap y =
-        find_overlap(tile.y, PAINT_HEIGHT, job->top, job->bottom, job->turn & FLIP_Y);
-    store_canvas(&canvas, target, job, transposed ? y : x, transposed ? x : y);
+    u32 end = lesser(tile.y + tile.job->tiles_a_group * PAINT_HEIGHT, tile.job->bottom);
+    NO_UNROLL for (; tile.y < end; tile.y += PAINT_HEIGHT) {
+        read_again();
+        if (tile.y + PAINT_HEIGHT < end)
+            prefetch_tile(memory, tile.job, tile.x, tile.y + PAINT_HEIGHT);
+        paint_one_tile(words, memory, target, tile);
+        group_barrier();
+    }
 }

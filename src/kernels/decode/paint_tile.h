@@ -1,4 +1,4 @@
-/* The pixels that one painting group makes. */
+/* The first tile that a painting group makes. */
 #ifndef JP_KERNELS_DECODE_PAINT_TILE_H
 #define JP_KERNELS_DECODE_PAINT_TILE_H
 
@@ -22,9 +22,10 @@ FUNCTION struct paint_tile find_paint_tile(GLOBAL const u8 *memory, GLOBAL u8 *t
     if (part.verdict_copies && index == 0 && thread_index() == 0) {
         *AT(uint4, target, part.verdict_copies + job->verdict_at) = *(GLOBAL const uint4 *)verdict;
     }
-    struct paint_tile tile = {
-        job, (job->left & ~7u) + (index - row * job->groups_across) * PAINT_WIDTH,
-        (job->top & ~1u) + row * PAINT_HEIGHT, !(verdict->trouble | verdict->overflow)};
+    struct paint_tile tile = {job,
+                              (job->left & ~7u) + (index - row * job->groups_across) * PAINT_WIDTH,
+                              (job->top & ~1u) + row * job->tiles_a_group * PAINT_HEIGHT,
+                              !(verdict->trouble | verdict->overflow)};
     return tile;
 }
 

@@ -37,30 +37,58 @@ FUNCTION float decode_ac(LOCAL const struct one_table *table, LOCAL const u32 *s
     return energy;
 }
 
-/* All that a thread needs from global memory is asked for before the barrier, so that the waits
- * overlap. A thread without a block reads the stream's start. */
+/* A block, with its entry in the index. That is asked for long before it is needed. */
+struct indexed_block {
+    struct block block;
+    u32 place;
+    struct block_start start;
+};
+
+FUNCTION struct indexed_block
+look_up_block(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan, struct block block) {
+    struct indexed_block found;
+    found.block = block;
+    found.place = block.row < block.job->rows ? place_in_scan(memory, &block.job->order, block) : 0;
+    found.start = read_block_start(memory, scan, found.place);
+    return found;
+}
+
+/* Returns the thread's next block. Its bits are on their way while this one is transformed. */
+FUNCTION struct indexed_block decode_block(LOCAL struct block_space *space,
+                                           LOCAL const struct one_table *table, GLOBAL u8 *memory,
+                                           GLOBAL const struct scan_job *scan,
+                                           struct indexed_block own, bool is_last) {
+    LOCAL i16 *coefficients = space->pairs[0][thread_index()];
+    struct block_reader reader =
+        open_block(memory, scan->stream_at, own.start.bit + own.start.dc_bits);
+    u32 dc = resolve_dc(memory, &own.block.job->order, own.place, own.start);
+    struct indexed_block next = own;
+    if (!is_last) next = look_up_block(memory, scan, next_block(own.block));
+    float energy = decode_ac(table, space->slots, coefficients, reader, scan->lookup_bits);
+    if (!is_last) prefetch_to_cache(memory + scan->stream_at + next.start.bit / 8);
+    transform_block(memory, own.block, (i16)dc, coefficients, energy);
+    if (!is_last && energy != 0) {
+        UNROLL for (u32 k = 0; k < 64; k++) coefficients[coefficient_place(k)] = 0;
+    }
+    return next;
+}
+
 KERNEL(TRANSFORM_THREADS, 5) transform_sequential(GLOBAL u8 *workspace, struct decode_part part) {
     SHARED struct block_space space;
     SHARED struct one_table table;
     await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
-    struct block block = find_block(memory, part);
-    GLOBAL const struct block_order *order = &block.job->order;
-    GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, order->scan_at);
-    u32 place = block.row < block.job->rows ? place_in_scan(memory, order, block) : 0;
-    struct block_start start = read_block_start(memory, scan, place);
-    clear_block_space(&space, block.job);
-    load_one_table(&table, memory, scan, 2 * scan->coders[order->first_block] + 1,
+    struct block first = find_block(memory, part);
+    GLOBAL const struct block_job *job = first.job;
+    GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, job->order.scan_at);
+    struct indexed_block own = look_up_block(memory, scan, first);
+    clear_block_space(&space, job);
+    load_one_table(&table, memory, scan, 2 * scan->coders[job->order.first_block] + 1,
                    TRANSFORM_THREADS);
-    struct block_reader reader =
-        open_block(memory, scan->stream_at, block.active ? start.bit + start.dc_bits : 0);
-    u32 dc = block.active ? resolve_dc(memory, order, place, start) : 0;
     group_barrier();
-    if (!block.active) return;
-
-    LOCAL i16 *coefficients = space.pairs[0][thread_index()];
-    float energy = decode_ac(&table, space.slots, coefficients, reader, scan->lookup_bits);
-    transform_block(memory, block, (i16)dc, coefficients, energy);
+    NO_UNROLL for (u32 left = job->blocks_a_thread; left && own.block.active; left--) {
+        own = decode_block(&space, &table, memory, scan, own, left == 1);
+    }
 }
 
 KERNEL(TRANSFORM_THREADS, 4) transform_coefficients(GLOBAL u8 *workspace, struct decode_part part) {
