@@ -119,8 +119,9 @@ static void retire(film *reel, batch *work) {
 
 static void run_batches(film *reel) {
     workers_submit(reel->reader, &reel->batches[0].reading, &reel->batches[0]);
-    for (size_t turn = 0; !reel->source.is_stopped; turn++) {
-        batch *work = &reel->batches[turn % BATCHES], *next = &reel->batches[(turn + 1) % BATCHES];
+    for (size_t index = 0; !reel->source.is_stopped; index++) {
+        batch *work = &reel->batches[index % BATCHES],
+              *next = &reel->batches[(index + 1) % BATCHES];
         workers_wait(reel->reader, &work->reading);
         retire(reel, next);
         if (!work->is_last) workers_submit(reel->reader, &next->reading, next);

@@ -206,9 +206,9 @@ static void run_loads(pipeline *line) {
     load loads[2] = {0};
     start_reading(line, &loads[0], 0);
     size_t next = 0;
-    for (size_t turn = 0; next == loads[turn].first && next < loads[turn].end; turn ^= 1) {
-        const load *current = &loads[turn];
-        start_reading(line, &loads[turn ^ 1], current->end);
+    for (size_t index = 0; next == loads[index].first && next < loads[index].end; index ^= 1) {
+        const load *current = &loads[index];
+        start_reading(line, &loads[index ^ 1], current->end);
         while (next < current->end && !standard_output_has_failed())
             next = run_batch(line, next, current->end);
     }

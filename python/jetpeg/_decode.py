@@ -1,5 +1,6 @@
 """Decoding."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -35,6 +36,8 @@ from ._names import (
 from ._sources import Formats, Reader, reader_for
 from ._work import Work
 
+# jp_decode fails each image for this, but it is the fault of the call.
+_OVERLAP = re.compile(r"outputs \d+ and \d+ overlap")
 _PLANAR_ALPHA = (FORMATS["rgba", True], FORMATS["bgra", True])  # which the library cannot decode to
 
 # A tensor takes a quarter as long to make as a photograph to decode, so the two overlap. Measured
@@ -184,7 +187,7 @@ class Decoding(Work[Source, Array]):
     def results(self) -> Any:  # noqa: ANN401
         images, problems = self.request.outcome()
         if self.out is not None:
-            if any("overlap" in reason for _, _, reason in problems):
+            if any(_OVERLAP.fullmatch(reason) for _, _, reason in problems):
                 raise ValueError("the arrays of out= overlap")
             images = [
                 made if given is None else given

@@ -78,7 +78,7 @@ jp_status jp_probe_sources(jp_context *context, const jp_source *sources, jp_inf
                            : read_decode_options(&call.options, options);
     if (status < 0 || !count) return fail_results(results, count, status);
     run_feeding_loop(&context->threads, probe_one, &call, count,
-                     sources->path ? FILES_PER_TURN : HEADERS_PER_TURN);
+                     sources->path ? FILES_A_GRAIN : HEADERS_A_GRAIN);
     return first_failure(results, count, "source");
 }
 

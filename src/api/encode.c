@@ -5,14 +5,14 @@
 #include "codecs/files.h"
 
 jp_status jp_encode_bound(const jp_image *image, const jp_encoding *encoding, uint64_t *capacity) {
-    struct order order = {0};
+    struct writing writing = {0};
     if (!capacity) return FAIL(JP_ERROR_ARGUMENT, "the place for the capacity is null");
     if (encoding && encoding->codec != JP_CODEC_JPEG) {
         return FAIL(JP_ERROR_UNSUPPORTED, "only JPEG files have a bound");
     }
-    TRY(prepare_encoding(&order, image, encoding));
-    free(order.start);
-    *capacity = largest_file_size(&order);
+    TRY(prepare_encoding(&writing, image, encoding));
+    free(writing.start);
+    *capacity = largest_file_size(&writing);
     return JP_OK;
 }
 

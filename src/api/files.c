@@ -48,10 +48,10 @@ jp_status jp_read_files(jp_stream *stream, const char *const *paths, jp_file *fi
                             FAIL(JP_ERROR_ARGUMENT, "the stream or an array is null"));
     }
     struct batch batch = {paths, files, results};
-    run_loop(&stream->context->threads, measure_one, &batch, count, FILES_PER_TURN);
+    run_loop(&stream->context->threads, measure_one, &batch, count, FILES_A_GRAIN);
     call_begin(stream->context, "jetpeg: jp_read_files");
     provide_memory(stream, &batch, count);
-    run_loop(&stream->context->threads, read_one, &batch, count, FILES_PER_TURN);
+    run_loop(&stream->context->threads, read_one, &batch, count, FILES_A_GRAIN);
     call_end(stream->context, JP_OK);
 
     for (size_t i = count; i-- > 0;) {

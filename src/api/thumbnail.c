@@ -38,7 +38,7 @@ static jp_status check_options(struct thumbnail_call *call, const jp_thumbnail_o
     TRY(check_filter_and_order(options->filter, JP_PASS_ORDER_PILLOW_13));
     if (!options->filter) options->filter = JP_FILTER_LANCZOS;
     if (options->encoding) call->encoding = *options->encoding;
-    struct order trial = {0};
+    struct writing trial = {0};
     jp_status status =
         prepare_encoding(&trial, &(jp_image){.width = 1, .height = 1}, &call->encoding);
     free(trial.start);

@@ -8,7 +8,7 @@
 /* This many fill the bus. More would only spin, on cores that the callers and the driver need. */
 enum { FEEDING_WORKERS = 9 };
 
-static void take_turns(struct loop *loop) {
+static void take_grains(struct loop *loop) {
     for (size_t first; (first = atomic_fetch_add(&loop->next, loop->grain)) < loop->count;) {
         size_t end = min_size(first + loop->grain, loop->count);
         for (size_t i = first; i < end; i++) loop->run(loop->argument, i);
@@ -44,7 +44,7 @@ static void *work(void *argument) {
         threads->idle--;
         loop->workers++;
         mutex_unlock(&threads->lock);
-        take_turns(loop);
+        take_grains(loop);
         mutex_lock_eagerly(&threads->lock);
         unlist(threads, loop);
         threads->idle++;
@@ -55,7 +55,7 @@ static void *work(void *argument) {
 }
 
 /* If no thread can be had, the caller just does more of the loop itself. */
-static void rouse(struct threads *threads, size_t wanted) {
+static void wake_workers(struct threads *threads, size_t wanted) {
     if (!threads->workers) threads->workers = calloc(threads->size, sizeof *threads->workers);
     while (threads->workers && threads->idle < wanted && threads->started + 1 < threads->size &&
            thread_start(&threads->workers[threads->started], work, threads)) {
@@ -76,9 +76,9 @@ static bool is_shared(const struct threads *threads, const struct loop *loop) {
 }
 
 static size_t workers_wanted(const struct threads *threads, const struct loop *loop) {
-    size_t turns = (loop->count - 1) / loop->grain, busy = threads->started - threads->idle;
-    if (!loop->feeds_device) return turns;
-    return min_size(turns, max_size(FEEDING_WORKERS, busy) - busy);
+    size_t grains = (loop->count - 1) / loop->grain, busy = threads->started - threads->idle;
+    if (!loop->feeds_device) return grains;
+    return min_size(grains, max_size(FEEDING_WORKERS, busy) - busy);
 }
 
 bool loop_start(struct threads *threads, struct loop *loop) {
@@ -94,13 +94,13 @@ bool loop_start(struct threads *threads, struct loop *loop) {
     } else {
         threads->loops = loop;
     }
-    rouse(threads, workers_wanted(threads, loop));
+    wake_workers(threads, workers_wanted(threads, loop));
     mutex_unlock(&threads->lock);
     return true;
 }
 
 void loop_finish(struct threads *threads, struct loop *loop) {
-    take_turns(loop);
+    take_grains(loop);
     if (!is_shared(threads, loop)) return;
     double until = monotonic_seconds() + spin_seconds();
     while (loop->workers && monotonic_seconds() < until) thread_yield();

@@ -17,7 +17,7 @@ struct threads {
     bool stopping;
 };
 
-/* Calls run(argument, i) for each i below `count`, `grain` of them to a turn. */
+/* Calls run(argument, i) for each i below `count`, of which a thread takes `grain` at a time. */
 struct loop {
     void (*run)(void *argument, size_t index);
     void *argument;

@@ -43,12 +43,13 @@ static jp_status check_encodable(const jp_image *image, const jp_codec_info *cod
                 image->width, image->height, codec->title, codec->max_side);
 }
 
-static jp_status take_metadata(const struct order *order, bool is_gray, struct metadata *metadata) {
-    const jp_encoding *encoding = order->encoding;
+static jp_status take_metadata(const struct writing *writing, bool is_gray,
+                               struct metadata *metadata) {
+    const jp_encoding *encoding = writing->encoding;
     jp_info source;
     read_metadata((struct view){encoding->metadata_from, encoding->metadata_from_size},
                   JP_METADATA_ALL, metadata, &source);
-    update_metadata(metadata, &source, order->image, encoding, is_gray);
+    update_metadata(metadata, &source, writing->image, encoding, is_gray);
     return check_metadata(metadata);
 }
 
@@ -59,53 +60,53 @@ static jp_status warn_of_colors(const struct metadata *metadata, jp_codec codec)
                 codec_of(codec)->info.title, metadata->unusual_colors);
 }
 
-static jp_status write_jpeg_start(struct order *order, const struct metadata *metadata) {
+static jp_status write_jpeg_start(struct writing *writing, const struct metadata *metadata) {
     struct sink sink = {0};
     write_jpeg_metadata(&sink, metadata);
-    sink = (struct sink){order->start = malloc(sink.size), 0};
+    sink = (struct sink){writing->start = malloc(sink.size), 0};
     if (!sink.data) return FAIL(JP_ERROR_MEMORY, "no host memory for the metadata");
     const char *lost = write_jpeg_metadata(&sink, metadata);
-    order->metadata_size = sink.size;
+    writing->metadata_size = sink.size;
     if (lost) return FAIL(JP_WARNING, "the source's %s is too large for a JPEG file", lost);
     return warn_of_colors(metadata, JP_CODEC_JPEG);
 }
 
-jp_status prepare_encoding(struct order *order, const jp_image *image,
+jp_status prepare_encoding(struct writing *writing, const jp_image *image,
                            const jp_encoding *encoding) {
     static const jp_encoding DEFAULTS;
     if (!encoding) encoding = &DEFAULTS;
     TRY(check_encoding(encoding));
     TRY(check_encodable(image, &codec_of(encoding->codec)->info));
-    order->image = image, order->encoding = encoding;
+    writing->image = image, writing->encoding = encoding;
     if (encoding->codec != JP_CODEC_JPEG) return JP_OK;
-    TRY(prepare_order(order));
+    TRY(prepare_writing(writing));
     if (!encoding->metadata_from_size && !encoding->icc_profile_size) return JP_OK;
     struct metadata metadata = {0};
-    jp_status status = take_metadata(order, order->frame.components == 1, &metadata);
-    if (status == JP_OK) status = write_jpeg_start(order, &metadata);
+    jp_status status = take_metadata(writing, writing->frame.components == 1, &metadata);
+    if (status == JP_OK) status = write_jpeg_start(writing, &metadata);
     metadata_free(&metadata);
     return status;
 }
 
-jp_format format_to_write(const struct order *order) {
-    const jp_codec_info *codec = &codec_of(order->encoding->codec)->info;
-    const jp_image *image = order->image;
+jp_format format_to_write(const struct writing *writing) {
+    const jp_codec_info *codec = &codec_of(writing->encoding->codec)->info;
+    const jp_image *image = writing->image;
     if (image->format == JP_FORMAT_GRAY && codec->holds_gray) return JP_FORMAT_GRAY;
     bool has_alpha = format_of(image->format)->model == MODEL_RGB && channel_count(image) == 4;
     return has_alpha && codec->holds_alpha ? JP_FORMAT_RGBA : JP_FORMAT_RGB;
 }
 
-jp_status write_other_file(struct order *order, const jp_image *pixels) {
-    const struct codec *codec = codec_of(order->encoding->codec);
+jp_status write_other_file(struct writing *writing, const jp_image *pixels) {
+    const struct codec *codec = codec_of(writing->encoding->codec);
     struct metadata metadata = {0};
     struct buffer file = {0};
     jp_status status = codec->read_metadata
-                           ? take_metadata(order, pixels->format == JP_FORMAT_GRAY, &metadata)
+                           ? take_metadata(writing, pixels->format == JP_FORMAT_GRAY, &metadata)
                            : JP_OK;
-    if (status == JP_OK) status = codec->encode(pixels, order->encoding, &metadata, &file);
+    if (status == JP_OK) status = codec->encode(pixels, writing->encoding, &metadata, &file);
     if (status == JP_OK) status = check_buffer(&file, "the file");
-    if (status == JP_OK) status = warn_of_colors(&metadata, order->encoding->codec);
+    if (status == JP_OK) status = warn_of_colors(&metadata, writing->encoding->codec);
     metadata_free(&metadata);
-    order->coded = file.data, order->coded_size = file.size;
+    writing->coded = file.data, writing->coded_size = file.size;
     return status;
 }

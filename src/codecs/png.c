@@ -132,13 +132,13 @@ static void read_rows(png_structp png, png_infop tags, struct session *session,
     if (setjmp(png_jmpbuf(png))) return;
     int passes = start_reading(png, tags, session);
     uint32_t height = png_get_image_height(png, tags), depth = png_get_bit_depth(png, tags);
-    uint32_t band = passes > 1 ? height : (uint32_t)min_size(BAND_ROWS, height);
+    uint32_t slice = passes > 1 ? height : (uint32_t)min_size(SLICE_ROWS, height);
     size_t pitch = png_get_rowbytes(png, tags);
-    session->rows = png_malloc(png, pitch * band);
+    session->rows = png_malloc(png, pitch * slice);
     struct rows rows = interleaved_rows(session->rows, pitch, png_get_channels(png, tags),
                                         (struct sample_range){depth / 8, (1U << depth) - 1});
-    for (; rows.top < height; rows.top += band) {
-        rows.count = (uint32_t)min_size(band, height - rows.top);
+    for (; rows.top < height; rows.top += slice) {
+        rows.count = (uint32_t)min_size(slice, height - rows.top);
         for (size_t i = 0; i < (size_t)passes * rows.count; i++) {
             png_read_row(png, session->rows + i % rows.count * pitch, NULL);
         }

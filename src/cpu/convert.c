@@ -1,7 +1,7 @@
 #include "cpu/convert.h"
 
 #include "cpu/avx2.h"
-#include "cpu/bands.h"
+#include "cpu/slices.h"
 #include "image/format.h"
 
 /* As on a device, pixels are first gathered into words. A tile holds whole samples at every
@@ -131,16 +131,16 @@ static void gather_and_write(struct tile *tile) {
 
 ALSO_IN_AVX2(convert_tile, gather_and_write, (struct tile * tile), (tile))
 
-static void convert_band(const void *argument, struct band band) {
+static void convert_slice(const void *argument, struct slice slice) {
     const struct convert_call *call = argument;
-    const jp_image *from = &call->from[band.image], *to = &call->to[band.image];
+    const jp_image *from = &call->from[slice.image], *to = &call->to[slice.image];
     uint64_t from_offsets[JP_MAX_PLANES], to_offsets[JP_MAX_PLANES];
     find_planes(from, from_offsets), find_planes(to, to_offsets);
-    struct tile tile = {.job = plan_conversion(call, band.image, from_offsets, to_offsets),
+    struct tile tile = {.job = plan_conversion(call, slice.image, from_offsets, to_offsets),
                         .source = plane_row(from, 0, 0),
                         .target = plane_row(to, 0, 0)};
     if (from->sample != to->sample) fill_level_tables(&tile.tables, &call->options, to->sample);
-    struct row_range tiles = rows_of_band(band, divide_up(from->height, TILE_HEIGHT));
+    struct row_range tiles = rows_of_slice(slice, divide_up(from->height, TILE_HEIGHT));
     for (tile.top = tiles.top * TILE_HEIGHT; tile.top < tiles.end * TILE_HEIGHT;
          tile.top += TILE_HEIGHT) {
         for (tile.left = 0; tile.left < from->width; tile.left += TILE_WIDTH) convert_tile(&tile);
@@ -148,5 +148,5 @@ static void convert_band(const void *argument, struct band band) {
 }
 
 void convert_on_cpu(const struct convert_call *call, struct threads *threads) {
-    run_bands(threads, call->from, call->count, convert_band, call);
+    run_slices(threads, call->from, call->count, convert_slice, call);
 }

@@ -30,9 +30,9 @@ static J_COLOR_SPACE choose_color_space(const struct decoding *decoding, const j
 /* `first` is the next row, and `count` rows follow it. */
 static void read_rows(j_decompress_ptr decoder, uint8_t *first, size_t pitch, unsigned count) {
     union {
-        JSAMPROW bytes[BAND_ROWS];
-        short *twelve[BAND_ROWS];
-        unsigned short *sixteen[BAND_ROWS];
+        JSAMPROW bytes[SLICE_ROWS];
+        short *twelve[SLICE_ROWS];
+        unsigned short *sixteen[SLICE_ROWS];
     } rows;
     for (unsigned i = 0; i < count; i++) rows.bytes[i] = first + i * pitch;
     for (unsigned done = 0; done < count;) {
@@ -58,27 +58,27 @@ static void skip_to_row(j_decompress_ptr decoder, const struct decoding *decodin
         jpeg_skip_scanlines(decoder, row - decoder->output_scanline);
 }
 
-static void read_through_bands(j_decompress_ptr decoder, const struct decoding *decoding,
-                               const jp_image *image) {
+static void read_through_slices(j_decompress_ptr decoder, const struct decoding *decoding,
+                                const jp_image *image) {
     const jp_info *info = &decoding->header.info;
     unsigned channels = (unsigned)decoder->output_components;
     struct sample_range range = {info->precision > 8 ? 2 : 1, (1U << info->precision) - 1};
     size_t pitch = round_up((size_t)channels * range.bytes * decoding->width, 64);
-    uint8_t *band = decoder_scratch(decoder, pitch * BAND_ROWS);
+    uint8_t *slice = decoder_scratch(decoder, pitch * SLICE_ROWS);
     struct row_writer writer = row_writer_for(
         decoding, image, decoder_scratch(decoder, row_scratch_bytes(decoding, image)));
-    struct rows rows = interleaved_rows(band, pitch, channels, range);
+    struct rows rows = interleaved_rows(slice, pitch, channels, range);
     rows.is_cmyk = decoder->out_color_space == JCS_CMYK;
     if (converts_itself(decoding, image) && has_blue_first(format_of(image->format))) {
-        rows.channels[0].first = band + 2, rows.channels[2].first = band;
+        rows.channels[0].first = slice + 2, rows.channels[2].first = slice;
     }
     skip_to_row(decoder, decoding, decoding->crop.y);
     while (decoder->output_scanline < decoding->height) {
         if (decoder->output_scanline >= decoding->crop.y + decoding->crop.height)
             skip_to_row(decoder, decoding, decoding->height - 1);
         rows.top = decoder->output_scanline;
-        rows.count = lesser(BAND_ROWS, decoding->height - rows.top);
-        read_rows(decoder, band, pitch, rows.count);
+        rows.count = lesser(SLICE_ROWS, decoding->height - rows.top);
+        read_rows(decoder, slice, pitch, rows.count);
         writer.sink.put(&writer.sink, rows);
     }
 }
@@ -89,11 +89,11 @@ void read_pixels(j_decompress_ptr decoder, const struct decoding *decoding, cons
     bool whole =
         decoding->crop.width == decoding->width && decoding->crop.height == decoding->height;
     if (!whole || decoding->turn || plane_count(image) > 1 || !converts_itself(decoding, image)) {
-        read_through_bands(decoder, decoding, image);
+        read_through_slices(decoder, decoding, image);
         return;
     }
-    for (uint32_t y = 0; y < decoding->height; y += BAND_ROWS) {
+    for (uint32_t y = 0; y < decoding->height; y += SLICE_ROWS) {
         read_rows(decoder, plane_row(image, 0, y), image->planes[0].pitch,
-                  lesser(BAND_ROWS, decoding->height - y));
+                  lesser(SLICE_ROWS, decoding->height - y));
     }
 }

@@ -9,20 +9,20 @@ enum { ROWS_PER_CALL = 16, FIRST_BYTES_PER_BLOCK = 16 };
 
 struct destination {
     struct jpeg_destination_mgr manager;
-    struct order *order;
+    struct writing *writing;
     size_t capacity;
 };
 
 static boolean grow_output(j_compress_ptr encoder) {
     struct destination *output = (struct destination *)encoder->dest;
-    const struct order *order = output->order;
+    const struct writing *writing = output->writing;
     size_t used = output->capacity;
     size_t capacity =
         used ? 2 * used
-             : KIB + order->source_bytes + (size_t)order->frame.blocks * FIRST_BYTES_PER_BLOCK;
-    uint8_t *data = realloc(output->order->coded, capacity);
+             : KIB + writing->source_bytes + (size_t)writing->frame.blocks * FIRST_BYTES_PER_BLOCK;
+    uint8_t *data = realloc(output->writing->coded, capacity);
     if (!data) abandon((j_common_ptr)encoder, FAIL(JP_ERROR_MEMORY, "no host memory for the file"));
-    output->order->coded = data, output->capacity = capacity;
+    output->writing->coded = data, output->capacity = capacity;
     output->manager.next_output_byte = data + used;
     output->manager.free_in_buffer = capacity - used;
     return TRUE;
@@ -34,7 +34,7 @@ static void begin_output(j_compress_ptr encoder) {
 
 static void end_output(j_compress_ptr encoder) {
     struct destination *output = (struct destination *)encoder->dest;
-    output->order->coded_size = output->capacity - output->manager.free_in_buffer;
+    output->writing->coded_size = output->capacity - output->manager.free_in_buffer;
 }
 
 static J_COLOR_SPACE color_space_of(jp_format format) {
@@ -64,9 +64,9 @@ void configure_frame(j_compress_ptr encoder, const struct frame_spec *frame) {
     if (frame->progressive) jpeg_simple_progression(encoder);
 }
 
-static void configure(j_compress_ptr encoder, const struct order *order) {
-    const jp_image *image = order->image;
-    const struct frame_spec *frame = &order->frame;
+static void configure(j_compress_ptr encoder, const struct writing *writing) {
+    const jp_image *image = writing->image;
+    const struct frame_spec *frame = &writing->frame;
     encoder->in_color_space = color_space_of(image->format);
     encoder->input_components = is_read_in_place(image) ? (int)plane_shape(image, 0).channels : 3;
     jpeg_set_defaults(encoder);
@@ -97,7 +97,7 @@ static void interleave_row(uint8_t *restrict row, const jp_image *image, uint32_
 
 /* What a file is made of: pixels or coefficients. */
 struct contents {
-    const struct order *order;
+    const struct writing *writing;
     const jp_image *pixels;
     const int16_t *coefficients;
     jvirt_barray_ptr arrays[3]; /* whose address libjpeg-turbo keeps until it has finished */
@@ -106,7 +106,7 @@ struct contents {
 static void write_pixels(j_compress_ptr encoder, void *argument) {
     const struct contents *contents = argument;
     const jp_image *image = contents->pixels;
-    configure(encoder, contents->order);
+    configure(encoder, contents->writing);
     jpeg_start_compress(encoder, TRUE);
     bool in_place = is_read_in_place(image);
     JSAMPROW own_rows[ROWS_PER_CALL];
@@ -146,9 +146,9 @@ static void fill_component(j_compress_ptr encoder, jvirt_barray_ptr array,
 
 static void write_coefficients(j_compress_ptr encoder, void *argument) {
     struct contents *contents = argument;
-    const struct frame_spec *frame = &contents->order->frame;
+    const struct frame_spec *frame = &contents->writing->frame;
     jvirt_barray_ptr *arrays = contents->arrays;
-    configure(encoder, contents->order);
+    configure(encoder, contents->writing);
     for (unsigned i = 0; i < frame->components; i++) {
         uint32_t across = frame->sampling[i].x, down = frame->sampling[i].y;
         arrays[i] = encoder->mem->request_virt_barray(
@@ -170,23 +170,24 @@ static void encode_or_escape(j_compress_ptr encoder, struct destination *output,
     jpeg_finish_compress(encoder);
 }
 
-void run_turbo_encoder(struct order *order, turbo_writer write, void *argument, jp_result *result) {
+void run_turbo_encoder(struct writing *writing, turbo_writer write, void *argument,
+                       jp_result *result) {
     struct turbo_errors errors;
     struct jpeg_compress_struct encoder = {.err = catch_turbo_errors(&errors, result)};
     struct destination output = {.manager = {.init_destination = begin_output,
                                              .empty_output_buffer = grow_output,
                                              .term_destination = end_output},
-                                 .order = order};
+                                 .writing = writing};
     encode_or_escape(&encoder, &output, write, argument);
     jpeg_destroy_compress(&encoder);
 }
 
-void cpu_encode(struct order *order, const jp_image *pixels) {
-    struct contents contents = {.order = order, .pixels = pixels};
-    run_turbo_encoder(order, write_pixels, &contents, order->result);
+void cpu_encode(struct writing *writing, const jp_image *pixels) {
+    struct contents contents = {.writing = writing, .pixels = pixels};
+    run_turbo_encoder(writing, write_pixels, &contents, writing->result);
 }
 
-void cpu_encode_coefficients(struct order *order, const int16_t *coefficients) {
-    struct contents contents = {.order = order, .coefficients = coefficients};
-    run_turbo_encoder(order, write_coefficients, &contents, order->result);
+void cpu_encode_coefficients(struct writing *writing, const int16_t *coefficients) {
+    struct contents contents = {.writing = writing, .coefficients = coefficients};
+    run_turbo_encoder(writing, write_coefficients, &contents, writing->result);
 }

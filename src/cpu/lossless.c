@@ -9,7 +9,7 @@
 
 struct rewriting {
     const struct decoding *decoding;
-    struct order *order;
+    struct writing *writing;
     jp_result written; /* apart from the decoder's result, which a second attempt may replace */
     j_decompress_ptr decoder;
     jvirt_barray_ptr *source, turned[COMPONENT_SLOTS];
@@ -32,7 +32,7 @@ static void describe_file(j_compress_ptr encoder, const struct rewriting *job) {
         JQUANT_TBL *table = encoder->quant_tbl_ptrs[slot];
         if (table) turn_quantizers(table, job->decoding->turn);
     }
-    configure_frame(encoder, &job->order->frame);
+    configure_frame(encoder, &job->writing->frame);
 }
 
 static JBLOCKROW row_of(j_compress_ptr encoder, jvirt_barray_ptr array, uint32_t row, bool writes) {
@@ -89,11 +89,12 @@ static void write_file(j_compress_ptr encoder, void *argument) {
 static void rewrite(j_decompress_ptr decoder, void *argument) {
     struct rewriting *job = argument;
     job->decoder = decoder, job->source = jpeg_read_coefficients(decoder);
-    run_turbo_encoder(job->order, write_file, job, &job->written);
+    run_turbo_encoder(job->writing, write_file, job, &job->written);
 }
 
-void cpu_rewrite(const struct decoding *decoding, struct order *order, unsigned max_scans) {
-    struct rewriting job = {.decoding = decoding, .order = order};
-    run_turbo_decoder(&decoding->header, max_scans, rewrite, &job, order->result);
-    if (job.written.status < 0) set_result(order->result, job.written.status, job.written.message);
+void cpu_rewrite(const struct decoding *decoding, struct writing *writing, unsigned max_scans) {
+    struct rewriting job = {.decoding = decoding, .writing = writing};
+    run_turbo_decoder(&decoding->header, max_scans, rewrite, &job, writing->result);
+    if (job.written.status < 0)
+        set_result(writing->result, job.written.status, job.written.message);
 }

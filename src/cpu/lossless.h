@@ -3,9 +3,9 @@
 #define JP_CPU_LOSSLESS_H
 
 #include "jpeg/decoding.h"
-#include "jpeg/order.h"
+#include "jpeg/writing.h"
 
 /* As cpu_encode. */
-void cpu_rewrite(const struct decoding *decoding, struct order *order, unsigned max_scans);
+void cpu_rewrite(const struct decoding *decoding, struct writing *writing, unsigned max_scans);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "cpu/bands.h"
 #include "cpu/place.h"
+#include "cpu/slices.h"
 #include "image/format.h"
 #include "image/turn.h"
 #include "kernels/portable.h"
@@ -37,10 +37,10 @@ static void swap_rows(uint8_t *a, uint8_t *b, struct plane_shape shape, bool rev
 }
 
 static void mirror_in_place(const jp_image *image, unsigned plane, unsigned turn,
-                            struct band band) {
+                            struct slice slice) {
     struct plane_shape shape = plane_shape(image, plane);
     struct row_range rows =
-        rows_of_band(band, turn & FLIP_Y ? (shape.height + 1) / 2 : shape.height);
+        rows_of_slice(slice, turn & FLIP_Y ? (shape.height + 1) / 2 : shape.height);
     for (uint32_t y = rows.top; y < rows.end; y++) {
         uint32_t partner = turn & FLIP_Y ? shape.height - 1 - y : y;
         swap_rows(plane_row(image, plane, y), plane_row(image, plane, partner), shape,
@@ -48,17 +48,17 @@ static void mirror_in_place(const jp_image *image, unsigned plane, unsigned turn
     }
 }
 
-static void orient_band(const void *argument, struct band band) {
+static void orient_slice(const void *argument, struct slice slice) {
     const struct orient_call *call = argument;
-    const jp_image *from = &call->from[band.image], *to = &call->to[band.image];
-    unsigned turn = turn_of(call->orientations[band.image]);
+    const jp_image *from = &call->from[slice.image], *to = &call->to[slice.image];
+    unsigned turn = turn_of(call->orientations[slice.image]);
     for (unsigned plane = 0; plane < plane_count(from); plane++) {
         if (plane_row(from, plane, 0) == plane_row(to, plane, 0)) {
-            mirror_in_place(to, plane, turn, band);
+            mirror_in_place(to, plane, turn, slice);
             continue;
         }
         struct plane_shape shape = plane_shape(from, plane);
-        struct row_range rows = rows_of_band(band, shape.height);
+        struct row_range rows = rows_of_slice(slice, shape.height);
         for (uint32_t top = rows.top; top < rows.end; top += STRIP_ROWS) {
             place_rows(to, plane, turn,
                        (struct stored_rows){plane_row(from, plane, top), shape.pixel_bytes,
@@ -69,5 +69,5 @@ static void orient_band(const void *argument, struct band band) {
 }
 
 void orient_on_cpu(const struct orient_call *call, struct threads *threads) {
-    run_bands(threads, call->from, call->count, orient_band, call);
+    run_slices(threads, call->from, call->count, orient_slice, call);
 }

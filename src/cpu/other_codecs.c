@@ -55,17 +55,17 @@ void decode_other(const struct decoding *decoding, const jp_image *image) {
     if (status != JP_OK) set_result(decoding->result, status, jp_last_error());
 }
 
-static jp_status convert_and_write(struct order *order, const jp_image *pixels) {
+static jp_status convert_and_write(struct writing *writing, const jp_image *pixels) {
     jp_image converted;
-    if (pixels->format == format_to_write(order)) return write_other_file(order, pixels);
-    TRY(allocate_like(pixels, format_to_write(order), &converted));
+    if (pixels->format == format_to_write(writing)) return write_other_file(writing, pixels);
+    TRY(allocate_like(pixels, format_to_write(writing), &converted));
     convert_on_this_thread(pixels, &converted);
-    jp_status status = write_other_file(order, &converted);
+    jp_status status = write_other_file(writing, &converted);
     free(converted.planes[0].data);
     return status;
 }
 
-void encode_other(struct order *order, const jp_image *pixels) {
-    jp_status status = convert_and_write(order, pixels);
-    if (status != JP_OK) set_result(order->result, status, jp_last_error());
+void encode_other(struct writing *writing, const jp_image *pixels) {
+    jp_status status = convert_and_write(writing, pixels);
+    if (status != JP_OK) set_result(writing->result, status, jp_last_error());
 }

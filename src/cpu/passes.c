@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cpu/avx2.h"
-#include "cpu/bands.h"
+#include "cpu/slices.h"
 #include "kernels/steps/gather.h"
 
 enum { RUN = 256, PIXELS_FOR_A_THREAD = 1 << 15 };
@@ -344,32 +344,32 @@ static void measure(const struct pass_job *job) {
 
 /* ---- Sharing out ---- */
 
-struct turn {
+struct wave {
     const struct pass *passes;
-    uint32_t bands_each;
+    uint32_t slices_each;
 };
 
-static void run_band(void *argument, size_t index) {
-    const struct turn *turn = argument;
-    const struct pass *pass = &turn->passes[index / turn->bands_each];
+static void run_slice(void *argument, size_t index) {
+    const struct wave *wave = argument;
+    const struct pass *pass = &wave->passes[index / wave->slices_each];
     if (pass->job.measure) {
         measure(&pass->job);
         return;
     }
-    struct band band = {0, (uint32_t)(index % turn->bands_each), turn->bands_each};
-    struct row_range rows = rows_of_band(band, pass->job.height);
+    struct slice slice = {0, (uint32_t)(index % wave->slices_each), wave->slices_each};
+    struct row_range rows = rows_of_slice(slice, pass->job.height);
     for (uint32_t y = rows.top; y < rows.end; y++) run_row(pass, y);
 }
 
 void cpu_passes(struct threads *threads, const struct pass *passes, size_t count) {
     for (size_t first = 0, length; first < count; first += length) {
-        length = passes_in_turn(passes + first, count - first);
-        struct turn turn = {passes + first, 1};
-        for (const struct pass *pass = turn.passes; pass < turn.passes + length; pass++) {
-            uint32_t bands = pass->job.width * pass->job.height / PIXELS_FOR_A_THREAD;
+        length = passes_in_wave(passes + first, count - first);
+        struct wave wave = {passes + first, 1};
+        for (const struct pass *pass = wave.passes; pass < wave.passes + length; pass++) {
+            uint32_t slices = pass->job.width * pass->job.height / PIXELS_FOR_A_THREAD;
             if (pass->job.measure) break;
-            turn.bands_each = greater(turn.bands_each, lesser(bands, threads->size));
+            wave.slices_each = greater(wave.slices_each, lesser(slices, threads->size));
         }
-        run_loop(threads, run_band, &turn, length * turn.bands_each, 1);
+        run_loop(threads, run_slice, &wave, length * wave.slices_each, 1);
     }
 }

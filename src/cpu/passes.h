@@ -5,7 +5,7 @@
 #include "base/threads.h"
 #include "operations/pass_plan.h"
 
-/* They are in the order of their turns. */
+/* They are in the order of their waves. */
 void cpu_passes(struct threads *threads, const struct pass *passes, size_t count);
 
 #endif

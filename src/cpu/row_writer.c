@@ -11,13 +11,14 @@ static size_t pixel_bytes(const jp_image *image) {
     return (size_t)channel_count(image) * sample_bytes(image);
 }
 
-static size_t band_pixels(const struct decoding *decoding) {
-    return (size_t)decoding->crop.width * lesser(BAND_ROWS, decoding->crop.height);
+static size_t slice_pixels(const struct decoding *decoding) {
+    return (size_t)decoding->crop.width * lesser(SLICE_ROWS, decoding->crop.height);
 }
 
-/* A band in the image's samples, and then one in sRGB. */
+/* A slice in the image's samples, and then one in sRGB. */
 size_t row_scratch_bytes(const struct decoding *decoding, const jp_image *image) {
-    return band_pixels(decoding) * (pixel_bytes(image) + (decoding->colors ? SRGB_PIXEL_BYTES : 0));
+    return slice_pixels(decoding) *
+           (pixel_bytes(image) + (decoding->colors ? SRGB_PIXEL_BYTES : 0));
 }
 
 static bool is_gray(const struct rows *rows) {
@@ -127,8 +128,8 @@ static void place_as_they_are(const struct row_writer *writer, const struct rows
     }
 }
 
-/* At most BAND_ROWS, inside the crop and counted from its corner. */
-static void put_band(const struct row_writer *writer, const struct rows *rows) {
+/* At most SLICE_ROWS, inside the crop and counted from its corner. */
+static void put_slice(const struct row_writer *writer, const struct rows *rows) {
     const jp_image *image = writer->image;
     jp_result *result = writer->decoding->result;
     uint32_t width = writer->decoding->crop.width;
@@ -160,17 +161,17 @@ static void put_rows(struct row_sink *sink, struct rows rows) {
     const struct decoding *decoding = writer->decoding;
     jp_rect crop = decoding->crop;
     uint32_t bottom = lesser(rows.top + rows.count, crop.y + crop.height);
-    for (uint32_t top = greater(rows.top, crop.y); top < bottom; top += BAND_ROWS) {
-        struct rows band = rows;
+    for (uint32_t top = greater(rows.top, crop.y); top < bottom; top += SLICE_ROWS) {
+        struct rows slice = rows;
         for (unsigned c = 0; c < 4 && rows.channels[c].first; c++) {
-            band.channels[c].first = row_of(&rows, c, top - rows.top) + crop.x * rows.step;
+            slice.channels[c].first = row_of(&rows, c, top - rows.top) + crop.x * rows.step;
         }
-        band.top = top - crop.y, band.count = lesser(BAND_ROWS, bottom - top);
+        slice.top = top - crop.y, slice.count = lesser(SLICE_ROWS, bottom - top);
         if (decoding->colors) {
-            uint8_t *memory = writer->scratch + band_pixels(decoding) * pixel_bytes(writer->image);
-            band = rows_in_srgb(decoding->colors, &band, crop.width, memory);
+            uint8_t *memory = writer->scratch + slice_pixels(decoding) * pixel_bytes(writer->image);
+            slice = rows_in_srgb(decoding->colors, &slice, crop.width, memory);
         }
-        put_band(writer, &band);
+        put_slice(writer, &slice);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "cpu/threshold.h"
 
 #include "cpu/avx2.h"
-#include "cpu/bands.h"
+#include "cpu/slices.h"
 #include "image/format.h"
 
 /* The rules of a run of samples that holds whole pixels of any format, laid out for vectors. */
@@ -40,18 +40,18 @@ ALSO_IN_AVX2(threshold_row, threshold_runs,
               uint8_t *to),
              (job, rules, from, to))
 
-static void threshold_band(const void *argument, struct band band) {
+static void threshold_slice(const void *argument, struct slice slice) {
     const struct threshold_call *call = argument;
-    const jp_image *from = &call->from[band.image], *to = &call->to[band.image];
+    const jp_image *from = &call->from[slice.image], *to = &call->to[slice.image];
     for (unsigned plane = 0; plane < plane_count(from); plane++) {
-        struct threshold_job job = plan_threshold(call, band.image, plane);
+        struct threshold_job job = plan_threshold(call, slice.image, plane);
         struct rule_run rules = {.binary = job.binary};
         for (unsigned i = 0; i < RUN; i++) {
             struct threshold_rule rule = job.rules[i % job.channels];
             rules.low[i] = rule.low, rules.high[i] = rule.high;
             rules.below[i] = rule.below, rules.above[i] = rule.above;
         }
-        struct row_range rows = rows_of_band(band, job.rows);
+        struct row_range rows = rows_of_slice(slice, job.rows);
         for (uint32_t y = rows.top; y < rows.end; y++) {
             threshold_row(&job, &rules, plane_row(from, plane, y), plane_row(to, plane, y));
         }
@@ -59,5 +59,5 @@ static void threshold_band(const void *argument, struct band band) {
 }
 
 void threshold_on_cpu(const struct threshold_call *call, struct threads *threads) {
-    run_bands(threads, call->from, call->count, threshold_band, call);
+    run_slices(threads, call->from, call->count, threshold_slice, call);
 }

@@ -1,6 +1,6 @@
 #include "cpu/warp.h"
 
-#include "cpu/bands.h"
+#include "cpu/slices.h"
 #include "cpu/warp_avx2.h"
 #include "image/format.h"
 #include "kernels/warp/sample.h"
@@ -94,19 +94,19 @@ static void find_positions(const struct warp_job *restrict job, const jp_image *
     }
 }
 
-static void warp_band(const void *argument, struct band band) {
+static void warp_slice(const void *argument, struct slice slice) {
     const struct warp_call *call = argument;
-    const jp_image *to = &call->to[band.image];
+    const jp_image *to = &call->to[slice.image];
     struct piece piece;
     for (unsigned plane = 0; plane < plane_count(to); plane++) {
-        struct warp_job job = plan_warp(call, band.image, plane);
-        struct row_range rows = rows_of_band(band, job.height);
-        piece.plane = plane_row(&call->from[band.image], plane, 0);
+        struct warp_job job = plan_warp(call, slice.image, plane);
+        struct row_range rows = rows_of_slice(slice, job.height);
+        piece.plane = plane_row(&call->from[slice.image], plane, 0);
         for (uint32_t left = 0; left < job.width; left += PIECE) {
             piece.count = lesser(PIECE, job.width - left);
             for (uint32_t y = rows.top; y < rows.end; y++) {
                 piece.pixels = plane_row(to, plane, y) + left * job.channels * job.sample_bytes;
-                find_positions(&job, call->maps, band.image, left, y, &piece);
+                find_positions(&job, call->maps, slice.image, left, y, &piece);
                 warp_piece(&job, &piece);
             }
         }
@@ -114,5 +114,5 @@ static void warp_band(const void *argument, struct band band) {
 }
 
 void warp_on_cpu(const struct warp_call *call, struct threads *threads) {
-    run_bands(threads, call->to, call->count, warp_band, call);
+    run_slices(threads, call->to, call->count, warp_slice, call);
 }

@@ -13,10 +13,10 @@
 /* Two neighbouring pixels as pairs of 16-bit samples: the upper row's, then the lower row's. */
 AVX2 static inline __m256i load_tap_pairs(const uint8_t *upper, size_t pitch, u32 channels) {
     const char n = (char)channels;
-    __m128i order = _mm_setr_epi8(0, n, 1, 1 + n, 2, 2 + n, 3, 3 + n, 8, 8 + n, 9, 9 + n, 10,
-                                  10 + n, 11, 11 + n);
+    __m128i selector = _mm_setr_epi8(0, n, 1, 1 + n, 2, 2 + n, 3, 3 + n, 8, 8 + n, 9, 9 + n, 10,
+                                     10 + n, 11, 11 + n);
     __m128i rows = _mm_unpacklo_epi64(_mm_loadu_si64(upper), _mm_loadu_si64(upper + pitch));
-    return _mm256_cvtepu8_epi16(_mm_shuffle_epi8(rows, order));
+    return _mm256_cvtepu8_epi16(_mm_shuffle_epi8(rows, selector));
 }
 
 /* What sum_within and window_level give. The source must have a spare column after the window. */

@@ -283,7 +283,7 @@ static jp_status make_kernel(struct queue *queue, enum kernel kernel) {
 
 /* PoCL 3 aborts if a kernel starts on a larger grid than ever before while another launch of it is
  * running (pocl_release_dlhandle_cache). So there, launches of one kernel take turns. */
-static cl_int launch_in_turn(struct queue *queue, enum kernel kernel, size_t all, size_t group) {
+static cl_int launch_serially(struct queue *queue, enum kernel kernel, size_t all, size_t group) {
     struct opencl_device *own = opencl_of(queue->device);
     cl_event *last = &own->last_launches[kernel], event;
     mutex_lock(&own->program_lock);
@@ -308,7 +308,7 @@ static jp_status launch_alone(struct queue *queue, const struct launch *l) {
     TRY(CALL(clSetKernelArg, kernel, l->buffer_count, l->parameter_size, l->parameters));
     size_t group = l->threads, all = group * l->groups;
     cl_int code = strcmp(queue->device->info.platform, "Portable Computing Language") == 0
-                      ? launch_in_turn(queue, l->kernel, all, group)
+                      ? launch_serially(queue, l->kernel, all, group)
                       : opencl.clEnqueueNDRangeKernel(queue->native, kernel, 1, NULL, &all, &group,
                                                       0, NULL, NULL);
     if (code == CL_SUCCESS) return JP_OK;

@@ -1,8 +1,8 @@
 #include "gpu/lossless.h"
 
 void lay_out_lossless(struct lossless_part *part, const struct workspace *workspace,
-                      struct plan **plans, struct order **orders, size_t count) {
-    lay_out_encoding(&part->encoding, workspace, orders, count, JP_ROUTE_GPU);
+                      struct plan **plans, struct writing **writings, size_t count) {
+    lay_out_encoding(&part->encoding, workspace, writings, count, JP_ROUTE_GPU);
     part->behind = *workspace;
     part->behind.offset += part->encoding.room.device;
     part->behind.staging += part->encoding.room.pinned;

@@ -12,9 +12,9 @@ struct lossless_part {
     struct workspace behind; /* the latter's */
 };
 
-/* The workspace has room for each plan and each order, which belong together by their index. */
+/* The workspace has room for each plan and each writing, which belong together by their index. */
 void lay_out_lossless(struct lossless_part *part, const struct workspace *workspace,
-                      struct plan **plans, struct order **orders, size_t count);
+                      struct plan **plans, struct writing **writings, size_t count);
 
 /* Once the decoding is staged: queues all the work, up to the download of the verdicts and of the
  * bodies' sizes. The encoding goes on as after submit_encoding. */

@@ -60,7 +60,7 @@ static jp_status add_measuring(struct jobs *jobs, const struct pass *passes, siz
     return JP_OK;
 }
 
-static jp_status add_turn(struct launcher *launcher, struct pass *passes, size_t count) {
+static jp_status add_wave(struct launcher *launcher, struct pass *passes, size_t count) {
     launcher->jobs.next_waits = true;
     if (passes->job.measure) {
         TRY(add_measuring(&launcher->jobs, passes, count, KERNEL_count_levels));
@@ -74,8 +74,8 @@ jp_status gpu_passes(struct table *table, struct pass *passes, size_t count) {
     struct launcher launcher = {
         .jobs = {.table = table, .job_size = sizeof(struct pass_job), .threads = PASS_THREADS}};
     for (size_t first = 0, length; first < count; first += length) {
-        length = passes_in_turn(passes + first, count - first);
-        TRY(add_turn(&launcher, passes + first, length));
+        length = passes_in_wave(passes + first, count - first);
+        TRY(add_wave(&launcher, passes + first, length));
     }
     return jobs_launch(&launcher.jobs);
 }

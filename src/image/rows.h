@@ -4,8 +4,8 @@
 
 #include "jetpeg.h"
 
-/* Decoders that can give a picture in bands give this many rows at a time. */
-enum { BAND_ROWS = 16 };
+/* Decoders that can give a picture in slices give this many rows at a time. */
+enum { SLICE_ROWS = 16 };
 
 struct sample_range {
     uint32_t bytes, peak;
@@ -30,7 +30,7 @@ struct rows interleaved_rows(const uint8_t *first, size_t pitch, unsigned channe
 /* All of a grey or RGB image. */
 struct rows rows_of_image(const jp_image *image);
 
-/* Takes each row of a picture once, in bands of any height. */
+/* Takes each row of a picture once, in slices of any height. */
 struct row_sink {
     void (*put)(struct row_sink *sink, struct rows rows);
 };

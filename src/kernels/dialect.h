@@ -88,15 +88,15 @@ FUNCTION u32 funnel_right(u32 high, u32 low, u32 shift) {
 #endif
 }
 
-/* Each hex digit of `order` picks a byte: 0 to 3 from `low`, 4 to 7 from `high`. */
-FUNCTION u32 pick_bytes(u32 low, u32 high, u32 order) {
+/* Each hex digit of `selector` picks a byte: 0 to 3 from `low`, 4 to 7 from `high`. */
+FUNCTION u32 pick_bytes(u32 low, u32 high, u32 selector) {
     u32 result = 0;
 #ifdef USE_PTX
-    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(order));
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
 #else
     u64 bytes = (u64)high << 32 | low;
     UNROLL for (u32 i = 0; i < 4; i++) {
-        result |= (u32)(bytes >> (order >> 4 * i & 7) * 8 & 255) << 8 * i;
+        result |= (u32)(bytes >> (selector >> 4 * i & 7) * 8 & 255) << 8 * i;
     }
 #endif
     return result;

@@ -41,8 +41,8 @@ FUNCTION void weigh_tap_pair(const u32 *words, u32 pair, u32 channels, u32 weigh
         return;
     }
     UNROLL for (u32 c = 0; c < channels; c += 2) {
-        u32 order = (first % 4 + c) * 0x1111 + channels * 0x1010 + 0x1100;
-        u32 bytes = pick_bytes(low, high, order & 0x7777);
+        u32 selector = (first % 4 + c) * 0x1111 + channels * 0x1010 + 0x1100;
+        u32 bytes = pick_bytes(low, high, selector & 0x7777);
         sums[c] = weigh_byte_pair(weights, bytes, false, sums[c]);
         if (c + 1 < channels) sums[c + 1] = weigh_byte_pair(weights, bytes, true, sums[c + 1]);
     }

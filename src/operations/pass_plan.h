@@ -12,13 +12,13 @@ struct pass {
     const uint32_t *data;
     size_t data_words;
     const uint32_t *values, *noise; /* tables of samples, or null */
-    unsigned turn;                  /* it follows the passes of earlier turns */
+    unsigned wave;                  /* it follows the passes of earlier waves */
 };
 
-/* How many of the passes have the first one's turn. */
-static inline size_t passes_in_turn(const struct pass *passes, size_t count) {
+/* How many of the passes have the first one's wave. */
+static inline size_t passes_in_wave(const struct pass *passes, size_t count) {
     size_t length = 1;
-    while (length < count && passes[length].turn == passes->turn) length++;
+    while (length < count && passes[length].wave == passes->wave) length++;
     return length;
 }
 

@@ -20,7 +20,7 @@ struct planner {
     uint32_t width, height;
     bool is_open;
     struct stage stage;
-    unsigned next_turn;
+    unsigned next_wave;
     size_t place_bytes[2], measure_bytes;
 };
 
@@ -92,8 +92,8 @@ static jp_status close_stage(struct planner *planner) {
 
 static jp_status open_stage(struct planner *planner, enum stage_kind kind) {
     TRY(close_stage(planner));
-    while (planner->next_turn % STAGE_KINDS != kind) planner->next_turn++;
-    planner->stage = (struct stage){.turn = planner->next_turn++,
+    while (planner->next_wave % STAGE_KINDS != kind) planner->next_wave++;
+    planner->stage = (struct stage){.wave = planner->next_wave++,
                                     .view = planner->plan->view_count,
                                     .from = planner->held,
                                     .window = planner->window};

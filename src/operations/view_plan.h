@@ -7,7 +7,7 @@
 #include "operations/axis.h"
 #include "operations/pass_plan.h"
 
-/* A stage's turn, divided by their number, leaves its kind. So the like stages of a batch's views
+/* A stage's wave, divided by their number, leaves its kind. So the like stages of a batch's views
  * meet in one launch. */
 enum stage_kind { STAGE_RESIZE, STAGE_PASS, STAGE_MEASURE, STAGE_KINDS };
 
@@ -21,7 +21,7 @@ struct spot {
 };
 
 struct stage {
-    unsigned turn, view; /* the latter counts the source's own */
+    unsigned wave, view; /* the latter counts the source's own */
     struct spot from, to;
     jp_rect window;  /* what it reads */
     size_t measures; /* in the scratch */
@@ -62,7 +62,7 @@ static inline struct stage *stage_at(const struct view_plan *plan, size_t index)
 }
 
 static inline enum stage_kind kind_of(const struct stage *stage) {
-    return stage->turn % STAGE_KINDS;
+    return stage->wave % STAGE_KINDS;
 }
 
 /* The tensor's first slot. */

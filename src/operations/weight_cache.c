@@ -4,7 +4,7 @@
 
 /* Half of it holds the tables of 250 photographs on their way to 224x224. */
 static const size_t CAPACITY = 8 * MIB;
-enum { MAX_TABLES = 2 * WEIGHT_BUCKETS, TABLES_PER_TURN = 2 };
+enum { MAX_TABLES = 2 * WEIGHT_BUCKETS, TABLES_A_GRAIN = 2 };
 
 void weight_cache_make_room(struct weight_cache *cache) {
     if (cache->size <= CAPACITY / 2 && cache->count <= MAX_TABLES / 2) return;
@@ -55,7 +55,7 @@ static void fill_one(void *argument, size_t index) {
 }
 
 void weight_cache_fill(struct weight_cache *cache, struct threads *threads) {
-    run_loop(threads, fill_one, cache, cache->count - cache->filled, TABLES_PER_TURN);
+    run_loop(threads, fill_one, cache, cache->count - cache->filled, TABLES_A_GRAIN);
     cache->filled = cache->count;
 }
 

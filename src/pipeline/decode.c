@@ -70,9 +70,9 @@ static void init_task(struct decode_request *request, size_t index) {
     task->planned = task->allocated = false, task->colors = NULL;
 }
 
-static void prepare_one(void *argument, size_t turn) {
+static void prepare_one(void *argument, size_t offset) {
     struct decode_request *request = argument;
-    size_t index = request->first + turn;
+    size_t index = request->first + offset;
     struct decode_task *task = task_at(&request->request, index);
     if (!request->has_paths) init_task(request, index);
     jp_source source = source_at(request, index);
@@ -109,8 +109,8 @@ static bool count_as_small_batch(struct decode_request *request, size_t bytes) {
 }
 
 /* A file of several scans is searched to its end, so large files are shared out more finely. */
-static size_t headers_per_turn(size_t count, size_t bytes) {
-    return min_size(count * MIB / (bytes + 1) + 1, HEADERS_PER_TURN);
+static size_t headers_a_grain(size_t count, size_t bytes) {
+    return min_size(count * MIB / (bytes + 1) + 1, HEADERS_A_GRAIN);
 }
 
 struct task_list prepare_round(struct decode_request *request) {
@@ -120,8 +120,7 @@ struct task_list prepare_round(struct decode_request *request) {
     request->small_batch = count_as_small_batch(request, bytes);
     trace_begin("jetpeg: read headers");
     size_t count = request->end - request->first;
-    run_feeding_loop(&context->threads, prepare_one, request, count,
-                     headers_per_turn(count, bytes));
+    run_feeding_loop(&context->threads, prepare_one, request, count, headers_a_grain(count, bytes));
     trace_end();
     struct task_list tasks = {0};
     struct allocation known = {0};

@@ -59,7 +59,7 @@ static void plan_next_round(struct decode_request *request, const struct task *r
 
 static void measure_all(struct decode_request *request, const struct task *reader) {
     size_t count = request->request.count;
-    run_loop(&request->request.context->threads, measure_one, request, count, FILES_PER_TURN);
+    run_loop(&request->request.context->threads, measure_one, request, count, FILES_A_GRAIN);
     for (size_t i = 0; i < count; i++) request->unread_bytes += room_for_file(request, i);
     plan_next_round(request, reader);
 }
@@ -75,9 +75,9 @@ static void measure_anyway(struct task *reader, jp_status status) {
     measure_all((struct decode_request *)reader->request, reader);
 }
 
-static void read_one(void *argument, size_t turn) {
+static void read_one(void *argument, size_t offset) {
     const struct decode_request *request = argument;
-    size_t index = request->first + turn;
+    size_t index = request->first + offset;
     struct decode_task *task = task_at(&request->request, index);
     if (!task->file) return;
     jp_status status = read_path(request->sources[index].path, task->file, &task->file_size);
@@ -95,7 +95,7 @@ static void start_round(struct task *reader, uint8_t *files, jp_status status) {
         if (task->file_size && !files) task_fail(&task->task, status);
     }
     run_loop(&request->request.context->threads, read_one, request, request->end - request->first,
-             FILES_PER_TURN);
+             FILES_A_GRAIN);
     struct task_list tasks = prepare_round(request);
     plan_next_round(request, reader);
     add_tasks(&request->request, tasks);

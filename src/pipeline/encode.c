@@ -5,15 +5,15 @@
 #include "pipeline/context.h"
 #include "pipeline/output_files.h"
 
-/* Preparing an order takes a fraction of a microsecond. */
-enum { ORDERS_PER_TURN = 128 };
+/* Preparing a writing takes a fraction of a microsecond. */
+enum { WRITINGS_A_GRAIN = 128 };
 
-static jp_status check_order(struct encode_task *task, size_t index) {
+static jp_status check_writing(struct encode_task *task, size_t index) {
     const struct encode_call *call = call_of(task);
     const jp_image *image = &call->images[index];
-    TRY(check_output_file(task->order.file));
+    TRY(check_output_file(task->writing.file));
     jp_status status =
-        prepare_encoding(&task->order, image, call->encodings ? &call->encodings[index] : NULL);
+        prepare_encoding(&task->writing, image, call->encodings ? &call->encodings[index] : NULL);
     TRY(status);
     if (status == JP_WARNING) set_result(&task->task.result, status, jp_last_error());
     TRY(check_pixel_limit(task->task.request->context, image->width, image->height));
@@ -26,9 +26,10 @@ static void prepare_one(void *argument, size_t index) {
     struct encode_task *task = task_at(&request->request, index);
     task_init(&task->task, &request->request);
     task->task.needs_clear = true;
-    task->order = (struct order){.file = &request->call.files[index], .result = &task->task.result};
-    task->order.file->size = 0;
-    jp_status status = check_order(task, index);
+    task->writing =
+        (struct writing){.file = &request->call.files[index], .result = &task->task.result};
+    task->writing.file->size = 0;
+    jp_status status = check_writing(task, index);
     if (status < 0) task_fail(&task->task, status);
 }
 
@@ -47,8 +48,8 @@ static struct task_list tasks_with_sound_memory(const jp_request *request) {
     for (size_t i = 0; i < request->count; i++) {
         struct encode_task *task = task_at(request, i);
         if (!task->task.recipe) continue;
-        jp_status status = check_image_memory(device, task->order.image, &of_images);
-        if (status == JP_OK) status = check_file_memory(device, task->order.file, &of_files);
+        jp_status status = check_image_memory(device, task->writing.image, &of_images);
+        if (status == JP_OK) status = check_file_memory(device, task->writing.file, &of_files);
         if (status < 0) task_fail(&task->task, status);
         if (status == JP_OK) task_list_add(&tasks, &task->task);
     }
@@ -58,8 +59,8 @@ static struct task_list tasks_with_sound_memory(const jp_request *request) {
 static void conclude(jp_request *request) {
     for (size_t i = 0; i < request->count; i++) {
         struct encode_task *task = task_at(request, i);
-        if (task->task.result.status < 0) discard_file(&task->order);
-        free(task->order.start);
+        if (task->task.result.status < 0) discard_file(&task->writing);
+        free(task->writing.start);
     }
 }
 
@@ -71,6 +72,6 @@ jp_status start_encode(jp_stream *stream, const struct encode_call *call, jp_res
     if (status < 0) return fail_results(results, call->count, status);
     ((struct encode_request *)request)->call = *call;
     request->results = results, request->conclude = conclude;
-    run_loop(&stream->context->threads, prepare_one, request, call->count, ORDERS_PER_TURN);
+    run_loop(&stream->context->threads, prepare_one, request, call->count, WRITINGS_A_GRAIN);
     return request_run(request, tasks_with_sound_memory(request), ending);
 }

@@ -3,7 +3,7 @@
 #ifndef JP_PIPELINE_ENCODE_H
 #define JP_PIPELINE_ENCODE_H
 
-#include "jpeg/order.h"
+#include "jpeg/writing.h"
 #include "pipeline/request.h"
 
 /* A call of jp_encode, whose arrays are there and whose route is one for encoding. */
@@ -22,14 +22,14 @@ struct encode_request {
 
 struct encode_task {
     struct task task;
-    struct order order;
+    struct writing writing;
     uint8_t *host_pixels; /* where the cpu route downloads an image from the device */
 };
 
 jp_status start_encode(jp_stream *stream, const struct encode_call *call, jp_result *results,
                        struct ending ending);
 
-/* For a task whose order is prepared. */
+/* For a task whose writing is prepared. */
 jp_status choose_encoding_route(struct encode_task *task);
 
 static inline const struct encode_call *call_of(const struct encode_task *task) {

@@ -10,8 +10,8 @@
 
 static const struct recipe ON_GPU, HYBRID, ON_HOST;
 
-static struct encode_task *task_of(const struct order *order) {
-    return HOLDER_OF(order, struct encode_task, order);
+static struct encode_task *task_of(const struct writing *writing) {
+    return HOLDER_OF(writing, struct encode_task, writing);
 }
 
 static bool is_on_device(const struct encode_task *task, jp_memory memory) {
@@ -21,7 +21,7 @@ static bool is_on_device(const struct encode_task *task, jp_memory memory) {
 /* ---- Choosing a route ---- */
 
 static void send_to_host(struct encode_task *task) {
-    const jp_image *image = task->order.image;
+    const jp_image *image = task->writing.image;
     size_t size = is_on_device(task, image->memory) ? packed_size(image) : 0;
     task->task.result.route = JP_ROUTE_CPU, task->task.recipe = &ON_HOST;
     task->task.need = (struct need){.data.pinned = round_up(size, ROOM_ALIGNMENT)};
@@ -37,7 +37,7 @@ static void log_route(const struct encode_task *task, const char *reason) {
 static void decline(struct encode_task *task, jp_status status) {
     bool device_is_well =
         status == JP_ERROR_UNSUPPORTED || status == JP_ERROR_MEMORY || status == JP_ERROR_LIMIT;
-    restart_file(&task->order);
+    restart_file(&task->writing);
     if (call_of(task)->route != JP_ROUTE_AUTO || !device_is_well ||
         task->task.result.route == JP_ROUTE_CPU) {
         task_fail(&task->task, status);
@@ -50,7 +50,7 @@ static void decline(struct encode_task *task, jp_status status) {
 
 static void send_to_device(struct encode_task *task) {
     jp_route route = task->task.result.route;
-    struct room room = room_for_order(&task->order, route);
+    struct room room = room_for_writing(&task->writing, route);
     jp_status status =
         room.device > LARGEST_PART
             ? FAIL(JP_ERROR_LIMIT, "the image or its file is too large for the %s route",
@@ -70,7 +70,7 @@ jp_status choose_encoding_route(struct encode_task *task) {
     bool has_device = task->task.request->context->device;
     jp_route asked = call_of(task)->route, *route = &task->task.result.route;
     *route = asked != JP_ROUTE_AUTO ? asked : has_device ? JP_ROUTE_GPU : JP_ROUTE_CPU;
-    if (*route == JP_ROUTE_CPU || !is_jpeg_order(&task->order)) {
+    if (*route == JP_ROUTE_CPU || !is_jpeg_writing(&task->writing)) {
         send_to_host(task);
         return JP_OK;
     }
@@ -85,10 +85,10 @@ jp_status choose_encoding_route(struct encode_task *task) {
 /* ---- The recipes ---- */
 
 static jp_status launch(struct part *part) {
-    struct order **orders;
-    TRY(list_members(part, offsetof(struct encode_task, order), &orders));
-    lay_out_encoding(&part->encoding, &part->workspace, orders, part->tasks.count,
-                     orders[0]->result->route);
+    struct writing **writings;
+    TRY(list_members(part, offsetof(struct encode_task, writing), &writings));
+    lay_out_encoding(&part->encoding, &part->workspace, writings, part->tasks.count,
+                     writings[0]->result->route);
     struct series series;
     begin_launches(part, &series);
     return queue_end_series(&part->lane.queue, submit_encoding(&part->encoding));
@@ -108,7 +108,7 @@ static jp_status deliver(struct part *part) {
 /* A body that overflowed its usual room has been measured, and goes again. */
 static jp_status retry_overflows(struct part *part) {
     for (size_t i = 0; i < part->encoding.count; i++) {
-        if (!part->encoding.orders[i]->done) send_to_device(task_of(part->encoding.orders[i]));
+        if (!part->encoding.writings[i]->done) send_to_device(task_of(part->encoding.writings[i]));
     }
     return JP_OK;
 }
@@ -117,16 +117,16 @@ static void code_coefficients(void *argument, size_t index) {
     const struct encoding_part *part = argument;
     const uint8_t *coefficients =
         part->workspace->staging + staged_jobs(part)[index].coefficients.values_at;
-    cpu_encode_coefficients(part->orders[index], (const int16_t *)coefficients);
+    cpu_encode_coefficients(part->writings[index], (const int16_t *)coefficients);
 }
 
 static jp_status code_on_host(struct part *part) {
     run_loop(part->workspace.threads, code_coefficients, &part->encoding, part->tasks.count, 1);
-    return deliver_coded(part, part->encoding.orders);
+    return deliver_coded(part, part->encoding.writings);
 }
 
 static jp_image host_image(const struct encode_task *task) {
-    const jp_image *image = task->order.image;
+    const jp_image *image = task->writing.image;
     return task->host_pixels ? packed_image(image, JP_MEMORY_HOST, task->host_pixels, 0) : *image;
 }
 
@@ -137,23 +137,23 @@ static jp_status download(struct part *part) {
         own->host_pixels = task->need.data.pinned ? part->files + at : NULL;
         at += task->need.data.pinned;
         jp_image pixels = host_image(own);
-        if (own->host_pixels) TRY(copy_image(part->workspace.lane, own->order.image, &pixels));
+        if (own->host_pixels) TRY(copy_image(part->workspace.lane, own->writing.image, &pixels));
     }
     return JP_OK;
 }
 
 static void encode_one(void *argument, size_t index) {
-    struct encode_task *task = task_of(((struct order **)argument)[index]);
+    struct encode_task *task = task_of(((struct writing **)argument)[index]);
     jp_image pixels = host_image(task);
     if (task_is_cancelled(&task->task)) return;
-    (is_jpeg_order(&task->order) ? cpu_encode : encode_other)(&task->order, &pixels);
+    (is_jpeg_writing(&task->writing) ? cpu_encode : encode_other)(&task->writing, &pixels);
 }
 
 static jp_status encode_on_host(struct part *part) {
-    struct order **orders;
-    TRY(list_members(part, offsetof(struct encode_task, order), &orders));
-    run_loop(part->workspace.threads, encode_one, orders, part->tasks.count, 1);
-    return deliver_coded(part, orders);
+    struct writing **writings;
+    TRY(list_members(part, offsetof(struct encode_task, writing), &writings));
+    run_loop(part->workspace.threads, encode_one, writings, part->tasks.count, 1);
+    return deliver_coded(part, writings);
 }
 
 static void fail(struct task *task, jp_status status) {
@@ -164,16 +164,16 @@ static const struct recipe ON_GPU = {.name = "jetpeg: encode",
                                      .pace = PACE_QUICK,
                                      .merges = true,
                                      .is_staggered = true,
-                                     .most_tasks = MAX_PART_ORDERS,
+                                     .most_tasks = MAX_PART_WRITINGS,
                                      .steps = {launch, fetch, deliver, retry_overflows},
                                      .fail = fail};
 static const struct recipe HYBRID = {.name = "jetpeg: encode hybrid",
                                      .pace = PACE_HOST,
-                                     .most_tasks = MOST_HOST_ORDERS,
+                                     .most_tasks = MOST_HOST_WRITINGS,
                                      .steps = {launch, code_on_host},
                                      .fail = fail};
 static const struct recipe ON_HOST = {.name = "jetpeg: encode on the host",
                                       .pace = PACE_HOST,
-                                      .most_tasks = MOST_HOST_ORDERS,
+                                      .most_tasks = MOST_HOST_WRITINGS,
                                       .steps = {download, encode_on_host},
                                       .fail = fail};

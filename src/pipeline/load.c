@@ -33,7 +33,7 @@ struct load_task {
 struct entry {
     const struct load_task *task;
     const struct stage *stage;
-    unsigned turn, view;
+    unsigned wave, view;
     bool is_last;
 };
 
@@ -157,7 +157,7 @@ static struct pass pass_of(const struct load_task *task, const struct stage *sta
     struct pass pass = {.job = stage->job,
                         .data = stage->words ? words + stage->first_word : NULL,
                         .data_words = stage->words,
-                        .turn = stage->turn};
+                        .wave = stage->wave};
     if (stage->to.place != IN_TENSOR) return pass;
     jp_view view = own_view(task, stage->view);
     pass.values = values_for(task, &view), pass.job.has_values = pass.values != NULL;
@@ -171,7 +171,7 @@ static struct pass placed_pass(const struct device *device, const struct entry *
     jp_view view = own_view(task, entry->view);
     jp_image slot = image_of_tensor(&view.to);
     struct address to = plane_address(device, slot.planes);
-    struct pass pass = {.turn = entry->turn, .source = to.buffer};
+    struct pass pass = {.wave = entry->wave, .source = to.buffer};
     if (stage) {
         jp_image source = source_of(task, stage, &task->decode.plan.canvas);
         struct address from = plane_address(device, source.planes);
@@ -224,24 +224,24 @@ static jp_status list_stages(const struct load_task *task, struct array *list, s
     for (unsigned i = 0; i < own; i++) {
         const struct stage *stage = has_failed ? NULL : stage_at(&task->plan, i);
         ((struct entry *)list->items)[(*count)++] =
-            stage ? (struct entry){task, stage, stage->turn, stage->view,
+            stage ? (struct entry){task, stage, stage->wave, stage->view,
                                    stage->to.place == IN_TENSOR}
                   : (struct entry){task, NULL, STAGE_PASS, i, true};
     }
     return JP_OK;
 }
 
-/* Within a turn, stages that are likely to write one buffer come together, and so share a launch
+/* Within a wave, stages that are likely to write one buffer come together, and so share a launch
  * and a table of values. */
 static int compare_entries(const void *first, const void *second) {
     const struct entry *a = first, *b = second;
-    if (a->turn != b->turn) return a->turn < b->turn ? -1 : 1;
+    if (a->wave != b->wave) return a->wave < b->wave ? -1 : 1;
     if (a->is_last != b->is_last) return a->is_last - b->is_last;
     if (a->view != b->view) return a->view < b->view ? -1 : 1;
     return ((uintptr_t)a->task > (uintptr_t)b->task) - ((uintptr_t)a->task < (uintptr_t)b->task);
 }
 
-static jp_status run_resizing_turn(struct part *part, struct table *table,
+static jp_status run_resizing_wave(struct part *part, struct table *table,
                                    const struct entry *entries, size_t count, jp_plane middles) {
     TRY(array_reserve(&part->lane.resize_tasks, count, sizeof(struct resize_task)));
     struct resize_task *resizes = part->lane.resize_tasks.items;
@@ -264,10 +264,10 @@ static jp_status run_passes(struct part *part, struct table *table, const struct
 }
 
 static bool resizes(const struct entry *entry) {
-    return entry->turn % STAGE_KINDS == STAGE_RESIZE;
+    return entry->wave % STAGE_KINDS == STAGE_RESIZE;
 }
 
-/* Passes of several turns go together, and so share an upload. */
+/* Passes of several waves go together, and so share an upload. */
 static jp_status run_stages(struct part *part, struct table *table, size_t count,
                             jp_plane middles) {
     struct entry *entries = part->lane.stages.items;
@@ -275,10 +275,10 @@ static jp_status run_stages(struct part *part, struct table *table, size_t count
     for (size_t first = 0, end = 0; first < count; first = end) {
         const struct entry *lead = &entries[first];
         while (end < count &&
-               (resizes(lead) ? entries[end].turn == lead->turn : !resizes(&entries[end]))) {
+               (resizes(lead) ? entries[end].wave == lead->wave : !resizes(&entries[end]))) {
             end++;
         }
-        TRY(resizes(lead) ? run_resizing_turn(part, table, lead, end - first, middles)
+        TRY(resizes(lead) ? run_resizing_wave(part, table, lead, end - first, middles)
                           : run_passes(part, table, lead, end - first));
     }
     return JP_OK;

@@ -18,7 +18,7 @@ struct lossless_request {
 struct lossless_task {
     struct decode_task decode;
     jp_image picture; /* its shape alone, which planning asks for */
-    struct order order;
+    struct writing writing;
 };
 
 static const struct recipe SEQUENTIAL, PROGRESSIVE, ON_HOST;
@@ -27,8 +27,8 @@ static const struct lossless_call *call_of(const struct lossless_task *task) {
     return &((const struct lossless_request *)task->decode.task.request)->call;
 }
 
-static struct lossless_task *task_of(const struct order *order) {
-    return HOLDER_OF(order, struct lossless_task, order);
+static struct lossless_task *task_of(const struct writing *writing) {
+    return HOLDER_OF(writing, struct lossless_task, writing);
 }
 
 /* ---- Preparing ---- */
@@ -37,8 +37,8 @@ static jp_status shape_file(struct decode_task *decode, const jp_source *source)
     struct lossless_task *task = (struct lossless_task *)decode;
     const jp_lossless_options *options = &call_of(task)->options;
     struct decoding *decoding = &decode->decoding;
-    TRY(check_output_file(task->order.file));
-    if (task->order.file->memory == JP_MEMORY_DEVICE) {
+    TRY(check_output_file(task->writing.file));
+    if (task->writing.file->memory == JP_MEMORY_DEVICE) {
         return FAIL(JP_ERROR_ARGUMENT, "a lossless job's file must be in host or pinned memory");
     }
     if (source->scale > 1 || source->image) {
@@ -52,12 +52,12 @@ static jp_status shape_file(struct decode_task *decode, const jp_source *source)
     bool progressive =
         options->progressive ||
         (!options->baseline && decoding->header.info.process == JP_PROCESS_PROGRESSIVE);
-    task->order.frame = (struct frame_spec){.width = size.width,
-                                            .height = size.height,
-                                            .progressive = progressive,
-                                            .optimize = progressive || options->optimize};
-    task->order.source_bytes = decoding->header.reader.size - decoding->header.scan.data_at;
-    decoding->rewritten = &task->order.frame;
+    task->writing.frame = (struct frame_spec){.width = size.width,
+                                              .height = size.height,
+                                              .progressive = progressive,
+                                              .optimize = progressive || options->optimize};
+    task->writing.source_bytes = decoding->header.reader.size - decoding->header.scan.data_at;
+    decoding->rewritten = &task->writing.frame;
     return JP_OK;
 }
 
@@ -68,9 +68,10 @@ static void choose_recipe(struct decode_task *decode) {
         task->recipe = &ON_HOST, task->need.data.pinned = 0;
         return;
     }
-    struct order *order = &((struct lossless_task *)decode)->order;
+    struct writing *writing = &((struct lossless_task *)decode)->writing;
     task->recipe = decode->plan.method == BY_PROGRESSIVE_SCANS ? &PROGRESSIVE : &SEQUENTIAL;
-    task->need.work = add_rooms(room_for_plan(&decode->plan), room_for_order(order, JP_ROUTE_GPU));
+    task->need.work =
+        add_rooms(room_for_plan(&decode->plan), room_for_writing(writing, JP_ROUTE_GPU));
     jp_status status =
         check_workspace_limit(task->request->context, JP_ROUTE_GPU, task->need.work.device);
     if (status < 0) decline_decoding(decode, status);
@@ -85,8 +86,8 @@ static void write_start(struct lossless_task *task, size_t scan_end) {
                           scan_end};
     struct buffer start = {0};
     jp_status status = copy_segments(&job, &start);
-    free(task->order.start);
-    task->order.start = start.data, task->order.metadata_size = start.size;
+    free(task->writing.start);
+    task->writing.start = start.data, task->writing.metadata_size = start.size;
     if (status < 0) task_fail(base, status);
     if (status == JP_WARNING && base->result.status == JP_OK) {
         set_result(&base->result, status, jp_last_error());
@@ -99,12 +100,12 @@ static jp_status stage(struct part *part) {
     size_t count = part->tasks.count, i = 0;
     TRY(array_reserve(&part->lane.members, 2 * count, sizeof(void *)));
     struct plan **plans = part->lane.members.items;
-    struct order **orders = (struct order **)(plans + count);
+    struct writing **writings = (struct writing **)(plans + count);
     for (struct task *task = part->tasks.first; task; task = task->next, i++) {
         struct lossless_task *own = (struct lossless_task *)task;
-        plans[i] = &own->decode.plan, orders[i] = &own->order;
+        plans[i] = &own->decode.plan, writings[i] = &own->writing;
     }
-    lay_out_lossless(&part->lossless, &part->workspace, plans, orders, count);
+    lay_out_lossless(&part->lossless, &part->workspace, plans, writings, count);
     start_staging(part, &part->lossless.decoding);
     return JP_OK;
 }
@@ -122,7 +123,7 @@ static bool is_sound(const struct lossless_task *task) {
 
 static void start_file(void *argument, size_t index) {
     const struct lossless_part *part = argument;
-    struct lossless_task *task = task_of(part->encoding.orders[index]);
+    struct lossless_task *task = task_of(part->encoding.writings[index]);
     const struct verdict *verdict = &staged_verdicts(&part->decoding)[index];
     if (is_sound(task)) write_start(task, known_scan_end(&task->decode.plan, verdict));
     if (!is_sound(task)) drop_body(&part->encoding, index);
@@ -138,8 +139,8 @@ static jp_status fetch(struct part *part) {
     release_device_memory(part, encoding->scratch_at);
     /* A body that overflowed its room has been measured, and goes again. */
     for (size_t i = 0; i < encoding->count; i++) {
-        struct lossless_task *task = task_of(encoding->orders[i]);
-        if (is_sound(task) && !task->order.done) choose_recipe(&task->decode);
+        struct lossless_task *task = task_of(encoding->writings[i]);
+        if (is_sound(task) && !task->writing.done) choose_recipe(&task->decode);
     }
     return JP_OK;
 }
@@ -151,14 +152,14 @@ static jp_status deliver(struct part *part) {
 
 static void fail_on_gpu(struct task *task, jp_status status) {
     if (task->result.status < 0) return;
-    restart_file(&((struct lossless_task *)task)->order);
+    restart_file(&((struct lossless_task *)task)->writing);
     fail_on_device(task, status);
 }
 
 #define ON_GPU(title, its_pace)                                                                    \
     {                                                                                              \
         .name = "jetpeg: " title, .pace = (its_pace), .merges = true,                              \
-        .most_tasks = MAX_PART_ORDERS, .steps = {stage, launch, fetch, deliver},                   \
+        .most_tasks = MAX_PART_WRITINGS, .steps = {stage, launch, fetch, deliver},                 \
         .fail = fail_on_gpu                                                                        \
     }
 
@@ -168,10 +169,10 @@ static const struct recipe PROGRESSIVE = ON_GPU("rewrite progressive", PACE_SLOW
 /* ---- The cpu route ---- */
 
 static void rewrite_one(void *argument, size_t index) {
-    struct lossless_task *task = task_of(((struct order **)argument)[index]);
+    struct lossless_task *task = task_of(((struct writing **)argument)[index]);
     struct task *base = &task->decode.task;
     if (task_is_cancelled(base)) return;
-    cpu_rewrite(&task->decode.decoding, &task->order, base->request->context->max_scans);
+    cpu_rewrite(&task->decode.decoding, &task->writing, base->request->context->max_scans);
     if (base->result.status == JP_WARNING && call_of(task)->options.strict) {
         base->result.status = JP_ERROR_DAMAGED;
     }
@@ -179,24 +180,24 @@ static void rewrite_one(void *argument, size_t index) {
 }
 
 static jp_status rewrite_on_host(struct part *part) {
-    struct order **orders;
-    TRY(list_members(part, offsetof(struct lossless_task, order), &orders));
-    run_loop(part->workspace.threads, rewrite_one, orders, part->tasks.count, 1);
-    return deliver_coded(part, orders);
+    struct writing **writings;
+    TRY(list_members(part, offsetof(struct lossless_task, writing), &writings));
+    run_loop(part->workspace.threads, rewrite_one, writings, part->tasks.count, 1);
+    return deliver_coded(part, writings);
 }
 
 static const struct recipe ON_HOST = {.name = "jetpeg: rewrite on the host",
                                       .pace = PACE_HOST,
-                                      .most_tasks = MOST_HOST_ORDERS,
+                                      .most_tasks = MOST_HOST_WRITINGS,
                                       .steps = {rewrite_on_host},
                                       .fail = task_fail};
 
 /* ---- The request ---- */
 
 static void release(struct decode_task *decode) {
-    struct order *order = &((struct lossless_task *)decode)->order;
-    if (decode->task.result.status < 0) discard_file(order);
-    free(order->start);
+    struct writing *writing = &((struct lossless_task *)decode)->writing;
+    if (decode->task.result.status < 0) discard_file(writing);
+    free(writing->start);
 }
 
 static const struct destination FILES = {
@@ -213,7 +214,7 @@ jp_status start_lossless(jp_stream *stream, const struct lossless_call *call, jp
     request->call = *call;
     for (size_t i = 0; i < call->count; i++) {
         struct lossless_task *task = task_at(base, i);
-        task->order = (struct order){
+        task->writing = (struct writing){
             .encoding = &JPEG, .file = &call->files[i], .result = &task->decode.task.result};
         call->files[i].size = 0;
     }

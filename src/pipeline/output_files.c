@@ -3,12 +3,12 @@
 #include "base/options.h"
 #include "pipeline/context.h"
 
-static struct task *task_of(const struct order *order) {
-    return HOLDER_OF(order->result, struct task, result);
+static struct task *task_of(const struct writing *writing) {
+    return HOLDER_OF(writing->result, struct task, result);
 }
 
-static bool is_on_device(const struct order *order) {
-    return task_of(order)->request->context->device && order->file->memory == JP_MEMORY_DEVICE;
+static bool is_on_device(const struct writing *writing) {
+    return task_of(writing)->request->context->device && writing->file->memory == JP_MEMORY_DEVICE;
 }
 
 jp_status check_output_file(const jp_file *file) {
@@ -21,15 +21,15 @@ jp_status check_output_file(const jp_file *file) {
     return check_reserved(file->reserved, sizeof file->reserved, "jp_file");
 }
 
-void discard_file(struct order *order) {
-    if (order->allocated) pool_free_file(order->file);
-    free(order->coded);
-    order->coded = NULL, order->allocated = order->done = false;
+void discard_file(struct writing *writing) {
+    if (writing->allocated) pool_free_file(writing->file);
+    free(writing->coded);
+    writing->coded = NULL, writing->allocated = writing->done = false;
 }
 
-void restart_file(struct order *order) {
-    discard_file(order);
-    order->file->size = 0;
+void restart_file(struct writing *writing) {
+    discard_file(writing);
+    writing->file->size = 0;
 }
 
 static jp_status provide_room(jp_stream *stream, jp_file *file, size_t size) {
@@ -40,63 +40,63 @@ static jp_status provide_room(jp_stream *stream, jp_file *file, size_t size) {
                 file->capacity);
 }
 
-bool claim_file(struct order *order, size_t size) {
-    struct task *task = task_of(order);
-    bool wanted = !order->file->data;
-    jp_status status = provide_room(task->request->stream, order->file, size);
-    order->done = true;
+bool claim_file(struct writing *writing, size_t size) {
+    struct task *task = task_of(writing);
+    bool wanted = !writing->file->data;
+    jp_status status = provide_room(task->request->stream, writing->file, size);
+    writing->done = true;
     if (status < 0) {
         task_fail(task, status);
         return false;
     }
-    order->allocated = wanted, order->file->size = size;
+    writing->allocated = wanted, writing->file->size = size;
     return true;
 }
 
 /* A JPEG file's start takes the place of libjpeg-turbo's SOI. */
-static size_t coded_bytes_replaced(const struct order *order) {
-    return is_jpeg_order(order) ? 2 : 0;
+static size_t coded_bytes_replaced(const struct writing *writing) {
+    return is_jpeg_writing(writing) ? 2 : 0;
 }
 
-static void assemble(uint8_t *file, const struct order *order) {
+static void assemble(uint8_t *file, const struct writing *writing) {
     struct sink sink = {.size = 0};
     sink.data = file;
-    size_t replaced = coded_bytes_replaced(order);
-    if (is_jpeg_order(order)) write_file_start(&sink, order);
-    put_bytes(&sink, order->coded + replaced, order->coded_size - replaced);
+    size_t replaced = coded_bytes_replaced(writing);
+    if (is_jpeg_writing(writing)) write_file_start(&sink, writing);
+    put_bytes(&sink, writing->coded + replaced, writing->coded_size - replaced);
 }
 
 static void deliver_to_host(void *argument, size_t index) {
-    struct order *order = ((struct order **)argument)[index];
-    if (order->result->status >= 0 && !is_on_device(order)) {
-        assemble((uint8_t *)order->file->data + order->file->offset, order);
+    struct writing *writing = ((struct writing **)argument)[index];
+    if (writing->result->status >= 0 && !is_on_device(writing)) {
+        assemble((uint8_t *)writing->file->data + writing->file->offset, writing);
     }
-    free(order->coded);
-    order->coded = NULL;
+    free(writing->coded);
+    writing->coded = NULL;
 }
 
-static jp_status deliver_to_device(struct queue *lane, const struct order *order) {
-    const jp_file *file = order->file;
+static jp_status deliver_to_device(struct queue *lane, const struct writing *writing) {
+    const jp_file *file = writing->file;
     uint8_t *bytes = malloc(file->size);
     if (!bytes) return FAIL(JP_ERROR_MEMORY, "no host memory for a file");
-    assemble(bytes, order);
+    assemble(bytes, writing);
     struct address target = lane->device->backend->address(file->data, file->offset);
     jp_status status = queue_upload(lane, target, bytes, file->size), waited = queue_wait(lane);
     free(bytes);
     return status < 0 ? status : waited;
 }
 
-jp_status deliver_coded(const struct part *part, struct order **orders) {
+jp_status deliver_coded(const struct part *part, struct writing **writings) {
     for (size_t i = 0; i < part->tasks.count; i++) {
-        struct order *order = orders[i];
-        if (order->result->status < 0) continue;
-        if (claim_file(order,
-                       order->metadata_size + order->coded_size - coded_bytes_replaced(order)) &&
-            is_on_device(order)) {
-            TRY(deliver_to_device(part->workspace.lane, order));
+        struct writing *writing = writings[i];
+        if (writing->result->status < 0) continue;
+        if (claim_file(writing, writing->metadata_size + writing->coded_size -
+                                    coded_bytes_replaced(writing)) &&
+            is_on_device(writing)) {
+            TRY(deliver_to_device(part->workspace.lane, writing));
         }
     }
-    run_loop(part->workspace.threads, deliver_to_host, orders, part->tasks.count, 1);
+    run_loop(part->workspace.threads, deliver_to_host, writings, part->tasks.count, 1);
     return JP_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "jetpeg.h"
 
 /* For loops on the host's threads. A header takes about a microsecond, and a file several more. */
-enum { HEADERS_PER_TURN = 32, FILES_PER_TURN = 4 };
+enum { HEADERS_A_GRAIN = 32, FILES_A_GRAIN = 4 };
 
 jp_status measure_path(const char *path, size_t *size);
 

@@ -5,13 +5,13 @@
 #include "target.h"
 
 static void check_jpeg_start(const jp_image *image, const jp_encoding *encoding) {
-    struct order order = {0};
-    REQUIRE(prepare_encoding(&order, image, encoding) >= 0);
-    struct segment_reader reader = {.data = order.start,
-                                    .size = order.start ? order.metadata_size : 0};
+    struct writing writing = {0};
+    REQUIRE(prepare_encoding(&writing, image, encoding) >= 0);
+    struct segment_reader reader = {.data = writing.start,
+                                    .size = writing.start ? writing.metadata_size : 0};
     for (struct segment segment; next_segment(&reader, &segment);) REQUIRE(!segment.bad_length);
     REQUIRE(reader.position == reader.size && !reader.skipped_junk);
-    free(order.start);
+    free(writing.start);
 }
 
 static void check_png_chunks(const jp_image *image, const jp_encoding *encoding) {

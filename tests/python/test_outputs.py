@@ -67,3 +67,9 @@ def test_outputs_that_overlap_are_the_callers_fault(device, errors):
     assert not isinstance(caught.value, jetpeg.ImageError)
     jetpeg.decode([file] * 2, device=device, out=[canvas[:, :16], canvas[:, 16:]], errors=errors)
     assert_same(canvas, np.hstack([opened(file)] * 2))
+
+
+def test_a_missing_file_is_no_overlap_whatever_its_name(device):
+    out = [np.zeros((16, 16, 3), np.uint8)]
+    (error,) = jetpeg.decode(["outputs 0 and 1 overlap"], device=device, out=out, errors="return")
+    assert isinstance(error, jetpeg.ImageError)

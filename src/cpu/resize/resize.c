@@ -7,20 +7,20 @@
 #include "kernels/resize/weighted_sum.h"
 #include "operations/normalize.h"
 
-/* Source rows of a band. Bands repeat the rows where their taps overlap, so short ones are only for
- * keeping threads busy. */
-enum { TALL_BAND = 8 * STRIP, SHORT_BAND = 2 * STRIP, FEWEST_OUTPUT_ROWS = 16 };
+/* Source rows of a slice. Slices repeat the rows where their taps overlap, so short ones are only
+ * for keeping threads busy. */
+enum { TALL_SLICE = 8 * STRIP, SHORT_SLICE = 2 * STRIP, FEWEST_OUTPUT_ROWS = 16 };
 
 struct resizer {
     struct resize_batch round;
     const struct strip_loops *loops;
-    uint32_t band_rows;
-    size_t turns_each; /* a task's bands are dealt out to this many turns of the loop */
+    uint32_t slice_rows;
+    size_t pieces_each; /* a task's slices are dealt out to this many pieces of the loop */
     atomic_bool out_of_memory;
 };
 
 /* Some rows of a task's output, and the memory that they take on the way. */
-struct band {
+struct slice {
     const struct resize_task *task;
     struct pass across, down;
     uint8_t *premultiplied, *middle, *unplaced;
@@ -95,35 +95,35 @@ static void place_row(const jp_image *to, size_t y, const uint8_t *row, const ui
     }
 }
 
-static bool filter_band(struct band *band, const struct rows *in, const struct rows *out) {
-    const struct resize_task *task = band->task;
+static bool filter_slice(struct slice *slice, const struct rows *in, const struct rows *out) {
+    const struct resize_task *task = slice->task;
     if (task->x.filter == JP_FILTER_NEAREST && task->y.filter == JP_FILTER_NEAREST) {
-        pick_nearest(&band->across, &band->down, in, out);
+        pick_nearest(&slice->across, &slice->down, in, out);
         return true;
     }
     struct rows middle = task->vertical_first ? *out : *in;
     middle.width = task->vertical_first ? in->width : out->width;
-    if (!allocate_rows(&band->down, &middle, &band->middle)) return false;
+    if (!allocate_rows(&slice->down, &middle, &slice->middle)) return false;
     if (task->vertical_first) {
-        filter_down(&band->down, in, &middle);
-        return filter_across(&band->across, &middle, out);
+        filter_down(&slice->down, in, &middle);
+        return filter_across(&slice->across, &middle, out);
     }
-    if (!filter_across(&band->across, in, &middle)) return false;
-    filter_down(&band->down, &middle, out);
+    if (!filter_across(&slice->across, in, &middle)) return false;
+    filter_down(&slice->down, &middle, out);
     return true;
 }
 
-static bool resize_band(struct band *band, struct span outputs) {
-    const struct resize_task *task = band->task;
-    struct rows in = rows_of(&task->from, source_rows(&band->down, outputs));
+static bool resize_slice(struct slice *slice, struct span outputs) {
+    const struct resize_task *task = slice->task;
+    struct rows in = rows_of(&task->from, source_rows(&slice->down, outputs));
     struct rows out = rows_of(&task->to, outputs);
     bool direct = plane_count(&task->to) == 1 && task->to.sample == task->from.sample;
-    if (!direct && !allocate_rows(&band->down, &out, &band->unplaced)) return false;
-    if (task->premultiply && !allocate_rows(&band->down, &in, &band->premultiplied)) return false;
+    if (!direct && !allocate_rows(&slice->down, &out, &slice->unplaced)) return false;
+    if (task->premultiply && !allocate_rows(&slice->down, &in, &slice->premultiplied)) return false;
     for (size_t y = in.first; task->premultiply && y < in.first + in.count; y++) {
         premultiply_row(&task->from, y, row_of(&in, y));
     }
-    if (!filter_band(band, &in, &out)) return false;
+    if (!filter_slice(slice, &in, &out)) return false;
     for (size_t y = out.first; y < out.first + out.count; y++) {
         if (task->premultiply) unpremultiply_row(row_of(&out, y), out.width);
         if (!direct) place_row(&task->to, y, row_of(&out, y), task->values);
@@ -132,28 +132,28 @@ static bool resize_band(struct band *band, struct span outputs) {
 }
 
 /* As many output rows as take no more than `rows` of the source. */
-static uint32_t band_height(const struct resize_task *task, uint32_t rows) {
-    if (task->vertical_first) return SHORT_BAND;
+static uint32_t slice_height(const struct resize_task *task, uint32_t rows) {
+    if (task->vertical_first) return SHORT_SLICE;
     double height = ((double)rows - axis_max_taps(&task->y)) / task->y.scale;
     return height < FEWEST_OUTPUT_ROWS ? FEWEST_OUTPUT_ROWS
            : height > 2 * rows         ? 2 * rows
                                        : (uint32_t)height;
 }
 
-static void take_turn(void *argument, size_t turn) {
+static void resize_piece(void *argument, size_t piece) {
     struct resizer *resizer = argument;
-    const struct resize_task *task = &resizer->round.tasks[turn / resizer->turns_each];
-    uint32_t height = band_height(task, resizer->band_rows);
-    for (size_t top = turn % resizer->turns_each * height; top < task->to.height;
-         top += resizer->turns_each * height) {
-        struct band band = {.task = task,
-                            .across = pass_of(resizer, &task->from, task->x_table),
-                            .down = pass_of(resizer, &task->from, task->y_table)};
+    const struct resize_task *task = &resizer->round.tasks[piece / resizer->pieces_each];
+    uint32_t height = slice_height(task, resizer->slice_rows);
+    for (size_t top = piece % resizer->pieces_each * height; top < task->to.height;
+         top += resizer->pieces_each * height) {
+        struct slice slice = {.task = task,
+                              .across = pass_of(resizer, &task->from, task->x_table),
+                              .down = pass_of(resizer, &task->from, task->y_table)};
         struct span outputs = {(uint32_t)top, lesser(height, task->to.height - (uint32_t)top)};
-        if (!resize_band(&band, outputs)) resizer->out_of_memory = true;
-        free_aligned(band.premultiplied);
-        free_aligned(band.middle);
-        free_aligned(band.unplaced);
+        if (!resize_slice(&slice, outputs)) resizer->out_of_memory = true;
+        free_aligned(slice.premultiplied);
+        free_aligned(slice.middle);
+        free_aligned(slice.unplaced);
     }
 }
 
@@ -164,14 +164,14 @@ static enum table_layout host_layout(const struct resize_task *task, bool first_
 
 static void share_out(struct resizer *resizer, unsigned threads) {
     const struct resize_batch *round = &resizer->round;
-    resizer->band_rows = 4 * round->count < threads ? SHORT_BAND : TALL_BAND;
-    size_t most_bands = 1;
+    resizer->slice_rows = 4 * round->count < threads ? SHORT_SLICE : TALL_SLICE;
+    size_t most_slices = 1;
     for (const struct resize_task *task = round->tasks; task < round->tasks + round->count;
          task++) {
-        uint32_t height = band_height(task, resizer->band_rows);
-        most_bands = max_size(most_bands, divide_up(task->to.height, height));
+        uint32_t height = slice_height(task, resizer->slice_rows);
+        most_slices = max_size(most_slices, divide_up(task->to.height, height));
     }
-    resizer->turns_each = min_size(most_bands, 4 * (size_t)threads);
+    resizer->pieces_each = min_size(most_slices, 4 * (size_t)threads);
 }
 
 jp_status cpu_resize(struct threads *threads, struct resize_batch batch) {
@@ -180,7 +180,7 @@ jp_status cpu_resize(struct threads *threads, struct resize_batch batch) {
     while (batch.count) {
         TRY(weigh_next_round(&batch, host_layout, threads, &resizer.round));
         share_out(&resizer, threads->size);
-        run_loop(threads, take_turn, &resizer, resizer.round.count * resizer.turns_each, 1);
+        run_loop(threads, resize_piece, &resizer, resizer.round.count * resizer.pieces_each, 1);
         if (resizer.out_of_memory) return FAIL(JP_ERROR_MEMORY, "no host memory for resizing");
     }
     return JP_OK;

@@ -1,4 +1,4 @@
-/* Resizing on host threads, in bands of rows. */
+/* Resizing on host threads, in slices of rows. */
 #ifndef JP_CPU_RESIZE_RESIZE_H
 #define JP_CPU_RESIZE_RESIZE_H
 

@@ -4,7 +4,7 @@
 
 enum { FILES_AT_ONCE = 512 };
 
-struct sitting {
+struct engine_batch {
     struct hardware_file files[FILES_AT_ONCE];
     size_t indices[FILES_AT_ONCE];
     size_t count;
@@ -28,47 +28,47 @@ static void refuse(const struct decoding_part *part, size_t index, jp_status sta
 }
 
 /* One bad file fails nvJPEG's whole call, so halves are tried until it stands alone. */
-static void decode_sitting(const struct decoding_part *part, struct hardware *hardware,
-                           const struct sitting *sitting) {
-    for (size_t done = 0, size = sitting->count; done < sitting->count;) {
-        size = min_size(size, sitting->count - done);
-        jp_status status = hardware_decode(hardware, part->workspace->lane, sitting->files + done,
-                                           size, sitting->as_rgb);
+static void decode_batch(const struct decoding_part *part, struct hardware *hardware,
+                         const struct engine_batch *batch) {
+    for (size_t done = 0, size = batch->count; done < batch->count;) {
+        size = min_size(size, batch->count - done);
+        jp_status status = hardware_decode(hardware, part->workspace->lane, batch->files + done,
+                                           size, batch->as_rgb);
         if (status < 0 && size > 1) {
             size /= 2;
             continue;
         }
-        if (status < 0) refuse(part, sitting->indices[done], status);
+        if (status < 0) refuse(part, batch->indices[done], status);
         done += size, size *= 2;
     }
 }
 
-/* Decodes the part's images that want the sitting's kind of planes. */
-static void decode_in_sittings(const struct decoding_part *part, struct hardware *hardware,
-                               struct sitting *sitting) {
+/* Decodes the part's images that want the batch's kind of planes. */
+static void decode_in_batches(const struct decoding_part *part, struct hardware *hardware,
+                              struct engine_batch *batch) {
     for (size_t i = 0; i < part->count;) {
-        for (sitting->count = 0; i < part->count && sitting->count < FILES_AT_ONCE; i++) {
-            if (has_rgb_from_hardware(part->plans[i]) != sitting->as_rgb) continue;
+        for (batch->count = 0; i < part->count && batch->count < FILES_AT_ONCE; i++) {
+            if (has_rgb_from_hardware(part->plans[i]) != batch->as_rgb) continue;
             struct hardware_file file = describe(part, part->plans[i]);
             jp_status status = hardware_check(hardware, &file);
             if (status < 0) {
                 refuse(part, i, status);
                 continue;
             }
-            sitting->files[sitting->count] = file;
-            sitting->indices[sitting->count++] = i;
+            batch->files[batch->count] = file;
+            batch->indices[batch->count++] = i;
         }
-        decode_sitting(part, hardware, sitting);
+        decode_batch(part, hardware, batch);
     }
 }
 
 jp_status decode_on_hardware(const struct decoding_part *part, struct hardware *hardware) {
-    struct sitting *sitting = malloc(sizeof *sitting);
-    if (!sitting) return FAIL(JP_ERROR_MEMORY, "no host memory for the hardware route");
-    sitting->as_rgb = true;
-    decode_in_sittings(part, hardware, sitting);
-    sitting->as_rgb = false;
-    decode_in_sittings(part, hardware, sitting);
-    free(sitting);
+    struct engine_batch *batch = malloc(sizeof *batch);
+    if (!batch) return FAIL(JP_ERROR_MEMORY, "no host memory for the hardware route");
+    batch->as_rgb = true;
+    decode_in_batches(part, hardware, batch);
+    batch->as_rgb = false;
+    decode_in_batches(part, hardware, batch);
+    free(batch);
     return JP_OK;
 }

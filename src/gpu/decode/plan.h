@@ -32,7 +32,7 @@ struct scan_plan {
     const uint8_t *tables[2 * MAX_CODERS];
     unsigned component; /* of a band */
     /* For each of the frame's components; `across` is zero for one that the scan lacks. */
-    struct block_order orders[COMPONENT_SLOTS];
+    struct interleave interleaves[COMPONENT_SLOTS];
 };
 
 struct block_plan {

@@ -79,12 +79,12 @@ static jp_status plan_mcus(const struct plan *plan, struct scan_plan *planned) {
         unsigned index = scan->components[i].index;
         size_t coder;
         TRY(find_coder(planned, &scan->components[i], &coder));
-        struct block_order order = {.mcu_columns = mcus.width,
-                                    .across = alone ? 1 : header->info.sampling_x[index],
-                                    .down = alone ? 1 : header->info.sampling_y[index],
-                                    .first_block = (u8)job->mcu_blocks};
-        planned->orders[index] = order;
-        for (unsigned n = order.across * order.down; n > 0; n--, job->mcu_blocks++) {
+        struct interleave interleave = {.mcu_columns = mcus.width,
+                                        .across = alone ? 1 : header->info.sampling_x[index],
+                                        .down = alone ? 1 : header->info.sampling_y[index],
+                                        .first_block = (u8)job->mcu_blocks};
+        planned->interleaves[index] = interleave;
+        for (unsigned n = interleave.across * interleave.down; n > 0; n--, job->mcu_blocks++) {
             if (job->mcu_blocks == MAX_MCU_BLOCKS) return DAMAGED("an MCU has over 10 blocks");
             job->coders[job->mcu_blocks] = (u8)coder, job->components[job->mcu_blocks] = (u8)i;
         }

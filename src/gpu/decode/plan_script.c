@@ -77,7 +77,7 @@ static jp_status finish_progressive(struct plan *plan, const struct progress *pr
             if (progress->shifts[i][k] != 0) return FAIL(JP_ERROR_UNSUPPORTED, NEEDS_SMOOTHING);
         }
         plan->needs.job_bytes +=
-            (component->band_count + component->dc_bit_count) * sizeof(struct block_order);
+            (component->band_count + component->dc_bit_count) * sizeof(struct interleave);
         plan->needs.band_groups++;
     }
     return JP_OK;

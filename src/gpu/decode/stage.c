@@ -4,7 +4,8 @@
 #include "base/staging_copy.h"
 #include "gpu/decode/part.h"
 
-/* One turn of a thread. Slices cut across files, so that one large file keeps all threads busy. */
+/* What a thread takes at a time. Slices of the input cut across files, so that one large file keeps
+ * all threads busy. */
 enum { PLANS_PER_TASK = 16, SLICE_BYTES = 128 << 10 };
 
 /* Where one plan's things go, as offsets in the part. */
@@ -58,27 +59,27 @@ static void read_quantizers(u16 *restrict quantizers, const uint8_t *restrict ta
     }
 }
 
-static struct block_order order_in_scan(const struct places *places, const struct plan *plan,
-                                        size_t scan, unsigned component) {
-    struct block_order order = scan_plans(plan)[scan].orders[component];
-    order.scan_at = places->scans + (u32)(scan * sizeof(struct scan_job));
-    return order;
+static struct interleave interleave_in_scan(const struct places *places, const struct plan *plan,
+                                            size_t scan, unsigned component) {
+    struct interleave interleave = scan_plans(plan)[scan].interleaves[component];
+    interleave.scan_at = places->scans + (u32)(scan * sizeof(struct scan_job));
+    return interleave;
 }
 
 /* Tells a component's job about its scans. */
-static void write_orders(struct places *places, const struct plan *plan, unsigned component,
-                         struct block_job *job) {
-    struct block_order *bands = (struct block_order *)(places->staging + places->jobs);
-    struct block_order *next[] = {[SCAN_SEQUENTIAL] = &job->order,
-                                  [SCAN_DC] = &job->order,
-                                  [SCAN_FIRST_BAND] = bands,
-                                  [SCAN_REFINEMENT] = bands + job->first_band_count,
-                                  [SCAN_DC_BITS] = bands + job->band_count};
+static void write_interleaves(struct places *places, const struct plan *plan, unsigned component,
+                              struct block_job *job) {
+    struct interleave *bands = (struct interleave *)(places->staging + places->jobs);
+    struct interleave *next[] = {[SCAN_SEQUENTIAL] = &job->interleave,
+                                 [SCAN_DC] = &job->interleave,
+                                 [SCAN_FIRST_BAND] = bands,
+                                 [SCAN_REFINEMENT] = bands + job->first_band_count,
+                                 [SCAN_DC_BITS] = bands + job->band_count};
     job->later_at = places->jobs;
     places->jobs += (job->band_count + job->dc_bit_count) * (u32)sizeof *bands;
     for (size_t i = 0; i < plan->needs.scans; i++) {
-        struct block_order order = order_in_scan(places, plan, i, component);
-        if (order.across) *next[scan_plans(plan)[i].job.kind]++ = order;
+        struct interleave interleave = interleave_in_scan(places, plan, i, component);
+        if (interleave.across) *next[scan_plans(plan)[i].job.kind]++ = interleave;
     }
 }
 
@@ -91,7 +92,7 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
         u32 at = places->jobs, groups = block_groups(plan, component->blocks);
         struct block_job *job = (struct block_job *)(places->staging + at);
         *job = (struct block_job){
-            .order = {.mcu_columns = component->stored_columns},
+            .interleave = {.mcu_columns = component->stored_columns},
             .verdict_at = places->verdict,
             .first_group = group,
             .blocks_a_thread = plan->blocks_a_thread,
@@ -115,7 +116,7 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
         job->move.values_at += places->scratch;
         if (component->quantizers) read_quantizers(job->quantizers, component->quantizers);
         places->jobs += sizeof *job;
-        write_orders(places, plan, i, job);
+        write_interleaves(places, plan, i, job);
         own_groups(places, layout->block_owners_at, group, groups, at);
         own_groups(places, places->part->band_owners_at, (u32)plan->at.band_groups + i,
                    plan->needs.band_groups != 0, at);

@@ -6,13 +6,13 @@
 
 /* Two to three times what a photograph takes: 34 bytes a block at quality 90, and 88 at 100. A
  * lossless job's source may have had better tables, or been cropped. */
-static size_t usual_stream_room(const struct order *order, size_t scans, size_t intervals) {
+static size_t usual_stream_room(const struct writing *writing, size_t scans, size_t intervals) {
     enum { RESTART_BYTES = 3, USUAL_HEADER_BYTES = 64 };
-    const struct frame_spec *frame = &order->frame;
+    const struct frame_spec *frame = &writing->frame;
     size_t steps = 0, blocks = frame->blocks;
     for (size_t i = 0; i < 64; i++) steps += frame->quantizers[0][i];
-    size_t data = order->image ? blocks * (24 + 8192 / (64 + steps))
-                               : min_size(order->source_bytes / 4 * 5 + blocks, blocks * 128);
+    size_t data = writing->image ? blocks * (24 + 8192 / (64 + steps))
+                                 : min_size(writing->source_bytes / 4 * 5 + blocks, blocks * 128);
     return data + intervals * RESTART_BYTES + scans * USUAL_HEADER_BYTES + KIB;
 }
 
@@ -61,9 +61,9 @@ static void place_scan(struct coding_job *scan, size_t codes_at, const struct fr
 }
 
 void place_body(struct body_job *body, struct coding_job *scans, const struct encoding_part *part,
-                const struct order *order, struct shares *next) {
-    const struct frame_spec *frame = &order->frame;
-    size_t known_room = order->stream_room;
+                const struct writing *writing, struct shares *next) {
+    const struct frame_spec *frame = &writing->frame;
+    size_t known_room = writing->stream_room;
     struct scan_script script = script_of(frame);
     size_t scratch = part->scratch_at + next->scratch;
     *body = (struct body_job){.first_scan = (u32)next->scans,
@@ -78,7 +78,8 @@ void place_body(struct body_job *body, struct coding_job *scans, const struct en
                    &script.scans[i], &scratch);
         body->tiles += scans[i].tiles, body->intervals += scans[i].intervals;
     }
-    size_t room = known_room ? known_room : usual_stream_room(order, script.count, body->intervals);
+    size_t room =
+        known_room ? known_room : usual_stream_room(writing, script.count, body->intervals);
     room = round_up(room, AREA_ALIGNMENT);
     body->sums_at = (u32)claim_area(&scratch, body->tiles * sizeof(u32));
     body->shifts_at = (u32)claim_area(&scratch, (body->intervals + 1) * sizeof(u32));
@@ -126,9 +127,9 @@ static void describe_mcu(struct coding_job *scan, const struct frame_spec *frame
 
 void stage_body(const struct encoding_part *part, size_t index,
                 struct coefficient_store coefficients, struct shares *next) {
-    const struct frame_spec *frame = &part->orders[index]->frame;
+    const struct frame_spec *frame = &part->writings[index]->frame;
     struct body_job *body = &staged_bodies(part)[index];
-    place_body(body, &staged_scans(part)[next->scans], part, part->orders[index], next);
+    place_body(body, &staged_scans(part)[next->scans], part, part->writings[index], next);
     struct scan_script script = script_of(frame);
     own_groups(part, part->layout.slice_owners_at, body->first_slice, body->slices, index);
     for (u32 i = 0, tiles = 0, intervals = 0; i < script.count; i++) {

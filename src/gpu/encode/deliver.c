@@ -14,9 +14,9 @@ void drop_body(const struct encoding_part *part, size_t index) {
 }
 
 /* All that comes before the body. */
-static void write_headers(struct sink *sink, const struct order *order) {
-    write_file_start(sink, order);
-    write_frame_headers(sink, &order->frame);
+static void write_headers(struct sink *sink, const struct writing *writing) {
+    write_file_start(sink, writing);
+    write_frame_headers(sink, &writing->frame);
 }
 
 static jp_image row_of_bytes(void *data, size_t offset, u32 size) {
@@ -29,10 +29,10 @@ static jp_image row_of_bytes(void *data, size_t offset, u32 size) {
 /* `headers` is the staging's room for them. */
 static jp_status queue_device_file(const struct encoding_part *part, size_t index,
                                    struct sink *headers) {
-    const jp_file *file = part->orders[index]->file;
+    const jp_file *file = part->writings[index]->file;
     const struct coded_body *body = body_of(part, index);
     size_t begin = headers->size, size = file->size - body->size;
-    write_headers(headers, part->orders[index]);
+    write_headers(headers, part->writings[index]);
     TRY(queue_upload(part->workspace->lane,
                      part->workspace->lane->device->backend->address(file->data, file->offset),
                      headers->data + begin, size));
@@ -44,15 +44,15 @@ static jp_status queue_device_file(const struct encoding_part *part, size_t inde
 }
 
 static bool claim_body(const struct encoding_part *part, size_t index, file_claim *claim_file) {
-    struct order *order = part->orders[index];
+    struct writing *writing = part->writings[index];
     const struct coded_body *body = body_of(part, index);
     if (!body->size) {
-        order->stream_room = body->stream_bytes;
+        writing->stream_room = body->stream_bytes;
         return false;
     }
-    struct sink measure = {.size = order->metadata_size};
-    write_frame_headers(&measure, &order->frame);
-    return claim_file(order, measure.size + body->size);
+    struct sink measure = {.size = writing->metadata_size};
+    write_frame_headers(&measure, &writing->frame);
+    return claim_file(writing, measure.size + body->size);
 }
 
 jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file) {
@@ -61,7 +61,7 @@ jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file) {
     part->pieces = 1;
     for (size_t i = 0; i < count; i++) {
         const struct coded_body *body = body_of(part, i);
-        if (body->size && part->orders[i]->file->memory != JP_MEMORY_DEVICE) {
+        if (body->size && part->writings[i]->file->memory != JP_MEMORY_DEVICE) {
             wanted = max_size(wanted, body->place + body->size);
         }
     }
@@ -70,7 +70,8 @@ jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file) {
                            part_address(part, output_at), wanted));
     }
     for (size_t i = 0; i < count; i++) {
-        if (claim_body(part, i, claim_file) && part->orders[i]->file->memory == JP_MEMORY_DEVICE) {
+        if (claim_body(part, i, claim_file) &&
+            part->writings[i]->file->memory == JP_MEMORY_DEVICE) {
             TRY(queue_device_file(part, i, &headers));
         }
     }
@@ -83,15 +84,16 @@ jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file) {
 static void copy_piece(void *argument, size_t task) {
     const struct encoding_part *part = argument;
     size_t index = task / part->pieces, piece = task % part->pieces;
-    const struct order *order = part->orders[index];
+    const struct writing *writing = part->writings[index];
     const struct coded_body *body = body_of(part, index);
-    if (!order->done || order->result->status < 0 || order->file->memory == JP_MEMORY_DEVICE) {
+    if (!writing->done || writing->result->status < 0 ||
+        writing->file->memory == JP_MEMORY_DEVICE) {
         return;
     }
-    struct sink file = {(uint8_t *)order->file->data + order->file->offset, 0};
-    if (!piece) write_headers(&file, order);
+    struct sink file = {(uint8_t *)writing->file->data + writing->file->offset, 0};
+    if (!piece) write_headers(&file, writing);
     size_t begin = body->size * piece / part->pieces, end = body->size * (piece + 1) / part->pieces;
-    memcpy(file.data + order->file->size - body->size + begin,
+    memcpy(file.data + writing->file->size - body->size + begin,
            part->workspace->staging + part->layout.output_at + body->place + begin, end - begin);
 }
 

@@ -1,22 +1,23 @@
-/* The device side of a part to encode: orders that share a stretch of workspace and a set of
+/* The device side of a part to encode: writings that share a stretch of workspace and a set of
  * launches. */
 #ifndef JP_GPU_ENCODE_PART_H
 #define JP_GPU_ENCODE_PART_H
 
 #include "gpu/workspace.h"
-#include "jpeg/order.h"
+#include "jpeg/writing.h"
 #include "kernels/encode/jobs.h"
 
 /* Owners are 16 bits wide. */
-enum { MAX_PART_ORDERS = 4096 };
-_Static_assert(MAX_PART_ORDERS *MOST_WRITTEN_SCANS <= 1 << 16, "a tile must name its scan");
+enum { MAX_PART_WRITINGS = 4096 };
+_Static_assert(MAX_PART_WRITINGS *MOST_WRITTEN_SCANS <= 1 << 16, "a tile must name its scan");
 
 enum { AREA_ALIGNMENT = 128 };
 
-/* Amounts that each order adds to a part, or where in the part's areas an order's share starts. */
+/* Amounts that each writing adds to a part, or where in the part's areas a writing's share starts.
+ */
 struct shares {
     size_t patches, scans, tiles, slices;
-    size_t optimized, progressive; /* orders */
+    size_t optimized, progressive; /* writings */
     size_t output;                 /* bytes: bodies, or on the hybrid route coefficients */
     size_t headers;                /* bytes, for files in device memory */
     size_t scratch;                /* bytes that only the device has */
@@ -26,7 +27,7 @@ struct shares {
  * staging holds all but the last, at the same offsets. */
 struct encoding_part {
     const struct workspace *workspace;
-    struct order **orders;
+    struct writing **writings;
     size_t count;
     jp_route route; /* gpu or hybrid */
     struct shares total;
@@ -36,16 +37,16 @@ struct encoding_part {
     size_t pieces; /* that each file is copied in, side by side */
 };
 
-/* The most that an order adds to any part. */
-struct room room_for_order(struct order *order, jp_route route);
+/* The most that a writing adds to any part. */
+struct room room_for_writing(struct writing *writing, jp_route route);
 
-/* The workspace has room for each order. */
+/* The workspace has room for each writing. */
 void lay_out_encoding(struct encoding_part *part, const struct workspace *workspace,
-                      struct order **orders, size_t count, jp_route route);
+                      struct writing **writings, size_t count, jp_route route);
 
-/* Settles an order whose size is known: gives its file memory, or else fails its result and returns
- * false. */
-typedef bool file_claim(struct order *order, size_t size);
+/* Settles a writing whose size is known: gives its file memory, or else fails its result and
+ * returns false. */
+typedef bool file_claim(struct writing *writing, size_t size);
 
 /* The next three are for the gpu route, in this order, each once the lane has finished. The hybrid
  * route has only the first, which leaves the coefficients in the staging. */
@@ -53,7 +54,7 @@ typedef bool file_claim(struct order *order, size_t size);
 /* Queues the uploads, the kernels, and the download of the bodies' sizes. */
 jp_status submit_encoding(struct encoding_part *part);
 
-/* Gives the files memory and queues the download of the bodies. An order that overflowed is left
+/* Gives the files memory and queues the download of the bodies. A writing that overflowed is left
  * undone, with the `stream_room` that it needs. */
 jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file);
 
@@ -78,7 +79,7 @@ static inline struct coding_job *staged_scans(const struct encoding_part *part) 
 
 /* ---- The entropy coder, for whoever brings coefficients ---- */
 
-/* Writes the jobs of one order's body, each in turn. */
+/* Writes the jobs of one writing's body, each in turn. */
 void stage_body(const struct encoding_part *part, size_t index,
                 struct coefficient_store coefficients, struct shares *next);
 
@@ -89,7 +90,7 @@ jp_status launch_encoding_step(const struct encoding_part *part, enum kernel ker
 /* Once the coefficients are queued: queues the coder, and the download of the bodies' sizes. */
 jp_status submit_entropy_coding(const struct encoding_part *part);
 
-/* Before fetch_encoding: has it leave this order undone. */
+/* Before fetch_encoding: has it leave this writing undone. */
 void drop_body(const struct encoding_part *part, size_t index);
 
 /* ---- For the files of this folder ---- */
@@ -109,8 +110,8 @@ static inline void own_groups(const struct encoding_part *part, size_t owners_at
 /* Both fill in the jobs' sizes and offsets, and move `next` past their shares. Offsets count from
  * the areas of `part`. The first returns where an image from the host goes. */
 size_t place_job(struct encode_job *job, const struct encoding_part *part,
-                 const struct order *order, struct shares *next);
+                 const struct writing *writing, struct shares *next);
 void place_body(struct body_job *body, struct coding_job *scans, const struct encoding_part *part,
-                const struct order *order, struct shares *next);
+                const struct writing *writing, struct shares *next);
 
 #endif

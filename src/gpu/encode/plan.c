@@ -3,8 +3,8 @@
 #include "image/format.h"
 
 size_t place_job(struct encode_job *job, const struct encoding_part *part,
-                 const struct order *order, struct shares *next) {
-    const struct frame_spec *frame = &order->frame;
+                 const struct writing *writing, struct shares *next) {
+    const struct frame_spec *frame = &writing->frame;
     struct coefficient_store *store = &job->coefficients;
     size_t scratch = part->scratch_at + next->scratch;
     size_t coefficient_bytes = frame->blocks * sizeof(i16[64]);
@@ -16,12 +16,12 @@ size_t place_job(struct encode_job *job, const struct encoding_part *part,
             part->layout.output_at + (u32)claim_area(&next->output, coefficient_bytes);
     } else {
         store->values_at = (u32)claim_area(&scratch, coefficient_bytes);
-        if (order->file->memory == JP_MEMORY_DEVICE) {
-            next->headers += order->metadata_size + MAX_HEADER_BYTES;
+        if (writing->file->memory == JP_MEMORY_DEVICE) {
+            next->headers += writing->metadata_size + MAX_HEADER_BYTES;
         }
     }
-    bool uploaded = order->image->memory != JP_MEMORY_DEVICE;
-    size_t pixels_at = claim_area(&scratch, uploaded ? packed_size(order->image) : 0);
+    bool uploaded = writing->image->memory != JP_MEMORY_DEVICE;
+    size_t pixels_at = claim_area(&scratch, uploaded ? packed_size(writing->image) : 0);
     next->scratch = scratch - part->scratch_at;
     return pixels_at;
 }
@@ -47,22 +47,22 @@ static void lay_out(struct encoding_part *part) {
 }
 
 void lay_out_encoding(struct encoding_part *part, const struct workspace *workspace,
-                      struct order **orders, size_t count, jp_route route) {
+                      struct writing **writings, size_t count, jp_route route) {
     *part = (struct encoding_part){
-        .workspace = workspace, .orders = orders, .count = count, .route = route};
+        .workspace = workspace, .writings = writings, .count = count, .route = route};
     for (size_t i = 0; i < count; i++) {
         struct encode_job job;
         struct body_job body;
         struct coding_job scans[MOST_WRITTEN_SCANS];
-        if (orders[i]->image) place_job(&job, part, orders[i], &part->total);
+        if (writings[i]->image) place_job(&job, part, writings[i], &part->total);
         if (route == JP_ROUTE_HYBRID) continue;
-        place_body(&body, scans, part, orders[i], &part->total);
+        place_body(&body, scans, part, writings[i], &part->total);
     }
     lay_out(part);
 }
 
-struct room room_for_order(struct order *order, jp_route route) {
+struct room room_for_writing(struct writing *writing, jp_route route) {
     struct encoding_part part;
-    lay_out_encoding(&part, NULL, &order, 1, route);
+    lay_out_encoding(&part, NULL, &writing, 1, route);
     return part.room;
 }

@@ -30,33 +30,34 @@ static void describe_pixels(struct encode_job *job, const struct device *device,
 
 /* Also queues the upload of an image that is in host memory. */
 static jp_status stage_job(const struct encoding_part *part, size_t index, struct shares *next) {
-    const struct order *order = part->orders[index];
+    const struct writing *writing = part->writings[index];
     struct encode_job *job = &staged_jobs(part)[index];
-    const struct frame_spec *frame = &order->frame;
+    const struct frame_spec *frame = &writing->frame;
     *job = (struct encode_job){.sampling_x = frame->sampling[0].x,
                                .sampling_y = frame->sampling[0].y,
                                .mcus_across = frame->mcus_across,
                                .mcus = frame->mcus,
                                .mcu_blocks = frame->mcu_blocks};
     memcpy(job->quantizers, frame->quantizers, sizeof job->quantizers);
-    size_t pixels_at = part->workspace->offset + place_job(job, part, order, next);
+    size_t pixels_at = part->workspace->offset + place_job(job, part, writing, next);
     own_groups(part, part->layout.patch_owners_at, job->first_patch,
                next->patches - job->first_patch, index);
     if (part->route == JP_ROUTE_GPU) {
         stage_body(part, index, job->coefficients, next);
         job->counts = staged_bodies(part)[index].counts;
     }
-    if (order->image->memory == JP_MEMORY_DEVICE) {
-        describe_pixels(job, part->workspace->lane->device, order->image);
+    if (writing->image->memory == JP_MEMORY_DEVICE) {
+        describe_pixels(job, part->workspace->lane->device, writing->image);
         return JP_OK;
     }
-    jp_image copy = packed_image(order->image, JP_MEMORY_DEVICE, part->workspace->data, pixels_at);
+    jp_image copy =
+        packed_image(writing->image, JP_MEMORY_DEVICE, part->workspace->data, pixels_at);
     describe_pixels(job, part->workspace->lane->device, &copy);
-    return copy_image(part->workspace->lane, order->image, &copy);
+    return copy_image(part->workspace->lane, writing->image, &copy);
 }
 
 static void *source_buffer(const struct encoding_part *part, size_t index) {
-    const jp_image *image = part->orders[index]->image;
+    const jp_image *image = part->writings[index]->image;
     return image->memory == JP_MEMORY_DEVICE
                ? plane_address(part->workspace->lane->device, &image->planes[0]).buffer
                : part_address(part, 0).buffer;

@@ -20,11 +20,11 @@ static const struct axis *second_axis(const struct resize_task *task) {
 }
 
 /* The most outputs of the second pass whose taps local memory holds. Three more taps may be in
- * front of the first, which is rounded down to a band, and one more comes from rounding. */
+ * front of the first, which is rounded down to a quartet, and one more comes from rounding. */
 static uint32_t longest_length(const struct resize_task *task, uint32_t lines) {
     const struct axis *axis = second_axis(task);
-    uint32_t bands = TILE_WORDS / (lines * channel_count(&task->from));
-    double spare = 4.0 * bands - axis_max_taps(axis) - 4;
+    uint32_t quartets = TILE_WORDS / (lines * channel_count(&task->from));
+    double spare = 4.0 * quartets - axis_max_taps(axis) - 4;
     if (spare < 0) return 0;
     return spare >= axis->scale * LONGEST ? LONGEST : 1 + (uint32_t)(spare / axis->scale);
 }

@@ -64,14 +64,15 @@ FUNCTION u32 divide_by_factor(u32 value, u32 factor) {
     return factor == 3 ? value * 21846 >> 16 : value >> factor / 2;
 }
 
-FUNCTION u32 place_in_scan(GLOBAL const u8 *memory, GLOBAL const struct block_order *order,
+FUNCTION u32 place_in_scan(GLOBAL const u8 *memory, GLOBAL const struct interleave *interleave,
                            struct block block) {
     u32 column = block.job->left + block.column, row = block.job->top + block.row;
-    u32 mcu_column = divide_by_factor(column, order->across);
-    u32 mcu_row = divide_by_factor(row, order->down);
-    u32 mcu_blocks = AT(const struct scan_job, memory, order->scan_at)->mcu_blocks;
-    return (mcu_row * order->mcu_columns + mcu_column) * mcu_blocks + order->first_block +
-           (row - mcu_row * order->down) * order->across + column - mcu_column * order->across;
+    u32 mcu_column = divide_by_factor(column, interleave->across);
+    u32 mcu_row = divide_by_factor(row, interleave->down);
+    u32 mcu_blocks = AT(const struct scan_job, memory, interleave->scan_at)->mcu_blocks;
+    return (mcu_row * interleave->mcu_columns + mcu_column) * mcu_blocks + interleave->first_block +
+           (row - mcu_row * interleave->down) * interleave->across + column -
+           mcu_column * interleave->across;
 }
 
 /* One load, where the compiler would make three. */
@@ -88,12 +89,12 @@ FUNCTION u32 dc_before(GLOBAL const struct dc_sums *sums, u32 chunk, u32 compone
 }
 
 /* Adds to a block's sum within its chunk the chunks since its interval began. Modulo 2^16. */
-FUNCTION u32 resolve_dc(GLOBAL const u8 *memory, GLOBAL const struct block_order *order, u32 place,
-                        struct block_start start) {
-    GLOBAL const struct scan_job *scan = AT(const struct scan_job, memory, order->scan_at);
+FUNCTION u32 resolve_dc(GLOBAL const u8 *memory, GLOBAL const struct interleave *interleave,
+                        u32 place, struct block_start start) {
+    GLOBAL const struct scan_job *scan = AT(const struct scan_job, memory, interleave->scan_at);
     GLOBAL const struct dc_sums *sums = AT(const struct dc_sums, memory, scan->dc_sums_at);
     u32 chunk = start.bit / scan->chunk_bits, dc = start.dc;
-    u32 component = scan->components[order->first_block];
+    u32 component = scan->components[interleave->first_block];
     if (scan->interval_count > 1) {
         u32 interval = place / scan->interval_blocks;
         chunk += interval;

@@ -118,7 +118,7 @@ struct block_start {
 };
 
 /* Where one component's blocks lie in one scan. */
-struct block_order {
+struct interleave {
     u32 scan_at;
     u32 mcu_columns;
     u8 across, down; /* the component's blocks in an MCU */
@@ -136,17 +136,18 @@ struct block_move {
 
 /* One component, and the rectangle of its blocks to transform, which may be empty. */
 struct block_job {
-    struct block_order order; /* of the scan that starts it */
+    struct interleave interleave; /* of the scan that starts it */
     u32 verdict_at, first_group, blocks_a_thread;
     u32 left, top, columns, rows;
     u32 samples_at, pitch; /* of the rectangle's corner, in bytes */
     u16 block_size, precision;
-    /* Progressive: a block_order for each later scan. First bands come first, then the other bands,
+    /* Progressive: an interleave for each later scan. First bands come first, then the other bands,
      * which are refinements, and then the bits of DC. */
     u32 later_at, first_band_count, band_count, dc_bit_count;
     u32 masks_at, sums_at, cuts_at; /* see refinement.h; zero if there is no refinement */
     u32 levels_done, search_count, is_in_pieces; /* set by the device */
-    /* Hybrid: 64 coefficients a block in natural order, and order.mcu_columns blocks to a row. */
+    /* Hybrid: 64 coefficients a block in natural order, and interleave.mcu_columns blocks to a row.
+     */
     u32 coefficients_at;
     struct block_move move;
     u16 quantizers[64]; /* in zig-zag order */

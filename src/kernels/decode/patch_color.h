@@ -33,9 +33,9 @@ FUNCTION void ycbcr_to_rgb(struct patch *channels) {
     UNROLL for (u32 w = 0; w < 4; w++) {
         i32 red[4], green[4], blue[4];
         UNROLL for (u32 i = 0; i < 4; i++) {
-            u32 order = i < 2 ? 0x5140 : 0x7362;
-            u32 with_cb = pick_bytes(channels[0].words[w], channels[1].words[w], order);
-            u32 with_cr = pick_bytes(channels[0].words[w], channels[2].words[w], order);
+            u32 selector = i < 2 ? 0x5140 : 0x7362;
+            u32 with_cb = pick_bytes(channels[0].words[w], channels[1].words[w], selector);
+            u32 with_cr = pick_bytes(channels[0].words[w], channels[2].words[w], selector);
             red[i] = red_or_blue(CR_RED, with_cr, i % 2);
             green[i] = green_of_pairs(with_cb, with_cr, i % 2);
             blue[i] = red_or_blue(CB_BLUE, with_cb, i % 2);

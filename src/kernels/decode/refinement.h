@@ -15,7 +15,7 @@
 #define JP_KERNELS_DECODE_REFINEMENT_H
 
 #include "cut.h"
-#include "skim.h"
+#include "refinement_walk.h"
 
 struct level {
     GLOBAL struct block_job *job;
@@ -38,7 +38,7 @@ FUNCTION u32 level_count(GLOBAL const struct block_job *job) {
 FUNCTION GLOBAL const struct scan_job *
 scan_of_level(GLOBAL const u8 *memory, GLOBAL const struct block_job *job, u32 level) {
     u32 at =
-        AT(const struct block_order, memory, job->later_at)[job->first_band_count + level].scan_at;
+        AT(const struct interleave, memory, job->later_at)[job->first_band_count + level].scan_at;
     return AT(const struct scan_job, memory, at);
 }
 

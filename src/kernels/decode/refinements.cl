@@ -14,7 +14,7 @@ struct crew_space {
 
 struct band_indexer {
     GLOBAL const struct scan_job *scan;
-    struct skimmer skimmer;
+    struct refinement_walker walker;
     u32 interval, interval_end; /* in blocks */
     u32 last_bit;
     struct findings findings;
@@ -24,7 +24,7 @@ struct band_indexer {
 FUNCTION void enter_interval(struct band_indexer *indexer, GLOBAL const u8 *memory, u32 interval) {
     GLOBAL const struct scan_job *scan = indexer->scan;
     GLOBAL const u32 *starts = AT(const u32, memory, scan->starts_at) + interval;
-    indexer->skimmer.bit = starts[0], indexer->skimmer.run = 0;
+    indexer->walker.bit = starts[0], indexer->walker.run = 0;
     indexer->interval = interval, indexer->last_bit = starts[1];
     indexer->interval_end = interval * scan->interval_blocks + blocks_in_interval(scan, interval);
 }
@@ -32,7 +32,8 @@ FUNCTION void enter_interval(struct band_indexer *indexer, GLOBAL const u8 *memo
 FUNCTION struct band_indexer open_indexer(LOCAL const struct move_table *table,
                                           GLOBAL const u8 *memory,
                                           GLOBAL const struct scan_job *scan, u32 block) {
-    struct band_indexer indexer = {scan, open_skimmer(table, memory, scan), 0, 0, 0, {0, 0}, false};
+    struct band_indexer indexer = {scan, open_refinement(table, memory, scan), 0, 0, 0, {0, 0},
+                                   false};
     indexer.running = thread_index() % SEGMENT_BLOCKS == 0 && scan->chunk_count;
     if (indexer.running) enter_interval(&indexer, memory, block / scan->interval_blocks);
     return indexer;
@@ -42,19 +43,19 @@ FUNCTION struct band_indexer open_indexer(LOCAL const struct move_table *table,
 FUNCTION void index_segment(struct band_indexer *indexer, GLOBAL u8 *memory, LOCAL u64 *masks,
                             LOCAL const struct block_zeros *zeros, u32 block, u32 end) {
     GLOBAL u32 *entries = AT(u32, memory, indexer->scan->blocks_at);
-    struct skimmer *skimmer = &indexer->skimmer;
+    struct refinement_walker *walker = &indexer->walker;
     while (block < end && indexer->running) {
         if (block == indexer->interval_end) enter_interval(indexer, memory, indexer->interval + 1);
         u32 stop = lesser(end, indexer->interval_end);
-        for (; block < stop && skimmer->bit <= indexer->last_bit; block++) {
-            entries[block] = skimmer->bit * 2 + (skimmer->run ? IN_A_RUN : 0);
-            *masks++ |= skim_block(skimmer, zeros++);
+        for (; block < stop && walker->bit <= indexer->last_bit; block++) {
+            entries[block] = walker->bit * 2 + (walker->run ? IN_A_RUN : 0);
+            *masks++ |= walk_refined_block(walker, zeros++);
         }
-        if (skimmer->invalid) {
+        if (walker->invalid) {
             indexer->findings.trouble = TROUBLE_INVALID_CODE;
-        } else if (block == indexer->interval_end || skimmer->bit > indexer->last_bit) {
+        } else if (block == indexer->interval_end || walker->bit > indexer->last_bit) {
             add_findings(&indexer->findings,
-                         judge_remainder(memory, indexer->scan, indexer->interval, skimmer->bit));
+                         judge_remainder(memory, indexer->scan, indexer->interval, walker->bit));
         }
         indexer->running = !indexer->findings.trouble;
     }
@@ -77,11 +78,11 @@ FUNCTION void index_piece(LOCAL struct piece_space *space, GLOBAL u8 *memory,
     bool has_successor = number + 1 < level_count(level->job);
     u32 lane = thread_index(), end = next->block;
     struct band_indexer indexer = open_indexer(&space->crew.table, memory, scan, cut->block);
-    indexer.skimmer.bit = entry.bit, indexer.skimmer.run = entry.run;
+    indexer.walker.bit = entry.bit, indexer.walker.run = entry.run;
     for (u32 first = cut->block; first < end; first += SEGMENT_BLOCKS) {
         bool works = first + lane < end;
         space->masks[lane] = works ? level->masks[first + lane] : 0;
-        if (works) list_zeros(&space->crew.zeros[lane], &indexer.skimmer, space->masks[lane]);
+        if (works) list_zeros(&space->crew.zeros[lane], &indexer.walker, space->masks[lane]);
         group_barrier();
         index_segment(&indexer, memory, space->masks, space->crew.zeros, first,
                       lesser(first + SEGMENT_BLOCKS, end));
@@ -89,7 +90,7 @@ FUNCTION void index_piece(LOCAL struct piece_space *space, GLOBAL u8 *memory,
         if (works && has_successor) after[first + lane] = space->masks[lane];
     }
     if (lane != 0) return;
-    cut->exit.bit = indexer.skimmer.bit, cut->exit.run = indexer.skimmer.run;
+    cut->exit.bit = indexer.walker.bit, cut->exit.run = indexer.walker.run;
     bool agrees = cut->exit.bit == next->entry.bit && cut->exit.run == next->entry.run;
     if (!agrees && end != indexer.interval_end) indexer.findings.notes |= NOTE_CUT_WRONG;
     cut->findings = indexer.findings;
@@ -173,7 +174,7 @@ FUNCTION void walk_some_levels(LOCAL struct levels_space *space, GLOBAL u8 *memo
         LOCAL u64 *mask = &space->masks[(round - own) % LEVELS_AT_ONCE][lane];
         bool works = own < count && round >= own && block < blocks;
         if (works && own == 0) *mask = kept[block];
-        if (works) list_zeros(&crew->zeros[lane], &indexer.skimmer, *mask);
+        if (works) list_zeros(&crew->zeros[lane], &indexer.walker, *mask);
         group_barrier();
         if (works) {
             index_segment(&indexer, memory, mask, crew->zeros, block,

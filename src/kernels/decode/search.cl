@@ -27,17 +27,18 @@ struct ALIGNED(16) search_space {
 };
 
 /* Returns whether the walker is alive at the end. */
-FUNCTION bool walk_stage(struct skimmer *walker, LOCAL const struct block_zeros *zeros, u32 blocks,
-                         u32 last_bit) {
+FUNCTION bool walk_stage(struct refinement_walker *walker, LOCAL const struct block_zeros *zeros,
+                         u32 blocks, u32 last_bit) {
     bool alive = walker->bit <= last_bit;
     for (u32 i = 0; i < blocks && alive; i++) {
-        skim_block(walker, zeros + i);
+        walk_refined_block(walker, zeros + i);
         alive = !(walker->invalid | walker->unusual) & (walker->bit <= last_bit);
     }
     return alive;
 }
 
-FUNCTION void keep_walker(LOCAL struct search_space *space, const struct skimmer *walker) {
+FUNCTION void keep_walker(LOCAL struct search_space *space,
+                          const struct refinement_walker *walker) {
     u32 place = walker->bit % SEEN_BITS, flag = 1u << place % 32;
     if (!walker->run && atomic_or(&space->seen[place / 32], flag) & flag) return;
     u32 slot = atomic_add(&space->kept, 1u);
@@ -46,7 +47,7 @@ FUNCTION void keep_walker(LOCAL struct search_space *space, const struct skimmer
 }
 
 /* Returns how many of the `count` walkers are left. They close up in place. */
-FUNCTION u32 run_stage(LOCAL struct search_space *space, struct skimmer walker, u32 count,
+FUNCTION u32 run_stage(LOCAL struct search_space *space, struct refinement_walker walker, u32 count,
                        struct range listed, u32 last_bit) {
     for (u32 i = thread_index(); i < SEEN_BITS / 32; i += SEARCH_THREADS) space->seen[i] = 0;
     if (thread_index() == 0) space->kept = 0;
@@ -82,7 +83,7 @@ FUNCTION void search_window(LOCAL struct search_space *space, GLOBAL const u8 *m
     u32 count = lesser(divide_up(cut->window_bits, stride) - skipped, SEARCH_WALKERS);
     u32 lead_in = cut->lead_in, blocks = cut->block - lead_in;
     u32 last_bit = AT(const u32, memory, scan->starts_at)[lead_in / scan->interval_blocks + 1];
-    struct skimmer walker = open_skimmer(&space->table, memory, scan);
+    struct refinement_walker walker = open_refinement(&space->table, memory, scan);
     for (u32 i = thread; i < count; i += SEARCH_THREADS) {
         space->bits[i] = cut->window + (skipped + i) * stride, space->runs[i] = 0;
     }

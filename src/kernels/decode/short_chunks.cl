@@ -196,16 +196,16 @@ KERNEL(DECODE_THREADS, 4) guess_short_chunks(GLOBAL u8 *workspace, struct decode
     SHARED struct leader_space leader_space;
     await_earlier_kernel();
     GLOBAL u8 *memory = workspace + part.start;
-    u32 group = group_index() % part.chunk_groups, turn = group_index() / part.chunk_groups;
+    u32 group = group_index() % part.chunk_groups, role = group_index() / part.chunk_groups;
     GLOBAL const struct scan_job *scan = owner_of_chunks(memory, part, group);
     u32 begin = (group - scan->first_chunk_group) * GROUP_SIZE;
     u32 end = lesser(begin + GROUP_SIZE, scan->chunk_count);
-    if (turn == 0) {
+    if (role == 0) {
         u32 i = begin + thread_index();
         find_leaders(&leader_space, memory, scan, i, i < end ? interval_of(memory, scan, i) : 0);
         return;
     }
-    begin += (turn - 1) * scan->share_chunks;
+    begin += (role - 1) * scan->share_chunks;
     struct range share = {begin, lesser(begin + scan->share_chunks, end)};
     if (share.begin < share.end) guess_share(&tables, &space, memory, scan, share);
 }

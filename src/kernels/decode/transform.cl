@@ -48,7 +48,8 @@ FUNCTION struct indexed_block
 look_up_block(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan, struct block block) {
     struct indexed_block found;
     found.block = block;
-    found.place = block.row < block.job->rows ? place_in_scan(memory, &block.job->order, block) : 0;
+    found.place =
+        block.row < block.job->rows ? place_in_scan(memory, &block.job->interleave, block) : 0;
     found.start = read_block_start(memory, scan, found.place);
     return found;
 }
@@ -61,7 +62,7 @@ FUNCTION struct indexed_block decode_block(LOCAL struct block_space *space,
     LOCAL i16 *coefficients = space->pairs[0][thread_index()];
     struct block_reader reader =
         open_block(memory, scan->stream_at, own.start.bit + own.start.dc_bits);
-    u32 dc = resolve_dc(memory, &own.block.job->order, own.place, own.start);
+    u32 dc = resolve_dc(memory, &own.block.job->interleave, own.place, own.start);
     struct indexed_block next = own;
     if (!is_last) next = look_up_block(memory, scan, next_block(own.block));
     float energy = decode_ac(table, space->slots, coefficients, reader, scan->lookup_bits);
@@ -80,10 +81,10 @@ KERNEL(TRANSFORM_THREADS, 5) transform_sequential(GLOBAL u8 *workspace, struct d
     GLOBAL u8 *memory = workspace + part.start;
     struct block first = find_block(memory, part);
     GLOBAL const struct block_job *job = first.job;
-    GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, job->order.scan_at);
+    GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, job->interleave.scan_at);
     struct indexed_block own = look_up_block(memory, scan, first);
     clear_block_space(&space, job);
-    load_one_table(&table, memory, scan, 2 * scan->coders[job->order.first_block] + 1,
+    load_one_table(&table, memory, scan, 2 * scan->coders[job->interleave.first_block] + 1,
                    TRANSFORM_THREADS);
     group_barrier();
     NO_UNROLL for (u32 left = job->blocks_a_thread; left && own.block.active; left--) {
@@ -101,7 +102,7 @@ KERNEL(TRANSFORM_THREADS, 4) transform_coefficients(GLOBAL u8 *workspace, struct
     group_barrier();
     if (!block.active) return;
 
-    u32 place = (job->top + block.row) * job->order.mcu_columns + job->left + block.column;
+    u32 place = (job->top + block.row) * job->interleave.mcu_columns + job->left + block.column;
     GLOBAL const i16 *given = AT(const i16, memory, job->coefficients_at) + place * 64;
     LOCAL i16 *coefficients = space.pairs[0][thread_index()];
     for (u32 k = 1; k < 64; k++) coefficients[coefficient_place(k)] = given[k];

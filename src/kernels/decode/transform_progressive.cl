@@ -4,15 +4,15 @@
 
 FUNCTION u32 progressive_dc(GLOBAL const u8 *memory, struct block block) {
     GLOBAL const struct block_job *job = block.job;
-    GLOBAL const struct scan_job *scan = AT(const struct scan_job, memory, job->order.scan_at);
-    u32 place = place_in_scan(memory, &job->order, block);
-    u32 dc = resolve_dc(memory, &job->order, place, read_block_start(memory, scan, place))
+    GLOBAL const struct scan_job *scan = AT(const struct scan_job, memory, job->interleave.scan_at);
+    u32 place = place_in_scan(memory, &job->interleave, block);
+    u32 dc = resolve_dc(memory, &job->interleave, place, read_block_start(memory, scan, place))
              << scan->shift;
     for (u32 i = 0; i < job->dc_bit_count; i++) {
-        GLOBAL const struct block_order *order =
-            AT(const struct block_order, memory, job->later_at) + job->band_count + i;
-        scan = AT(const struct scan_job, memory, order->scan_at);
-        place = place_in_scan(memory, order, block);
+        GLOBAL const struct interleave *interleave =
+            AT(const struct interleave, memory, job->later_at) + job->band_count + i;
+        scan = AT(const struct scan_job, memory, interleave->scan_at);
+        place = place_in_scan(memory, interleave, block);
         u32 bit = AT(const u32, memory, scan->starts_at)[place / scan->interval_blocks] +
                   place % scan->interval_blocks;
         dc |= stream_window(AT(const u32, memory, scan->stream_at), bit) >> 31 << scan->shift;
@@ -31,13 +31,14 @@ KERNEL(TRANSFORM_THREADS, 4) transform_progressive(GLOBAL u8 *workspace, struct 
     u64 nonzero = 0;
     clear_block_space(&space, job);
     for (u32 i = 0; i < job->band_count; i++) {
-        GLOBAL const struct block_order *order = AT(struct block_order, memory, job->later_at) + i;
-        GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, order->scan_at);
+        GLOBAL const struct interleave *interleave =
+            AT(struct interleave, memory, job->later_at) + i;
+        GLOBAL const struct scan_job *scan = AT(struct scan_job, memory, interleave->scan_at);
         group_barrier();
         load_one_table(&table, memory, scan, BAND_TABLE, TRANSFORM_THREADS);
         group_barrier();
         if (block.active) {
-            u32 entry = AT(u32, memory, scan->blocks_at)[place_in_scan(memory, order, block)];
+            u32 entry = AT(u32, memory, scan->blocks_at)[place_in_scan(memory, interleave, block)];
             struct band_reader reader =
                 open_band(&table, memory, scan, entry, space.slots, coefficients);
             nonzero = read_band_block(&reader, nonzero);

@@ -21,7 +21,7 @@ struct lanes {
 struct columns {
     u32 first;
     bool has_left, has_right;
-    struct lanes orders; /* for pick_bytes, from the four samples and a neighbour */
+    struct lanes selectors; /* for pick_bytes, from the four samples and a neighbour */
 };
 
 FUNCTION struct columns columns_from(u32 x, u32 width) {
@@ -40,9 +40,10 @@ FUNCTION struct lanes read_lanes(GLOBAL const u8 *memory, u32 row_at,
     GLOBAL const u8 *samples = memory + (row_at + columns->first);
     u32 word = *(GLOBAL const u32 *)samples;
     u32 left = columns->has_left ? samples[-1] : 0, right = columns->has_right ? samples[4] : 0;
-    struct lanes lanes = {
-        pick_bytes(word, left, columns->orders.l_b), pick_bytes(word, 0, columns->orders.a_c),
-        pick_bytes(word, 0, columns->orders.b_d), pick_bytes(word, right, columns->orders.c_r)};
+    struct lanes lanes = {pick_bytes(word, left, columns->selectors.l_b),
+                          pick_bytes(word, 0, columns->selectors.a_c),
+                          pick_bytes(word, 0, columns->selectors.b_d),
+                          pick_bytes(word, right, columns->selectors.c_r)};
     return lanes;
 }
 

@@ -28,7 +28,7 @@ FUNCTION void realign(u32 *words, u32 count, u64 at) {
 FUNCTION void load_interleaved(u32 pixels[2][8], GLOBAL const u8 *source,
                                GLOBAL const struct encode_job *job, u32 x, const u32 *ys,
                                u32 step) {
-    u32 words[2][9], order = job->blue_first ? 0x012 : 0x210;
+    u32 words[2][9], selector = job->blue_first ? 0x012 : 0x210;
     u64 at[2];
     UNROLL for (u32 row = 0; row < 2; row++) {
         at[row] = job->channels[1].origin - 1 + (u64)ys[row] * job->channels[1].pitch + x * step;
@@ -39,7 +39,7 @@ FUNCTION void load_interleaved(u32 pixels[2][8], GLOBAL const u8 *source,
         UNROLL for (u32 i = 0; i < 8; i++) {
             u32 word = i * step / 4, byte = i * step % 4;
             pixels[row][i] =
-                pick_bytes(words[row][word], words[row][word + 1], order + byte * 0x111);
+                pick_bytes(words[row][word], words[row][word + 1], selector + byte * 0x111);
         }
     }
 }
@@ -148,14 +148,14 @@ FUNCTION void store_chroma(LOCAL struct patch_samples *samples, const u32 *chrom
         pairs[i] = pick_bytes(chroma[2 * i], chroma[2 * i + 1], 0x6240);
     }
     UNROLL for (u32 c = 0; c < 2; c++) {
-        u32 order = c ? 0x7632 : 0x5410, left = pick_bytes(pairs[0], pairs[1], order);
+        u32 selector = c ? 0x7632 : 0x5410, left = pick_bytes(pairs[0], pairs[1], selector);
         LOCAL u32 *word = &samples->words[2 * row + (across == 4 ? strip / 2 : strip)][block + c];
         if (across == 4) {
             ((LOCAL u16 *)word)[strip % 2] = (u16)left;
         } else {
             *word = left;
         }
-        if (across == 1) word[PATCH_THREADS + 1] = pick_bytes(pairs[2], pairs[3], order);
+        if (across == 1) word[PATCH_THREADS + 1] = pick_bytes(pairs[2], pairs[3], selector);
     }
 }
 

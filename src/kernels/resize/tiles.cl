@@ -2,16 +2,17 @@
  *
  * In the first pass a thread filters four neighbouring lines of the source at once, and leaves each
  * channel's four results in one word of local memory. Such a word is four taps of the second pass,
- * which therefore needs no shuffling. A "band" is four such lines, starting on a multiple of four.
+ * which therefore needs no shuffling. A "quartet" is four such lines, starting on a multiple of
+ * four.
  */
-#include "band.h"
+#include "quartet.h"
 
 /* It holds little, since all of it takes registers throughout the first pass. */
 struct tile {
     struct assignment work;
     LOCAL u32 *words;
     u32 x, y;
-    u32 first_band, bands;
+    u32 first_quartet, quartets;
 };
 
 FUNCTION u32 width_of(const struct tile *tile) {
@@ -41,9 +42,9 @@ FUNCTION struct tile find_tile(struct assignment work, LOCAL u32 *words) {
     GLOBAL const struct quad *second = job->vertical ? quads_across(&tile) : quads_down(&tile);
     /* A flip makes the last output the one with the earliest taps. */
     struct quad a = second[0], b = second[(job->vertical ? width_of(&tile) : height_of(&tile)) - 1];
-    tile.first_band = lesser(first_tap(a), first_tap(b)) / 4;
-    tile.bands = greater(first_tap(a) / 4 + quad_count(a), first_tap(b) / 4 + quad_count(b)) -
-                 tile.first_band;
+    tile.first_quartet = lesser(first_tap(a), first_tap(b)) / 4;
+    tile.quartets = greater(first_tap(a) / 4 + quad_count(a), first_tap(b) / 4 + quad_count(b)) -
+                    tile.first_quartet;
     return tile;
 }
 
@@ -56,7 +57,7 @@ FUNCTION struct byte_source source_of(GLOBAL const struct resize_job *job,
     return bytes;
 }
 
-/* Leaves each band's words in the order of the output's samples: by pixel, or by plane. */
+/* Leaves each quartet's words in the order of the output's samples: by pixel, or by plane. */
 FUNCTION void first_pass_across(const struct tile *tile, const struct byte_source *source,
                                 u32 channels) {
     GLOBAL const struct resize_job *job = tile->work.job;
@@ -66,12 +67,12 @@ FUNCTION void first_pass_across(const struct tile *tile, const struct byte_sourc
     LOCAL u32 *out = tile->words + (interleaved ? x * channels : x);
     u32 channel_step = interleaved ? 1 : side;
     struct taps taps = {quads_across(tile)[x], quads_across(tile) + x, job->width};
-    NO_UNROLL for (u32 band = thread_index() >> shift; band < tile->bands;
-                   band += RESIZE_THREADS >> shift) {
+    NO_UNROLL for (u32 quartet = thread_index() >> shift; quartet < tile->quartets;
+                   quartet += RESIZE_THREADS >> shift) {
         u32 words[4];
-        filter_band(source, channels, false, taps, (tile->first_band + band) * 4, words);
+        filter_quartet(source, channels, false, taps, (tile->first_quartet + quartet) * 4, words);
         UNROLL for (u32 c = 0; c < channels; c++) {
-            out[band * side * channels + c * channel_step] = words[c];
+            out[quartet * side * channels + c * channel_step] = words[c];
         }
     }
 }
@@ -112,7 +113,7 @@ FUNCTION void filter_runs(const struct tile *tile, LOCAL const u32 *words, u32 s
                           struct taps taps, u32 count, u32 *runs) {
     u32 sums[16];
     UNROLL for (u32 i = 0; i < 4 * count; i++) sums[i] = HALF_LEVEL;
-    words += (first_tap(taps.quad) / 4 - tile->first_band) * side * channels;
+    words += (first_tap(taps.quad) / 4 - tile->first_quartet) * side * channels;
     NO_UNROLL for (u32 left = quad_count(taps.quad);; words += side * channels) {
         UNROLL for (u32 c = 0; c < count; c++) {
             uint4 four = *(LOCAL const uint4 *)(words + c * side);
@@ -197,17 +198,17 @@ FUNCTION void second_pass_down(const struct tile *tile, GLOBAL u8 *target, u32 c
         put_run_down(tile, share, target, channels, run);
 }
 
-/* Leaves the words by row, then channel, then band. */
+/* Leaves the words by row, then channel, then quartet. */
 FUNCTION void first_pass_down(const struct tile *tile, const struct byte_source *source,
                               u32 channels) {
     u32 outputs = tile->work.job->height, height = height_of(tile);
     GLOBAL const struct quad *quads = quads_down(tile);
-    NO_UNROLL for (u32 i = thread_index(); i < height * tile->bands; i += RESIZE_THREADS) {
-        u32 y = i / tile->bands, band = i - y * tile->bands, words[4];
+    NO_UNROLL for (u32 i = thread_index(); i < height * tile->quartets; i += RESIZE_THREADS) {
+        u32 y = i / tile->quartets, quartet = i - y * tile->quartets, words[4];
         struct taps taps = {quads[y], quads + y, outputs};
-        filter_band(source, channels, true, taps, (tile->first_band + band) * 4, words);
+        filter_quartet(source, channels, true, taps, (tile->first_quartet + quartet) * 4, words);
         UNROLL for (u32 c = 0; c < channels; c++) {
-            tile->words[(y * channels + c) * tile->bands + band] = words[c];
+            tile->words[(y * channels + c) * tile->quartets + quartet] = words[c];
         }
     }
 }
@@ -218,12 +219,12 @@ FUNCTION void second_pass_across(const struct tile *tile, GLOBAL u8 *target, u32
         u32 y = i / width, x = i - y * width;
         GLOBAL const struct quad *quads = quads_across(tile) + x;
         struct quad quad = *quads;
-        LOCAL const u32 *words =
-            tile->words + y * channels * tile->bands + (first_tap(quad) / 4 - tile->first_band);
+        LOCAL const u32 *words = tile->words + y * channels * tile->quartets +
+                                 (first_tap(quad) / 4 - tile->first_quartet);
         u32 sums[4] = {HALF_LEVEL, HALF_LEVEL, HALF_LEVEL, HALF_LEVEL};
         NO_UNROLL for (u32 left = quad_count(quad);; words++) {
             UNROLL for (u32 c = 0; c < channels; c++) {
-                sums[c] = add_quad(sums[c], words[c * tile->bands], quad);
+                sums[c] = add_quad(sums[c], words[c * tile->quartets], quad);
             }
             if (--left == 0) break;
             quad = *(quads += outputs);
@@ -240,8 +241,8 @@ FUNCTION void prefetch_rows(const struct tile *tile, const struct byte_source *s
     enum { SECTOR = 64 };
     u32 a = first_tap(quads_across(tile)[0]), b = first_tap(quads_across(tile)[width_of(tile) - 1]);
     u32 size = (greater(a, b) - lesser(a, b) + 4) * channels;
-    for (u32 row = thread_index() / 2; row < 4 * tile->bands; row += RESIZE_THREADS / 2) {
-        u32 at = pixel_place(source, channels, lesser(a, b), 4 * tile->first_band + row);
+    for (u32 row = thread_index() / 2; row < 4 * tile->quartets; row += RESIZE_THREADS / 2) {
+        u32 at = pixel_place(source, channels, lesser(a, b), 4 * tile->first_quartet + row);
         u32 end = lesser(at + size, source->end);
         NO_UNROLL for (at += thread_index() % 2 * SECTOR; at < end; at += 2 * SECTOR) {
             prefetch_to_cache(source->bytes + at);

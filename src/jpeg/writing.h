@@ -1,11 +1,11 @@
-/* The order for one file: an image to encode, with its options checked and worked out. */
-#ifndef JP_JPEG_ORDER_H
-#define JP_JPEG_ORDER_H
+/* The writing of one file: an image to encode, with its options checked and worked out. */
+#ifndef JP_JPEG_WRITING_H
+#define JP_JPEG_WRITING_H
 
 #include "jetpeg.h"
 #include "jpeg/frame.h"
 
-struct order {
+struct writing {
     const jp_image *image; /* null for a lossless job, which brings the coefficients */
     size_t source_bytes;   /* that those took in its source */
     const jp_encoding *encoding;
@@ -22,17 +22,18 @@ struct order {
     bool allocated, done;
 };
 
-/* For an order of a JPEG file that has its image, of which only the shape counts, and its encoding.
+/* For a writing of a JPEG file that has its image, of which only the shape counts, and its
+ * encoding.
  */
-jp_status prepare_order(struct order *order);
+jp_status prepare_writing(struct writing *writing);
 
-static inline bool is_jpeg_order(const struct order *order) {
-    return order->encoding->codec == JP_CODEC_JPEG;
+static inline bool is_jpeg_writing(const struct writing *writing) {
+    return writing->encoding->codec == JP_CODEC_JPEG;
 }
 
-uint64_t largest_file_size(const struct order *order);
+uint64_t largest_file_size(const struct writing *writing);
 
 /* The `metadata_size` bytes that start the file. */
-void write_file_start(struct sink *sink, const struct order *order);
+void write_file_start(struct sink *sink, const struct writing *writing);
 
 #endif

@@ -11,8 +11,8 @@
  *
  * One thread does this for a long stretch, so only the delay from one symbol to the next counts. It
  * is two reads of local memory: the symbol's move, then the corrections at the new rank. */
-#ifndef JP_KERNELS_DECODE_SKIM_H
-#define JP_KERNELS_DECODE_SKIM_H
+#ifndef JP_KERNELS_DECODE_REFINEMENT_WALK_H
+#define JP_KERNELS_DECODE_REFINEMENT_WALK_H
 
 #include "band.h"
 
@@ -37,7 +37,7 @@ struct ALIGNED(4) block_zeros {
     u8 known;
 };
 
-struct skimmer {
+struct refinement_walker {
     LOCAL const struct move_table *table;
     GLOBAL const u32 *words;
     u32 first, length; /* of the band */
@@ -72,97 +72,103 @@ FUNCTION void load_move_table(LOCAL struct move_table *to, GLOBAL const u8 *memo
     copy_to_local(&to->codes, tables->codes, sizeof to->codes, threads);
 }
 
-FUNCTION struct skimmer open_skimmer(LOCAL const struct move_table *table, GLOBAL const u8 *memory,
-                                     GLOBAL const struct scan_job *scan) {
-    struct skimmer skimmer = {table,
-                              AT(const u32, memory, scan->stream_at),
-                              scan->band_first,
-                              scan->band_last + 1u - scan->band_first,
-                              0,
-                              0,
-                              false,
-                              false,
-                              false};
-    return skimmer;
+FUNCTION struct refinement_walker open_refinement(LOCAL const struct move_table *table,
+                                                  GLOBAL const u8 *memory,
+                                                  GLOBAL const struct scan_job *scan) {
+    struct refinement_walker walker = {table,
+                                       AT(const u32, memory, scan->stream_at),
+                                       scan->band_first,
+                                       scan->band_last + 1u - scan->band_first,
+                                       0,
+                                       0,
+                                       false,
+                                       false,
+                                       false};
+    return walker;
 }
 
-FUNCTION void list_zeros(LOCAL struct block_zeros *zeros, const struct skimmer *skimmer,
+FUNCTION void list_zeros(LOCAL struct block_zeros *zeros, const struct refinement_walker *walker,
                          u64 nonzero) {
     u32 known = 0, is_known = 0;
-    nonzero >>= skimmer->first;
+    nonzero >>= walker->first;
     zeros->known_before[0] = 0;
-    for (u32 i = 0; i < skimmer->length; i++, nonzero >>= 1) {
+    for (u32 i = 0; i < walker->length; i++, nonzero >>= 1) {
         zeros->known_before[i + 1 - known] = (u8)known;
         is_known = (u32)nonzero & 1;
         known += is_known;
     }
-    zeros->known_before[skimmer->length + 1 - known] = (u8)known;
-    zeros->last_rank = (u8)(skimmer->length - known + is_known);
+    zeros->known_before[walker->length + 1 - known] = (u8)known;
+    zeros->last_rank = (u8)(walker->length - known + is_known);
     zeros->known = (u8)known;
 }
 
 /* How far one block has been read. */
-struct skim {
+struct block_progress {
     u32 rank;         /* zeros taken */
     u32 move, window; /* of the last symbol */
     u32 move_before;
     u64 added; /* bit n stands for the band's nth position, counting from 1 */
 };
 
-FUNCTION u32 look_up_move(const struct skimmer *skimmer, u32 window) {
-    return skimmer->table->moves[window >> (32 - MAX_LOOKUP_BITS)];
+FUNCTION u32 look_up_move(const struct refinement_walker *walker, u32 window) {
+    return walker->table->moves[window >> (32 - MAX_LOOKUP_BITS)];
 }
 
 /* Makes `move`, which is at the top of `window`, and those after it, up to the block's end or
  * NO_MOVE. That stands for a long code, or for more corrections than the bits read ahead span. The
- * skimmer's bit leaves out the block's corrections meanwhile. */
-FUNCTION void make_moves(struct skimmer *skimmer, LOCAL const struct block_zeros *zeros,
-                         struct skim *skim, u32 move, u32 window) {
-    u32 last_rank = zeros->last_rank, at = skimmer->bit + zeros->known_before[skim->rank];
+ * walker's bit leaves out the block's corrections meanwhile. */
+FUNCTION void make_moves(struct refinement_walker *walker, LOCAL const struct block_zeros *zeros,
+                         struct block_progress *progress, u32 move, u32 window) {
+    u32 last_rank = zeros->last_rank, at = walker->bit + zeros->known_before[progress->rank];
     do {
-        u32 ahead = stream_window(skimmer->words + 1, at);
-        skim->move_before = skim->move, skim->move = move, skim->window = window;
-        skim->rank += move >> 8;
-        skimmer->bit += move & 31;
-        u32 known = zeros->known_before[lesser(skim->rank, last_rank)];
-        u32 skip = skimmer->bit + known - at;
+        u32 ahead = stream_window(walker->words + 1, at);
+        progress->move_before = progress->move, progress->move = move, progress->window = window;
+        progress->rank += move >> 8;
+        walker->bit += move & 31;
+        u32 known = zeros->known_before[lesser(progress->rank, last_rank)];
+        u32 skip = walker->bit + known - at;
         window = funnel_left(window, ahead, skip);
-        move = skip < 32 ? look_up_move(skimmer, window) : (u32)NO_MOVE;
+        move = skip < 32 ? look_up_move(walker, window) : (u32)NO_MOVE;
         at += skip;
-        skim->added |= (u64)(skim->move / MOVE_HAS_VALUE & 1) << ((skim->rank + known) & 63);
-    } while (skim->rank < last_rank);
+        progress->added |= (u64)(progress->move / MOVE_HAS_VALUE & 1)
+                           << ((progress->rank + known) & 63);
+    } while (progress->rank < last_rank);
 }
 
 /* For a block outside a run. Its end counts as one. */
-FUNCTION u64 skim_symbols(struct skimmer *skimmer, LOCAL const struct block_zeros *zeros) {
-    struct skim skim = {0, 0, 0, 0, 0};
-    u32 window = stream_window(skimmer->words, skimmer->bit), move = look_up_move(skimmer, window);
+FUNCTION u64 walk_symbols(struct refinement_walker *walker, LOCAL const struct block_zeros *zeros) {
+    struct block_progress progress = {0, 0, 0, 0, 0};
+    u32 window = stream_window(walker->words, walker->bit), move = look_up_move(walker, window);
     for (;;) {
-        make_moves(skimmer, zeros, &skim, move, window);
-        if (skim.move != NO_MOVE) break;
-        skim.rank -= NO_MOVE >> 8, skim.move = skim.move_before;
-        window = stream_window(skimmer->words, skimmer->bit + zeros->known_before[skim.rank]);
-        move = move_of(search_step(&skimmer->table->codes, window, 0, BAND_SYMBOLS));
+        make_moves(walker, zeros, &progress, move, window);
+        if (progress.move != NO_MOVE) break;
+        progress.rank -= NO_MOVE >> 8, progress.move = progress.move_before;
+        window = stream_window(walker->words, walker->bit + zeros->known_before[progress.rank]);
+        move = move_of(search_step(&walker->table->codes, window, 0, BAND_SYMBOLS));
         if (move == NO_MOVE) {
-            skimmer->invalid = true;
+            walker->invalid = true;
             break;
         }
     }
-    bool starts_run = skim.move >> 8 >= END_OF_BLOCK;
-    skimmer->run = starts_run ? run_length(skim.window, skim.move & 31, skim.move >> 8 & 15) : 1;
-    skimmer->unusual |= ((starts_run ? skim.move_before : skim.move) & ~31u) == SIXTEEN_ZEROS;
-    skimmer->unusual |= starts_run & !skim.move_before & skimmer->after_short_run;
-    skimmer->after_short_run = starts_run & (skimmer->run < SHORT_RUN);
-    skimmer->invalid |= skim.move & MOVE_HAS_VALUE && skim.rank + zeros->known > skimmer->length;
-    return skim.added << (skimmer->first - 1);
+    bool starts_run = progress.move >> 8 >= END_OF_BLOCK;
+    walker->run =
+        starts_run ? run_length(progress.window, progress.move & 31, progress.move >> 8 & 15) : 1;
+    walker->unusual |=
+        ((starts_run ? progress.move_before : progress.move) & ~31u) == SIXTEEN_ZEROS;
+    walker->unusual |= starts_run & !progress.move_before & walker->after_short_run;
+    walker->after_short_run = starts_run & (walker->run < SHORT_RUN);
+    walker->invalid |=
+        progress.move & MOVE_HAS_VALUE && progress.rank + zeros->known > walker->length;
+    return progress.added << (walker->first - 1);
 }
 
 /* Returns the mask of the block's new coefficients. */
-FUNCTION u64 skim_block(struct skimmer *skimmer, LOCAL const struct block_zeros *zeros) {
+FUNCTION u64 walk_refined_block(struct refinement_walker *walker,
+                                LOCAL const struct block_zeros *zeros) {
     u32 known = zeros->known;
-    u64 added = skimmer->run ? 0 : skim_symbols(skimmer, zeros);
-    skimmer->bit += known;
-    skimmer->run--;
+    u64 added = walker->run ? 0 : walk_symbols(walker, zeros);
+    walker->bit += known;
+    walker->run--;
     return added;
 }
 

@@ -1,4 +1,4 @@
-#include "jpeg/order.h"
+#include "jpeg/writing.h"
 
 #include "base/sizes.h"
 #include "image/format.h"
@@ -65,10 +65,10 @@ static void describe_frame(struct frame_spec *frame, const jp_image *image,
     }
 }
 
-jp_status prepare_order(struct order *order) {
-    TRY(check_encoding(order->encoding));
-    describe_frame(&order->frame, order->image, order->encoding);
-    order->metadata_size = PLAIN_START_BYTES;
+jp_status prepare_writing(struct writing *writing) {
+    TRY(check_encoding(writing->encoding));
+    describe_frame(&writing->frame, writing->image, writing->encoding);
+    writing->metadata_size = PLAIN_START_BYTES;
     return JP_OK;
 }
 
@@ -76,19 +76,19 @@ jp_status prepare_order(struct order *order) {
  * correction bits to a coefficient, and an end-of-band run of 30 bits in each of four scans. Every
  * byte may be stuffed. A restart takes a stuffed byte of padding and a marker; in a progressive
  * file, one may follow a block in each of its six scans. */
-uint64_t largest_file_size(const struct order *order) {
+uint64_t largest_file_size(const struct writing *writing) {
     enum { BASELINE_BLOCK = 418, PROGRESSIVE_BLOCK = 478, RESTART = 4 };
-    bool progressive = order->encoding->progressive;
-    uint64_t interval = order->encoding->restart_interval, blocks = order->frame.blocks;
-    uint64_t restarts = interval ? (progressive ? 6 * blocks : order->frame.mcus) / interval : 0;
-    return order->metadata_size +
+    bool progressive = writing->encoding->progressive;
+    uint64_t interval = writing->encoding->restart_interval, blocks = writing->frame.blocks;
+    uint64_t restarts = interval ? (progressive ? 6 * blocks : writing->frame.mcus) / interval : 0;
+    return writing->metadata_size +
            (progressive ? MOST_WRITTEN_SCANS : 1) * (MAX_HEADER_BYTES + RESTART) +
            blocks * (progressive ? PROGRESSIVE_BLOCK : BASELINE_BLOCK) + restarts * RESTART;
 }
 
-void write_file_start(struct sink *sink, const struct order *order) {
-    if (order->start) {
-        put_bytes(sink, order->start, order->metadata_size);
+void write_file_start(struct sink *sink, const struct writing *writing) {
+    if (writing->start) {
+        put_bytes(sink, writing->start, writing->metadata_size);
     } else {
         write_jpeg_metadata(sink, &(struct metadata){0});
     }

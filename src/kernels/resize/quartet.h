@@ -1,7 +1,7 @@
 /* One output of the first pass, on four neighbouring lines of the source: rows, or columns if
  * `vertical`. The result is a word for each channel, with a byte for each line. */
-#ifndef JP_KERNELS_RESIZE_BAND_H
-#define JP_KERNELS_RESIZE_BAND_H
+#ifndef JP_KERNELS_RESIZE_QUARTET_H
+#define JP_KERNELS_RESIZE_QUARTET_H
 
 #include "patch.h"
 
@@ -21,7 +21,7 @@ FUNCTION void add_patch(const struct byte_source *source, u32 channels, bool ver
     UNROLL for (u32 i = 0; i < 4 * channels; i++) sums[i] = add_quad(sums[i], lines[i], quad);
 }
 
-/* The first quad, often the only one, is faster outside the loop. The loop loads each quad a turn
+/* The first quad, often the only one, is faster outside the loop. The loop loads each quad a step
  * ahead, because a plain one is up to a fifth slower. */
 FUNCTION void filter_patches(const struct byte_source *source, u32 channels, bool vertical,
                              struct taps taps, u32 at, u32 *words) {
@@ -63,8 +63,8 @@ FUNCTION void filter_pixels(const struct byte_source *source, u32 channels, bool
     }
 }
 
-FUNCTION void filter_band(const struct byte_source *source, u32 channels, bool vertical,
-                          struct taps taps, u32 line, u32 *words) {
+FUNCTION void filter_quartet(const struct byte_source *source, u32 channels, bool vertical,
+                             struct taps taps, u32 line, u32 *words) {
     u32 first = first_tap(taps.quad), last = first + 4 * (quad_count(taps.quad) - 1);
     u32 at = pixel_place(source, channels, vertical ? line : first, vertical ? first : line);
     if (can_load_patch(source, channels, vertical ? line : last, vertical ? last : line)) {
