@@ -5,7 +5,7 @@
 
 #include "color.h"
 
-/* libjpeg-turbo interpolates at these ratios alone, and repeats samples at the others. */
+/* libjpeg-turbo interpolates only to double a plane, and repeats samples at other ratios. */
 enum upsampling { UPSAMPLE_NONE, UPSAMPLE_ACROSS, UPSAMPLE_BOTH, UPSAMPLE_DOWN, UPSAMPLE_REPEAT };
 
 struct component_plane {

@@ -1,4 +1,5 @@
-/* The decoding kernels, in the order in which they run. */
+/* The decoding kernels, in the order in which they run. Some files use helpers of those before
+ * them, so they compile only in this order. */
 // clang-format off
 #include "decode/unstuff.cl"
 #include "decode/synchronize.cl"

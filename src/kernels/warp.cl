@@ -1,6 +1,9 @@
-/* Warps and remaps. A thread gathers its pixels' taps straight from the source. 8-bit
- * pixels are collected in local memory, since stores of single bytes would take longer than all
- * the rest. */
+/* Warps and remaps. A thread gathers its pixels' taps straight from the source. 8-bit pixels are
+ * collected in local memory, since stores of single bytes would take longer than all the rest.
+ *
+ * Such a tile is filled in three steps, so that the usual pixel pays nothing for borders: the inner
+ * pixels, whose taps all lie within the source, from loads of whole words; those that are off the
+ * source; and the leftovers along its edges, a tap at a time. */
 #include "job_list.h"
 #include "store_rows.h"
 #include "warp/sample.h"

@@ -1,7 +1,7 @@
 /* Reads one block of a progressive AC scan, a band (T.81, G.1.2.2 and G.1.2.3).
  *
  * Bands are read twice: without values, to index the blocks and find any damage (first_bands.cl and
- * refinement.h); and then here, every block at once.
+ * refinements.cl); and then here, every block at once.
  *
  * A block's index entry is twice its first bit, plus IN_A_RUN if an end-of-band run covers it. */
 #ifndef JP_KERNELS_DECODE_BAND_H

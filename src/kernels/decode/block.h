@@ -15,7 +15,7 @@
 enum { ZIGZAG_SLOTS = TRANSFORM_THREADS };
 
 struct ALIGNED(16) block_space {
-    u32 slots[ZIGZAG_SLOTS]; /* see slot_of */
+    u32 slots[ZIGZAG_SLOTS]; /* see slot_of in move.h */
     /* Coefficients go in pairs, so that each thread keeps to one bank. */
     i16 pairs[32][TRANSFORM_THREADS][2];
 };
@@ -121,6 +121,8 @@ FUNCTION float dequantize_all(LOCAL const struct block_space *space, LOCAL i16 *
     return energy;
 }
 
+/* Writes a block's samples, or for a lossless job its coefficients. `energy` is the sum of the
+ * squares of the dequantised AC coefficients, which shows both an overflow and a flat block. */
 FUNCTION void transform_block(GLOBAL u8 *memory, struct block block, i16 quantized_dc,
                               LOCAL const i16 *coefficients, float energy) {
     GLOBAL const struct block_job *job = block.job;

@@ -11,7 +11,7 @@ enum {
     SEARCH_THREADS = 128,
     SEARCH_WALKERS = 1024,
     MAX_CUTS = DECODE_THREADS - 1,
-    SUMMED_BLOCKS = 8
+    SUMMED_BLOCKS = 8 /* from one stored block_sums to the next */
 };
 
 /* The kernels' parameter. */
@@ -21,7 +21,7 @@ struct refine_part {
     u32 level;
     u32 fan, least_gap; /* of the round to come; narrower gaps, in cuts, are left as they are */
     u32 search_groups;  /* for each component */
-    /* As in the tuning. */
+    /* See gpu/tuning.h. */
     u32 piece_bits, stride, window_bits, window_percent, lead_in_bits;
 };
 
@@ -57,8 +57,10 @@ struct __attribute__((aligned(16))) cut {
     u32 first_search; /* the scan's windows are shared out in SEARCH_WALKERS at a time */
     u32 lead_in;      /* the block on which the walkers start */
     u32 window, window_bits;
-    struct place least; /* of those that arrive */
-    u32 least_inverse;  /* of their bits */
+    /* Of the walkers that arrive: the least bit and run, and the least inverted bit, which gives
+     * the greatest. They agree if the two bits are the same. */
+    struct place least;
+    u32 least_inverse;
 };
 
 /* About in proportion to the time of a walk, in bits. */

@@ -45,8 +45,9 @@ FUNCTION i32 step_value(u32 step, u32 window) {
     return (i32)(funnel_left(negative, bits, step_value_bits(step)) - negative);
 }
 
-/* What a table's symbols mean. Plain ones advance by their run plus one, and serve for DC. Among a
- * band's, the end of a block has as its value the length of a run of such ends. */
+/* What a table's symbols mean. Plain ones advance by their run plus one, and serve for a sequential
+ * scan's DC. A progressive scan's DC is lone: each symbol also ends its block. Among a band's, the
+ * end of a block has as its value the length of a run of such ends. */
 enum symbols { PLAIN_SYMBOLS, AC_SYMBOLS, LONE_DC_SYMBOLS, BAND_SYMBOLS };
 
 /* A scan's syntax is its kind, and above the lowest byte how many positions lie outside a first
@@ -65,7 +66,8 @@ FUNCTION u32 run_length(u32 window, u32 bits, u32 size) {
     return funnel_left(1, window << ((bits - size) & 31), size);
 }
 
-/* Decodes the code at the top of `window`, which is known to be longer than `longer_than`. */
+/* Decodes the code at the top of `window`, which is known to be longer than `longer_than`. Codes
+ * grow with their length (T.81, annex C), so the limits that it reaches tell how long it is. */
 FUNCTION u32 search_step(LOCAL const struct long_codes *codes, u32 window, u32 longer_than,
                          u32 symbols) {
     u32 length = longer_than + 1;

@@ -55,8 +55,9 @@ struct long_codes {
     u8 symbols[256];
 };
 
-/* A coder is a DC table with an AC table: tables 2n and 2n + 1. In the workspace the steps end with
- * the scan's last coder. */
+/* A coder is a DC table with an AC table: tables 2n and 2n + 1. Each table has 2^lookup_bits steps
+ * (see huffman.h), so a scan with more than two coders looks up one bit fewer. In the workspace the
+ * steps end with the scan's last coder. */
 struct scan_tables {
     struct long_codes codes[2 * MAX_CODERS];
     u32 steps[STEP_ENTRIES];
@@ -105,7 +106,8 @@ struct __attribute__((aligned(8))) chunk {
     u32 blocks_before;
 };
 
-/* Each component's sum of DC differences modulo 2^16, for the chunks of one group. */
+/* Each component's sum of DC differences modulo 2^16, for the chunks of one group. A first band has
+ * no DC, and keeps its count of blocks in before_group[0]. */
 struct dc_sums {
     u32 before_group[4];
     u16 before_chunk[DECODE_THREADS][4]; /* within the group */

@@ -1,4 +1,4 @@
-/* The first tile that a painting group makes. */
+/* How a painting group finds its job and its first tile. */
 #ifndef JP_KERNELS_DECODE_PAINT_TILE_H
 #define JP_KERNELS_DECODE_PAINT_TILE_H
 
@@ -11,7 +11,9 @@ struct paint_tile {
     bool sound; /* if not, the planes hold leftovers of other images */
 };
 
-/* Only back ends whose buffers are null, with whole addresses as offsets, ask for copies. */
+/* A job's first thread also copies the verdict to the host, if asked, which spares a download. That
+ * store goes through `target`, so only back ends whose buffers are null, with whole addresses as
+ * offsets, can ask. */
 FUNCTION struct paint_tile find_paint_tile(GLOBAL const u8 *memory, GLOBAL u8 *target,
                                            struct decode_part part) {
     u32 group = part.first_paint_group + group_index();

@@ -1,7 +1,7 @@
 /* Searches for the bit at which a refinement scan reaches a cut.
  *
  * A walker starts at every few bits of a window, all on the first block of the cut's lead-in. A
- * wrong one takes corrections for symbols, and soon runs past the band or reads what no encoder
+ * wrong one reads correction bits as symbols, and soon runs past the band or meets what no encoder
  * writes. One that starts near the true bit usually joins the true path first. So those that reach
  * the cut are nearly always right.
  *
@@ -74,7 +74,8 @@ FUNCTION void record_arrival(GLOBAL struct cut *cut, u32 bit, u32 run) {
     atomic_min(&cut->least_inverse, ~bit);
 }
 
-/* Searches the `share`-th part of the cut's window. */
+/* Searches the `share`-th part of the cut's window. It gives up once count * done / blocks, its
+ * estimate of the walkers that will arrive, is over HOPELESS. */
 FUNCTION void search_window(LOCAL struct search_space *space, GLOBAL const u8 *memory,
                             const struct level *level, GLOBAL struct cut *cut, u32 share,
                             u32 stride) {

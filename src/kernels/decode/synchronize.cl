@@ -42,6 +42,8 @@ FUNCTION bool is_broken(struct chunk chunk, u32 previous_exit) {
     return !chunk.opens & (chunk.entry != previous_exit);
 }
 
+/* The strip's first chunk whose entry is not its predecessor's exit, or else its end. The chunk
+ * `unchecked` passes: it has no predecessor, or one that another group is still writing. */
 FUNCTION u32 first_break(GLOBAL const struct chunk *chunks, struct range strip, u32 unchecked) {
     u32 found = strip.end, exit = chunks[greater(strip.begin, unchecked + 1) - 1].exit;
     if (strip.end - strip.begin == 1) {

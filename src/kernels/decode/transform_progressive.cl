@@ -1,4 +1,4 @@
-/* The transform for progressive files: each thread collects its block from every scan in turn. */
+/* The transform for progressive files: each thread collects its block from scan after scan. */
 #include "band.h"
 #include "block.h"
 

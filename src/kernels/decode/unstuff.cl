@@ -17,11 +17,14 @@ struct span {
     u32 filled; /* stuffed bytes that fill bytes come before */
 };
 
-/* One bit for each byte of `word` that is 0xff. */
+/* One bit for each byte of `word` that is 0xff. Only such a byte has its top bit set and carries
+ * into it too; the product gathers the four top bits. */
 FUNCTION u32 full_bytes(u32 word) {
     return (((word & 0x7f7f7f7f) + 0x01010101) & word & 0x80808080) * 0x00204081 >> 28;
 }
 
+/* An FF is kept if a zero follows it, and any other byte unless it follows an FF. So a byte depends
+ * only on its two neighbours, and every span can be read by itself. */
 FUNCTION struct span read_span(GLOBAL const u8 *memory, GLOBAL const struct scan_job *scan,
                                u32 tile) {
     struct span span = {{0}, 0, 0, 0, 0};

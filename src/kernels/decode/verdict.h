@@ -4,13 +4,14 @@
 
 #include "../portable.h"
 
+/* Any of these keeps the image from being transformed and painted. */
 enum trouble {
     TROUBLE_INVALID_CODE = 1,
     TROUBLE_DATA_ENDS = 2,
     TROUBLE_RESTARTS = 4,
     TROUBLE_FILL_BYTES = 8,
-    TROUBLE_NO_SYNC = 16,
-    TROUBLE_ON_HOST = 32
+    TROUBLE_NO_SYNC = 16, /* no damage: the chunks were not in step within the round limit */
+    TROUBLE_ON_HOST = 32  /* set by the host, for an image that has already failed there */
 };
 
 /* What changes no pixel. */

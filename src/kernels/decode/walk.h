@@ -2,7 +2,7 @@
  *
  * A walk finds where symbols end and blocks begin, and decodes no AC value. Each step looks up the
  * next bits in the table that its place in the MCU calls for. The entry says how many bits to drop,
- * and how far they move along the zig-zag; reaching 64 ends the block and turns to the next one's
+ * and how far they move along the zig-zag; reaching 64 ends the block and moves to the next one's
  * DC table. Any bits give some step, so a walk from a wrong guess goes on until it falls into step.
  * The same walk serves to guess, to repair and, given an `index`, to record each block's start.
  *

@@ -87,7 +87,9 @@ FUNCTION bool is_too_long(LOCAL struct scan_space *space, GLOBAL const u32 *sums
     return total + body->intervals / (64 / MARKER_BITS) >= 1 << 25;
 }
 
-/* A group for each body. */
+/* A group for each body. One sum gives the bits before each tile as if all blocks adjoined. Those
+ * tell each interval's padding, and a second sum gives how far headers, padding and markers shift
+ * it. */
 KERNEL(GROUP_SIZE, 4) place_blocks(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct scan_space space;
     await_earlier_kernel();

@@ -24,7 +24,8 @@ FUNCTION void realign(u32 *words, u32 count, u64 at) {
     }
 }
 
-/* Asks for both rows before it looks at either, so that their waits overlap. */
+/* Asks for both rows before it looks at either, so that their waits overlap. A pixel starts one
+ * byte before its second channel, whether red or blue comes first. */
 FUNCTION void load_interleaved(u32 pixels[2][8], GLOBAL const u8 *source,
                                GLOBAL const struct encode_job *job, u32 x, const u32 *ys,
                                u32 step) {
@@ -132,7 +133,7 @@ FUNCTION void downsample(u32 *chroma, u32 across, u32 down) {
     if (across > 2) {
         UNROLL for (u32 i = 0; i < 2; i++) chroma[i] = chroma[2 * i] + chroma[2 * i + 1];
     }
-    /* Where it halves the width, libjpeg-turbo rounds halves down and up by turns. */
+    /* Where it halves the width, libjpeg-turbo rounds halves down and up alternately. */
     u32 odd_bias = across * down / 2, even_bias = odd_bias - (across == 2);
     UNROLL for (u32 i = 0; i < 8; i++) {
         chroma[i] =

@@ -3,9 +3,8 @@
  * A block's head is what its own symbols cover, and its tail is the rest of the band. Tails that
  * follow each other share one symbol, which stands in the first of them, before their corrections:
  *
- *     block      0             1        2        3             4
- *     stream     head  RUN(3)  tail     tail     head          RUN(..)
- *                      tail                      (no tail)     tail
+ *     block    | 0                  | 1    | 2    | 3              | 4
+ *     stream   | head  RUN(3)  tail | tail | tail | head (no tail) | RUN(..)  tail
  *
  * A run ends before a break, which is a block that has a head or starts a restart interval. It also
  * ends once it has LONGEST_RUN blocks, or FULL_WEIGHT corrections. So let a tail weigh as much as

@@ -14,7 +14,8 @@ enum {
 /* The words of an output's entry in a plain table. */
 enum { ENTRY_FIRST, ENTRY_COUNT, ENTRY_WEIGHTS };
 
-/* The 24-bit weights of four taps, cut up for the dot-product instructions. */
+/* The 24-bit weights of four taps, cut up for the dot-product instructions. A table holds every
+ * output's first quad, then every output's second, so neighbouring outputs' lie together. */
 struct quad {
     u32 low_front, low_back; /* the low 16 bits of two weights each */
     u32 high;                /* the signed top bytes of all four */

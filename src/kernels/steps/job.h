@@ -52,7 +52,9 @@ struct erasure {
     u32 is_noise; /* whose seed is the first sample */
 };
 
-/* Where the samples go. Steps are counted in samples; a plain image is one patch. */
+/* Where the samples go. Steps are counted in samples; a plain image is one patch. As in jp_patches,
+ * the patches of each square of merge x merge lie together, and each plane is stored `repeats`
+ * times. */
 struct layout {
     u32 channels, sample_bytes, blue_first;
     u32 patch_width, patch_height, merge, repeats;
@@ -79,7 +81,7 @@ struct pass_job {
     u32 padding;
 };
 
-/* Red, green and blue, or once it is ready to be stored, the destination's channels. */
+/* Red, green and blue. Only storing makes them the destination's channels. */
 struct pixel {
     i32 channels[3];
 };

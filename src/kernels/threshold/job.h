@@ -12,7 +12,8 @@ struct threshold_rule {
 };
 
 struct threshold_job {
-    struct threshold_rule rules[7]; /* of a row's first samples */
+    /* The channels' rules, repeated, so that any four samples find theirs side by side. */
+    struct threshold_rule rules[7];
     u64 from, to;
     u32 from_pitch, to_pitch;
     u32 row_bytes, rows;

@@ -40,7 +40,7 @@ struct warp_job {
     u32 windowed;
     /* Of a subsampled plane, whose mapping and window are still the full picture's. */
     u32 shift_x, shift_y, full_width, full_height;
-    u32 tile_height, unused; /* WARP_TILE_HEIGHT, or half of it */
+    u32 tile_height, unused; /* the former is WARP_TILE_HEIGHT, or half of it */
     u32 near_rows;           /* of the source, whose bytes 32-bit offsets reach */
     u32 spread_x, spread_y;  /* affine: the most pixels from a tile's central position to another */
     u32 taps;                /* along each axis: 1, 2, 4 or 6 */
