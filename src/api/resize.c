@@ -132,14 +132,14 @@ static unsigned plan_rgb(const struct resize_call *call, size_t index, struct re
     struct resize_task whole;
     const jp_image *from = &call->operation.from[index], *to = &call->operation.to[index];
     if (!plan_task(call, geometry_of(call, index), from, to, &whole)) return 0;
-    unsigned parts = whole.premultiply ? 1 : plane_count(from);
-    for (unsigned plane = 0; plane < parts; plane++) {
+    unsigned count = whole.premultiply ? 1 : plane_count(from);
+    for (unsigned plane = 0; plane < count; plane++) {
         tasks[plane] = whole;
-        if (parts == 1) continue;
+        if (count == 1) continue;
         tasks[plane].from = plane_as_image(&whole.from, plane);
         tasks[plane].to = plane_as_image(&whole.to, plane);
     }
-    return parts;
+    return count;
 }
 
 /* Each plane is taken to cover the whole picture, as in ffmpeg. */

@@ -34,6 +34,8 @@ void jp_stream_destroy(jp_stream *stream) {
     free(stream);
 }
 
+/* The caller may now queue work that the library does not see, so the stream's tickets alone no
+ * longer show it to be idle. */
 void *jp_stream_native(const jp_stream *stream) {
     if (!stream || !stream->queue.open) return NULL;
     ((jp_stream *)stream)->queue.exposed = true;

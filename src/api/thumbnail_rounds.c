@@ -15,7 +15,8 @@ static const size_t BYTES_PER_THREAD = 8 * MIB;
 
 static const jp_background WHITE = {true, 255, 255, 255};
 
-/* The next sources, of which a round takes the first few. */
+/* Sources that are probed together, and then go through as many rounds as their pictures need. A
+ * place is an index among them. */
 struct window {
     const struct thumbnail_call *call;
     size_t first, count;
@@ -141,7 +142,8 @@ static jp_status plan_source(struct window *window, size_t place, size_t *bytes)
     return JP_OK;
 }
 
-/* Returns the place after the round's last source. */
+/* Returns the place after the round's last source. On the CPU a round that has bytes enough ends at
+ * a multiple of the threads, so that each has as many pictures. */
 static size_t plan_round(struct window *window, size_t place) {
     const jp_context *context = window->call->stream->context;
     size_t threads = context->threads.size, total = 0, bytes = 0;
@@ -312,10 +314,5 @@ jp_status make_thumbnails(const struct thumbnail_call *call) {
     for (window->call = call; window->first < call->count; window->first += window->count)
         run_window(window);
     free(window);
-    for (size_t i = 0; i < call->count; i++) {
-        if (call->results[i].status >= 0) continue;
-        set_error("%s", call->results[i].message);
-        return blame(call->results[i].status, "image", i);
-    }
-    return JP_OK;
+    return first_failure(call->results, call->count, "image");
 }

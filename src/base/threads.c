@@ -22,7 +22,7 @@ static void unlist(struct threads *threads, struct loop *loop) {
     }
 }
 
-/* With the lock held. Returns null when the pool stops. */
+/* With the lock held. Returns null when the threads stop. */
 static struct loop *await_loop(struct threads *threads) {
     while (!threads->loops && !threads->stopping) {
         mutex_unlock(&threads->lock);

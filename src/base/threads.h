@@ -1,4 +1,5 @@
-/* A pool of host threads that runs loops in parallel. Several callers can share one. */
+/* Host threads that run loops in parallel, for any number of callers at once. Their workers are not
+ * the scheduler's: these only help with loops, the oldest first, and never run a part. */
 #ifndef JP_BASE_THREADS_H
 #define JP_BASE_THREADS_H
 

@@ -143,8 +143,10 @@ jp_status queue_wait(struct queue *queue);
 /* Whether all that it has been given is known to have finished. Does not wait. */
 bool queue_is_idle(struct queue *queue);
 
+/* Fails while the caller is capturing a CUDA graph on the queue. */
 jp_status queue_refuse_capture(struct queue *queue);
 
+/* For all that it has been given so far. An exposed queue gives a new one each time. */
 uint64_t queue_ticket(struct queue *queue);
 
 /* For a caller who knows that the queue has got that far. */

@@ -40,7 +40,8 @@ struct nvjpeg_image {
 #define CALL(name, ...) check(nvjpeg.name(__VA_ARGS__), #name)
 
 static struct { EACH_NVJPEG_CALL(CALL_POINTER) } nvjpeg;
-static bool nvjpeg_loaded, is_stand_in;
+static bool nvjpeg_loaded;
+static bool is_stand_in; /* what bears nvJPEG's name is jetpeg's own layer, which has no engines */
 
 struct hardware {
     void *handle, *state, *parser;

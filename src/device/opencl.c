@@ -282,7 +282,7 @@ static jp_status make_kernel(struct queue *queue, enum kernel kernel) {
 }
 
 /* PoCL 3 aborts if a kernel starts on a larger grid than ever before while another launch of it is
- * running (pocl_release_dlhandle_cache). So there, launches of one kernel take turns. */
+ * running (pocl_release_dlhandle_cache). So there, one kernel's launches never overlap. */
 static cl_int launch_serially(struct queue *queue, enum kernel kernel, size_t all, size_t group) {
     struct opencl_device *own = opencl_of(queue->device);
     cl_event *last = &own->last_launches[kernel], event;

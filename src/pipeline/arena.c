@@ -87,7 +87,8 @@ static bool was_refused(const struct store *store) {
     return store->refused_until > 0 && monotonic_seconds() < store->refused_until;
 }
 
-/* For a lease that the heap cannot hold, and cannot grow for. */
+/* For a lease that the heap cannot hold, and cannot grow for. GRANTED means blocks of its own.
+ * Waiting for other leases and freeing empty slabs come first, where either could make room. */
 static enum answer go_beyond(struct arena *arena, struct store *store, size_t least,
                              struct traffic traffic) {
     bool within_budget = least <= store->budget, within_cap = least <= below_cap(arena, store);
@@ -100,6 +101,9 @@ static enum answer go_beyond(struct arena *arena, struct store *store, size_t le
     return REFUSED;
 }
 
+/* Tries these, the cheapest first: a gap that holds all that is wanted; a new slab; a smaller gap,
+ * to which the part is then cut; and waiting, or blocks outside the heap. A thrifty asker passes
+ * the usual limit only if it has neither a gap nor a lease to wait for. */
 static enum answer ask_store(struct arena *arena, struct store *store, size_t least, size_t wanted,
                              struct traffic traffic, size_t *room, bool *exceeds) {
     size_t gap = *room = wanted ? heap_largest_gap(&store->heap) : 0;
@@ -120,6 +124,8 @@ static enum answer ask_store(struct arena *arena, struct store *store, size_t le
     return go_beyond(arena, store, least, traffic);
 }
 
+/* Each store is asked for the work and the data in one piece. If those are over the budget, or the
+ * cap refuses them, it is asked for the work alone, and the data goes apart. */
 enum answer arena_ask(struct arena *arena, struct need least, struct need wanted,
                       struct traffic traffic, struct offer *offer) {
     *offer = (struct offer){0};

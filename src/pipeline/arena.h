@@ -17,7 +17,7 @@ struct need {
 struct store {
     struct heap heap;
     struct block kind;          /* and purpose, of its slabs */
-    size_t budget, usual_limit; /* the latter is for the thrifty */
+    size_t budget, usual_limit; /* a thrifty asker grows it only to the latter, if it can */
     size_t smallest_slab;
     size_t excess; /* bytes in the blocks of leases, and on their way in or out */
     bool growing;
@@ -43,11 +43,11 @@ struct lease {
     void *event;    /* kept from use to use */
 };
 
-/* The leases that will come back. */
+/* What an asker knows of the leases that are out, which tells whether waiting could help. */
 struct traffic {
-    bool soon;   /* some will shortly */
-    bool slowly; /* some will in the end, and the asker has no hurry */
-    bool ever;
+    bool soon;       /* some will come back shortly */
+    bool slowly;     /* some will in the end, and the asker has no hurry */
+    bool ever;       /* some will at all, if only once a caller's stream moves on */
     bool is_thrifty; /* the asker would rather wait than have much pinned memory added */
     bool exceeding;  /* one that is at work has blocks of its own */
 };

@@ -1,7 +1,10 @@
 /* Makes a part of waiting tasks, and takes it apart when it is done.
  *
  * Merging needs no timer: requests wait only while every lane is taken, and the next part then
- * takes along all the small ones that are like its own. */
+ * takes along all the small ones that are like its own.
+ *
+ * The lead is the group that starts a part. A small group is one that may be a guest: it would fill
+ * at most half of a quick part. A slight one needs so little that it has a reserve of its own. */
 #include "pipeline/context.h"
 #include "pipeline/part.h"
 
@@ -11,14 +14,15 @@ enum { SLOW_LANES = 12 };
 /* Groups that a part looks at in vain before it stops looking for guests. */
 enum { MOST_MISSES = 32 };
 
-/* A part takes as long as its longest file, so files may differ by a factor of two, and this. */
+/* A part takes as long as its longest file. So two groups share one only if the longest file of
+ * each is at most twice the other's, plus this. */
 static const size_t QUICK_LEEWAY = 1 * MIB, SLOW_LEEWAY = 32 * KIB;
 
 size_t quick_share(const jp_context *context) {
     return min_size(context->memory_budget / context->tuning.parts_in_budget, LARGEST_PART);
 }
 
-/* Enough for two callers. */
+/* Small enough for two callers to have two such parts each within the budget. */
 static size_t staggered_share(const jp_context *context) {
     return min_size(context->memory_budget / 4, LARGEST_PART);
 }
@@ -116,13 +120,13 @@ static bool is_small(const struct group *group) {
 
 static bool can_join_on(const struct group *guest, const struct group *lead,
                         const jp_stream *stream) {
-    const jp_request *host = lead->request, *request = guest->request;
+    const jp_request *leader = lead->request, *request = guest->request;
     if (!lead->recipe->merges || guest->recipe != lead->recipe || guest->variant != lead->variant ||
         !is_small(guest)) {
         return false;
     }
     /* A blocking caller sees to its slow parts last. */
-    if (lead->pace == PACE_SLOW && !host->submitted && host->unfinished > lead->tasks.count) {
+    if (lead->pace == PACE_SLOW && !leader->submitted && leader->unfinished > lead->tasks.count) {
         return false;
     }
     size_t leeway = lead->pace == PACE_SLOW ? SLOW_LEEWAY : QUICK_LEEWAY;
@@ -263,7 +267,7 @@ static void refuse_tasks(jp_context *context, struct task_list tasks, jp_status 
 }
 
 /* The latest is used first, since its caches are the warmest. */
-static void put_part_by(struct scheduler *scheduler, struct part *part) {
+static void keep_as_spare(struct scheduler *scheduler, struct part *part) {
     list_insert_before(scheduler->spare_parts.next, &part->link);
 }
 
@@ -275,7 +279,7 @@ static jp_status equip_part(jp_context *context, struct need need, const struct 
     if (!part) return FAIL(JP_ERROR_MEMORY, "no host memory for a part");
     jp_status status = arena_lease(&scheduler->arena, need, offer, &part->lease);
     if (status < 0) {
-        put_part_by(scheduler, part);
+        keep_as_spare(scheduler, part);
         return status;
     }
     part->context = context, part->step = 0, part->used = need.work;
@@ -332,6 +336,10 @@ static void block_line(const struct group *lead, bool is_brief) {
     line->passing |= may_pass, line->blocked = !may_pass;
 }
 
+/* The part is filled twice: once only to measure what to ask of the arena, and then for good,
+ * within what the arena offers. If the arena says to wait, the line is blocked until memory comes
+ * back. Where running quick parts hold that memory, new ones are kept from starting, or they would
+ * take it again. */
 struct part *cut_part(struct group *lead, bool *again) {
     jp_context *context = lead->request->context;
     struct scheduler *scheduler = &context->scheduler;
@@ -409,7 +417,7 @@ void retire_part(struct part *part) {
     } else {
         give_lease_back(scheduler, lease);
     }
-    put_part_by(scheduler, part);
+    keep_as_spare(scheduler, part);
     /* So that a request which has ended holds nothing beyond the budget. */
     if (arena_sweep(&scheduler->arena)) unblock_lines(scheduler);
     while (tasks.count) hand_on(&tasks, on_stream);

@@ -95,6 +95,8 @@ static void provide_memory(struct decode_task *task, struct allocation *known) {
     if (status < 0) fail_decoding(task, status);
 }
 
+/* Makes `bytes` the request's share of the context's total, and returns that total. A decrease
+ * wraps round, and so subtracts. */
 static size_t count_bytes(struct decode_request *request, size_t bytes) {
     size_t change = bytes - request->counted_bytes;
     request->counted_bytes = bytes;

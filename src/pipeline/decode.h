@@ -75,12 +75,17 @@ void choose_route(struct decode_task *task);
 /* Ends a task with the status and the last error, once its destination has been told. */
 void fail_decoding(struct decode_task *task, jp_status status);
 
-/* For a destination's own recipes. The first sends a task that its route cannot take, for the last
- * error, to the cpu route, or fails it if the route was asked for by name. The last does so for
- * those with a bad verdict. */
+/* Sends a task that its route cannot take to the cpu route, with the last error as the reason, or
+ * fails it if the route was asked for by name. */
 void decline_decoding(struct decode_task *task, jp_status status);
+
+/* These three are for a destination's own recipes too. This one is a recipe's `fail`. */
 void fail_on_device(struct task *task, jp_status status);
+
+/* Sets the host's threads to copying the part's input into its staging. */
 void start_staging(struct part *part, const struct decoding_part *decoding);
+
+/* Declines the tasks that have a bad verdict, and gives the others their warnings. */
 void judge_plans(const struct decoding_part *decoding);
 
 /* Once the header is read: finds the transform, if the options ask for one. */

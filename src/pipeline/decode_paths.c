@@ -1,5 +1,8 @@
 /* Sources that are paths. Their files are read in rounds, each into a lease that the request keeps
  * until that round's images are done, so a batch of any size takes a bounded share of the budget.
+ *
+ * A reader is a task that stands for no image. The first measures all the files. Each later one
+ * reads a round, queues its images' tasks, and leaves the next reader as the request's next_round.
  */
 #include "pipeline/context.h"
 #include "pipeline/decode.h"
@@ -47,7 +50,7 @@ static size_t end_of_next_round(const struct decode_request *request, size_t *by
     return end;
 }
 
-/* `reader` is the task that is running. */
+/* `reader` is still in its part, so the next round gets the other of the two. */
 static void plan_next_round(struct decode_request *request, const struct task *reader) {
     if (request->end == request->request.count) return;
     struct task *next = &request->readers[reader == request->readers];

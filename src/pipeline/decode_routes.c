@@ -155,7 +155,7 @@ static struct queue *painter_of(const struct part *part) {
     return destination_of(part->tasks.first)->is_indirect ? workspace->lane : workspace->target;
 }
 
-static bool is_too_irregular(const struct decode_task *task) {
+static bool has_warning_under_strict(const struct decode_task *task) {
     return task->task.result.status == JP_WARNING && decode_request_of(task)->options.strict;
 }
 
@@ -254,7 +254,8 @@ void judge_plans(const struct decoding_part *decoding) {
         }
         if (status < 0) decline_decoding(task, status);
         if (warning) set_result(&task->task.result, JP_WARNING, warning);
-        if (is_too_irregular(task)) fail_decoding(task, FAIL(JP_ERROR_DAMAGED, "%s", warning));
+        if (has_warning_under_strict(task))
+            fail_decoding(task, FAIL(JP_ERROR_DAMAGED, "%s", warning));
     }
 }
 
@@ -265,8 +266,8 @@ static jp_status judge(struct part *part) {
 
 /* The host can stand in for a kernel that does not run, or for memory that is not to be had. */
 void fail_on_device(struct task *task, jp_status status) {
-    bool is_well = status == JP_ERROR_UNSUPPORTED || status == JP_ERROR_MEMORY;
-    if (is_well) {
+    bool device_is_well = status == JP_ERROR_UNSUPPORTED || status == JP_ERROR_MEMORY;
+    if (device_is_well) {
         decline_decoding((struct decode_task *)task, status);
     } else {
         task_fail(task, status);
@@ -298,7 +299,7 @@ static void decode_one(void *argument, size_t index) {
     if (task->task.result.status < 0 || task_is_cancelled(&task->task)) return;
     jp_image image = host_image(task);
     cpu_decode(&task->decoding, &image, context_of(task)->max_scans);
-    if (is_too_irregular(task)) task->task.result.status = JP_ERROR_DAMAGED;
+    if (has_warning_under_strict(task)) task->task.result.status = JP_ERROR_DAMAGED;
 }
 
 static jp_status decode_on_host(struct part *part) {

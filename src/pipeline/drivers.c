@@ -64,7 +64,8 @@ void leave_scheduler(jp_context *context) {
     mutex_unlock(&context->scheduler.lock);
 }
 
-/* The group of the driver's own that it may start now, unless another has waited longer. */
+/* The first group in the line, if it is this driver's to run. If it is another's, a blocking caller
+ * may still start a group of its own that takes that one along as a guest. */
 static struct group *choose_group(jp_context *context, const struct driver *driver,
                                   enum pace pace) {
     if (list_is_empty(&context->scheduler.lines[pace].groups) || !has_lane(context, pace)) {
@@ -107,7 +108,7 @@ static bool is_staging(const struct part *part) {
     return part->is_looping && part->loop.feeds_device;
 }
 
-static bool has_looped(const struct part *part) {
+static bool has_no_grains_left(const struct part *part) {
     return part->is_looping && part->loop.next >= part->loop.count;
 }
 
@@ -115,7 +116,7 @@ static bool awaits_quick_lane(const struct part *part) {
     return !part->is_looping && part->pace == PACE_QUICK;
 }
 
-static bool leads_stagger(const struct part *part) {
+static bool is_launched_ahead(const struct part *part) {
     return part->recipe->is_staggered && part->step == 1;
 }
 
@@ -127,7 +128,7 @@ static struct part *start_part(jp_context *context, const struct driver *driver,
         struct group *group = choose_group(context, driver, pace);
         if (!group) continue;
         if (group->recipe->is_staggered &&
-            find_part(driver, leads_stagger, staggered_parts(context)))
+            find_part(driver, is_launched_ahead, staggered_parts(context)))
             continue;
         struct part *part = cut_part(group, again);
         if (part) return part;
@@ -148,7 +149,7 @@ static bool has_waiting_tasks(const jp_request *request, bool quick) {
  * while others' quick ones are about to free a lane. */
 static struct part *part_to_advance(const jp_context *context, const struct driver *driver) {
     struct part *part = find_part(driver, is_staging, 1);
-    if (!part) part = find_part(driver, has_looped, 1);
+    if (!part) part = find_part(driver, has_no_grains_left, 1);
     if (!part) part = find_part(driver, awaits_quick_lane, 1);
     if (!part) part = first_part(driver, true);
     if (part || (driver->request && has_waiting_tasks(driver->request, true) &&
@@ -224,7 +225,9 @@ static void run_errand(jp_context *context) {
     count_done(request, 1);
 }
 
-/* With the lock. Returns false if there was nothing to do. */
+/* With the lock: does the most urgent thing that there is. Freeing memory and ending requests come
+ * first. Starting a part comes before advancing one, which may wait for its lane, so that the
+ * device has work meanwhile. Returns false if there was nothing to do. */
 static bool do_something(jp_context *context, struct driver *driver) {
     struct scheduler *scheduler = &context->scheduler;
     if (arena_sweep(&scheduler->arena)) {

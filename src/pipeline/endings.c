@@ -8,6 +8,8 @@ static void notify(jp_request *request) {
     is_notifying = true;
     if (request->completion.notify) request->completion.notify(request->completion.user, request);
     is_notifying = false;
+    /* A waiter sets `awaited` and then reads the state. This does the reverse, so one of the two
+     * sees the other's write, and the lock is spared when nobody waits. */
     request->state = NOTIFIED;
     if (!request->awaited) return;
     mutex_lock_eagerly(&scheduler->lock);
@@ -39,7 +41,8 @@ void end_finished_requests(jp_context *context) {
     if (scheduler->stream_waiters) condition_wake_all(&scheduler->notified);
 }
 
-/* A callback would wait for itself. */
+/* A callback does not wait for a request that has ended: that one's notification may be this very
+ * call, or come after it on the same thread. */
 void await_request(jp_request *request, double seconds) {
     struct scheduler *scheduler = &request->context->scheduler;
     if (is_notifying && request->state != IN_WORK) return;

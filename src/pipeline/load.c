@@ -1,3 +1,6 @@
+/* A load is a request to decode whose destination is the views. Each source's picture is decoded
+ * into the part's lease. The stages of all the part's views are then sorted by wave, so that like
+ * stages share a launch while each view's own keep their order. */
 #include "pipeline/load.h"
 
 #include "cpu/passes.h"

@@ -1,5 +1,5 @@
-/* A request to decode reads the files and chooses the routes. Its tasks get the recipes here, which
- * end as those of encoding do. */
+/* The recipes of lossless jobs. Such a job is a request to decode, which reads the files and
+ * chooses the routes. Its tasks then get the recipes here, which end as those of encoding do. */
 #include "pipeline/lossless.h"
 
 #include "cpu/lossless.h"

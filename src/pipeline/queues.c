@@ -1,4 +1,4 @@
-/* The tasks that wait for their turn, and the streams that hold some of them up. */
+/* The tasks that wait for a part, and the streams that hold some of them up. */
 #include "pipeline/context.h"
 
 /* A parked lease counts for at least this, which bounds their number and that of their events. */

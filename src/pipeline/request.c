@@ -27,6 +27,7 @@ jp_status request_create(jp_stream *stream, size_t size, size_t count, size_t ta
         context->scheduler.submitted -= ending.request != NULL;
         return FAIL(JP_ERROR_MEMORY, "no host memory for a request of %zu images", count);
     }
+    /* The groups are most of the struct, and each is set up when it is first used. */
     memset(request, 0, offsetof(jp_request, groups));
     memset(request + 1, 0, size - sizeof *request);
     request->context = context, request->stream = stream;

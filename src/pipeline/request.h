@@ -6,7 +6,7 @@
 
 #include "pipeline/arena.h"
 
-/* How long a part takes, and on what. Each pace has its own queue, so none waits behind another.
+/* How long a part takes, and on what. Each pace has its own line, so none waits behind another.
  * They are in the order of starting: what keeps the device longest first, the host's work last. */
 enum pace {
     PACE_DIRECT, /* only queues kernels on the caller's stream, from the caller's thread */

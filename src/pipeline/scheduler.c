@@ -28,7 +28,7 @@ void submit_request(jp_request *request, struct task_list tasks) {
         request->unfinished++;
         list_insert_before(&context->scheduler.errands, &request->in_finished);
     }
-    count_done(request, 0);
+    count_done(request, 0); /* ends a request that has nothing to do */
     leave_scheduler(context);
 }
 

@@ -29,10 +29,10 @@ struct driver {
 
 /* One for each pace. */
 struct line {
-    struct link groups; /* that wait for their turn, first come first */
+    struct link groups; /* that wait, in their order of arrival */
     unsigned running;   /* parts */
     bool blocked;       /* the first group found no memory, and none has come back since */
-    bool draining;      /* and quick parts must make way for it */
+    bool draining;      /* and no quick part may start until it has some */
     bool passing;       /* a large group has long to wait, so slight ones go ahead of it */
 };
 
@@ -145,7 +145,8 @@ bool is_clear(const jp_request *request);
 /* Whether the group must wait for its stream. */
 bool must_hold(const struct group *group);
 
-/* The first waiting group of a pace that `driver` or an idle one could start, or null. */
+/* The first waiting group of a pace that `driver` or an idle one could start, or null. Groups on
+ * the way that must wait for their stream leave the line, for the stream's held ones. */
 struct group *first_claim(jp_context *context, enum pace pace, const struct driver *driver);
 
 /* Until the request's round ends. */
