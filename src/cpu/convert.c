@@ -48,6 +48,7 @@ static void gather_row(struct tile *tile, uint32_t row) {
         default: add_input(pixels, from, count, in.step, in.subsample_x);
         }
     }
+    /* A subsampled output's last sample may take in up to three pixels beyond the edge. */
     for (uint32_t i = count; i < lesser(count + 3, TILE_WIDTH); i++) pixels[i] = pixels[count - 1];
 }
 

@@ -111,6 +111,7 @@ void run_turbo_decoder(const struct header *header, unsigned max_scans, turbo_re
                               .read = read,
                               .argument = argument};
     struct buffer mended = {0};
+    /* libjpeg-turbo believes the frame header, so it gets a copy that states the true height. */
     if (header->false_height_at) {
         buffer_add(&mended, attempt.file.data, attempt.file.size);
         if (check_buffer(&mended, "a copy of the file") < 0) {
@@ -163,6 +164,7 @@ size_t host_scratch_bytes(const struct decoding *decoding) {
     return decoding->rewritten ? 2 * coefficient_bytes(header) : header->info.host_scratch;
 }
 
+/* Decoding one pixel still reads all the entropy-coded data, and skips most of the other work. */
 const char *cpu_find_warning(const struct decoding *decoding, unsigned max_scans,
                              jp_result *scratch) {
     enum { QUICKEST_SCALE = 8 };

@@ -27,7 +27,7 @@ static J_COLOR_SPACE choose_color_space(const struct decoding *decoding, const j
     return info->components == 1 || luma_alone ? JCS_GRAYSCALE : JCS_RGB;
 }
 
-/* `first` is the next row, and `count` rows follow it. */
+/* Reads the next `count` rows, at most SLICE_ROWS, to `first` and on. */
 static void read_rows(j_decompress_ptr decoder, uint8_t *first, size_t pitch, unsigned count) {
     union {
         JSAMPROW bytes[SLICE_ROWS];

@@ -1,4 +1,4 @@
-/* Encoding with libjpeg-turbo. Both calls fill in the order's `coded`, which has no metadata, or
+/* Encoding with libjpeg-turbo. Both calls fill in the writing's `coded`, which has no metadata, or
  * else fail its result. */
 #ifndef JP_CPU_ENCODE_H
 #define JP_CPU_ENCODE_H

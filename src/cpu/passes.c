@@ -154,15 +154,15 @@ static void filter_neighbours(const struct neighbours *near, struct run *restric
 static void move_and_filter(const struct pass_job *job, struct run *restrict run,
                             enum gather gather) {
     struct neighbours near = {0};
-    uint32_t left_out[RUN], left_count = 0;
+    uint32_t left_out[RUN], left_out_count = 0;
     bool is_cubic = gather == GATHER_CUBIC;
     for (uint32_t i = 0; i < run->count; i++) {
         int64_t x, y;
         find_position(job, run->x + i, run->y, &x, &y);
-        if (!fetch_neighbours(job, x, y, !is_cubic, &near, i)) left_out[left_count++] = i;
+        if (!fetch_neighbours(job, x, y, !is_cubic, &near, i)) left_out[left_out_count++] = i;
     }
     filter_neighbours(&near, run, is_cubic);
-    for (const uint32_t *i = left_out; i < left_out + left_count; i++) {
+    for (const uint32_t *i = left_out; i < left_out + left_out_count; i++) {
         set_pixel(run->levels, *i,
                   moved_pixel(job, source_row(job, 0), run->x + *i, run->y, gather));
     }

@@ -5,7 +5,7 @@
 #include "image/format.h"
 #include "kernels/warp/sample.h"
 
-/* Rows are made in pieces of this many pixels, so that a turned source stays in the cache. */
+/* Rows are made in pieces of this many pixels, so that a rotated source stays in the cache. */
 enum { PIECE = 128 };
 
 struct piece {

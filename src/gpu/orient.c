@@ -14,7 +14,8 @@ static jp_status add_tiles(struct jobs *jobs, struct orient_job job, struct job_
     return launch.groups ? jobs_add(jobs, &job, launch) : JP_OK;
 }
 
-/* The middle row of an odd height is its own mirror image, and the middle column stays as it is. */
+/* In place, tiles cover half of the plane, and each swaps with its mirror image. The middle row of
+ * an odd height is its own mirror image, and the middle column stays as it is. */
 static jp_status add_halves(struct jobs *jobs, struct orient_job job, struct job_launch launch) {
     if (job.turn & FLIP_Y) {
         job.covered_height = job.height / 2;

@@ -53,6 +53,7 @@ static jp_status add_pass(struct launcher *launcher, struct pass *pass) {
 static jp_status add_measuring(struct jobs *jobs, const struct pass *passes, size_t count,
                                enum kernel kernel) {
     for (const struct pass *pass = passes; pass < passes + count; pass++) {
+        /* A table of levels takes one group for each channel. */
         uint32_t groups = kernel == KERNEL_count_levels ? pass->job.measuring_groups : 3;
         TRY(jobs_add(jobs, &pass->job,
                      (struct job_launch){kernel, pass->source, pass->source, NULL, groups}));

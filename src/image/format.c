@@ -64,6 +64,7 @@ unsigned channel_count(const jp_image *image) {
     return first_channel(image, plane_count(image));
 }
 
+/* YUYV's Y comes twice in each element of its plane, which halves its step and its subsampling. */
 struct channel_layout channel_layout(const jp_image *image, unsigned meaning) {
     const struct format *format = &FORMATS[image->format];
     const uint8_t *meanings = format->meanings;

@@ -18,12 +18,13 @@ static double sinc(double x) {
     return x == 0 ? 1 : sin(x * M_PI) / (x * M_PI);
 }
 
-/* The single-precision constants are Pillow's, and so is their not being used at zero. */
+/* As in Pillow, the constants are floats. Their sum is not quite 1, so zero is set apart. */
 static double hamming(double x) {
     x = fabs(x);
     return x == 0 ? 1 : x >= 1 ? 0 : sinc(x) * (0.54F + 0.46F * cos(x * M_PI));
 }
 
+/* Keys's cubic with a = -0.5, which is Pillow's bicubic. */
 static double keys(double x) {
     x = fabs(x);
     return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;

@@ -91,14 +91,14 @@ jp_status jp_rotation_to_fit(double degrees, const jp_image *from, jp_image *to,
     if (!to || !matrix) return FAIL(JP_ERROR_ARGUMENT, "the destination or the matrix is null");
     if (!isfinite(degrees)) return FAIL(JP_ERROR_ARGUMENT, "the angle is not finite");
     TRY(check_shape(from));
-    jp_matrix turn = jp_rotation(degrees, 0, 0);
+    jp_matrix rotation = jp_rotation(degrees, 0, 0);
     jp_bounds box;
-    TRY(jp_warp_bounds(&turn, (jp_bounds){0, 0, from->width, from->height}, &box));
+    TRY(jp_warp_bounds(&rotation, (jp_bounds){0, 0, from->width, from->height}, &box));
     const double slack = 1e-6; /* so that rounding adds no row of border */
     double x = (from->width - 1) / 2.0, y = (from->height - 1) / 2.0;
     to->width = (uint32_t)ceil(box.right - box.left - slack);
     to->height = (uint32_t)ceil(box.bottom - box.top - slack);
-    *matrix = jp_rotation(degrees, (to->width - 1) / 2.0 - apply_row(&turn, 0, x, y),
-                          (to->height - 1) / 2.0 - apply_row(&turn, 1, x, y));
+    *matrix = jp_rotation(degrees, (to->width - 1) / 2.0 - apply_row(&rotation, 0, x, y),
+                          (to->height - 1) / 2.0 - apply_row(&rotation, 1, x, y));
     return JP_OK;
 }

@@ -35,6 +35,8 @@ static void pick(struct picking picking, uint32_t size, jp_border border, uint32
     }
 }
 
+/* The new picks are made behind the job's old ones, looked up in those if there are any, and then
+ * moved down to replace them. So any series of crops, pads and mirrors leaves one table. */
 jp_status plan_picking(struct pass_job *job, struct words *words, struct picking x,
                        struct picking y, jp_border border) {
     size_t count = (size_t)x.count + y.count;
@@ -112,7 +114,8 @@ static double bell(uint32_t distance, double deviation) {
     return exp(-0.5 * (distance / deviation) * (distance / deviation));
 }
 
-/* The weights have 16 bits. The pass across keeps 8 of them for the pass down. */
+/* The weights have 16 bits of fraction, and the middle one takes up the others' rounding. The pass
+ * across leaves 8 bits of fraction in its samples for the pass down. */
 jp_status plan_gaussian(struct pass_job *job, struct words *words, double deviation, uint32_t taps,
                         bool across) {
     enum { ONE = 1 << 16 };

@@ -51,6 +51,7 @@ uint32_t scale_on_load(const jp_info *info, double shrinks_across, double shrink
  * it to the front. */
 void scale_box(double box[4], uint32_t width, uint32_t height, jp_orientation orientation,
                uint32_t scale) {
+    /* A bit for each EXIF orientation in which that upright axis runs against the stored one. */
     enum {
         REVERSE_X = 1 << 2 | 1 << 3 | 1 << 6 | 1 << 7,
         REVERSE_Y = 1 << 3 | 1 << 4 | 1 << 7 | 1 << 8

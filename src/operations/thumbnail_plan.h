@@ -13,7 +13,8 @@ struct thumbnail_plan {
 struct thumbnail_plan plan_thumbnail(uint32_t width, uint32_t height, const jp_thumbnail_size *size,
                                      bool enlarges);
 
-/* For a picture that is to shrink by these factors: the largest that leaves twice the result. */
+/* For a picture that is to shrink by these factors: the largest scale of decoding that still
+ * leaves twice the result's size. */
 uint32_t scale_on_load(const jp_info *info, double shrinks_across, double shrinks_down);
 
 /* Moves the box to the picture that decoding at `scale` gives. */

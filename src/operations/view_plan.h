@@ -7,8 +7,8 @@
 #include "operations/axis.h"
 #include "operations/pass_plan.h"
 
-/* A stage's wave, divided by their number, leaves its kind. So the like stages of a batch's views
- * meet in one launch. */
+/* A stage's wave is its place in the order of a part's launches. Waves cycle through the kinds, and
+ * a view skips those that it does not need, so the like stages of all views meet in one launch. */
 enum stage_kind { STAGE_RESIZE, STAGE_PASS, STAGE_MEASURE, STAGE_KINDS };
 
 /* Between its stages a view's picture goes back and forth between two places of the scratch. */

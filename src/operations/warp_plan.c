@@ -40,8 +40,10 @@ static u32 tile_spread(const i64 row[3]) {
     return (u32)fmin(ldexp(span, -POSITION_BITS - 1) + 2, 1 << FARTHEST_BITS);
 }
 
-/* An affine mapping that reaches beyond the farthest position goes as a perspective, which clamps.
- */
+/* Gives the job the mapping from the destination back to the source, in integers. An affine one is
+ * scaled so that its sums are positions. In a perspective, the first two rows and the last are each
+ * scaled to fill a sum's bits, and `exponent` undoes that. An affine mapping that reaches beyond
+ * the farthest position goes as a perspective, which clamps. */
 static void set_matrix(struct warp_job *job, const jp_matrix *given,
                        const jp_warp_options *options) {
     jp_matrix back = options->inverse ? *given : inverse_matrix(given);
@@ -56,13 +58,14 @@ static void set_matrix(struct warp_job *job, const jp_matrix *given,
     double reach = fmax(row_reach(back.m[0], job), row_reach(back.m[1], job));
     bool affine = back.m[2][0] == 0 && back.m[2][1] == 0 &&
                   reach < ldexp(fabs(back.m[2][2]), FARTHEST_BITS - 1);
-    int above = best_shift(reach), below = best_shift(row_reach(back.m[2], job));
+    int numerator_shift = best_shift(reach), depth_shift = best_shift(row_reach(back.m[2], job));
     job->mapping = affine ? MAPPING_AFFINE : MAPPING_PERSPECTIVE;
-    job->exponent = POSITION_BITS + below - above;
+    job->exponent = POSITION_BITS + depth_shift - numerator_shift;
     for (int i = 0; i < 9; i++) {
         double element = back.m[i / 3][i % 3];
-        job->matrix[i / 3][i % 3] = llround(affine ? ldexp(element / back.m[2][2], POSITION_BITS)
-                                                   : ldexp(element, i < 6 ? above : below));
+        job->matrix[i / 3][i % 3] =
+            llround(affine ? ldexp(element / back.m[2][2], POSITION_BITS)
+                           : ldexp(element, i < 6 ? numerator_shift : depth_shift));
     }
     job->spread_x = tile_spread(job->matrix[0]), job->spread_y = tile_spread(job->matrix[1]);
 }

@@ -1,3 +1,5 @@
+/* Lays a part out as part.h shows, and decides for each input whether it is copied to the staging
+ * or travels straight from the caller's pinned memory. */
 #include "gpu/decode/part.h"
 
 enum {
@@ -34,6 +36,7 @@ static void lay_out(struct decoding_part *part, enum method method) {
     part->room.pinned = end;
     part->pinned_at = claim(&end, total->input_bytes);
     size_t after_input = end;
+    /* The host's coefficients are still being read while the samples are written. */
     if (method != BY_HOST_COEFFICIENTS) end = part->staged_at;
     part->planes_at = claim(&end, total->plane_bytes);
     end = max_size(end, after_input);
@@ -91,7 +94,7 @@ static size_t place_in_run(const struct pinned_run *run, const struct plan *plan
 }
 
 static bool is_pinned(struct device *device, struct pinned_run *run, const struct plan *plan,
-                      bool asks) {
+                      bool always_asks) {
     uintptr_t input = (uintptr_t)plan->input;
     size_t size = plan->needs.input_bytes;
     struct allocation found;
@@ -100,7 +103,7 @@ static bool is_pinned(struct device *device, struct pinned_run *run, const struc
         run->allocation = plan->pinned;
         return true;
     }
-    if (!asks && !run->first && size < WORTH_ASKING) return false;
+    if (!always_asks && !run->first && size < WORTH_ASKING) return false;
     if (!device->backend->find_pinned_memory(device, plan->input, &found) ||
         !allocation_holds(&found, NULL, input, size)) {
         return false;
@@ -110,14 +113,14 @@ static bool is_pinned(struct device *device, struct pinned_run *run, const struc
 }
 
 static void add_input(struct decoding_part *part, struct pinned_run *run, struct plan *plan,
-                      bool asks) {
+                      bool always_asks) {
     size_t size = plan->needs.input_bytes, offset = plan->input ? place_in_run(run, plan) : 0;
     plan->staged_at = part->staged_bytes;
     plan->staged_bytes = plan->upload_bytes = 0;
     if (offset) {
         plan->at.input_bytes = run->first->at.input_bytes + offset;
         run->first->upload_bytes = offset + size;
-    } else if (plan->input && is_pinned(part->workspace->lane->device, run, plan, asks)) {
+    } else if (plan->input && is_pinned(part->workspace->lane->device, run, plan, always_asks)) {
         plan->at.input_bytes = round_up(part->total.input_bytes, INPUT_ALIGNMENT);
         plan->upload_bytes = size;
         run->first = plan;

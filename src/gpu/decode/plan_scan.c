@@ -160,6 +160,7 @@ static void plan_chunks(struct scan_plan *scan, struct plan_rules rules) {
     }
     /* One band is too little of the file for the CPU to gain on it. */
     job->round_limit = rules.persistent || is_band(job) ? UINT32_MAX : rounds;
+    /* Refinements are cut into pieces instead, and the later bits of DC need no walk. */
     if (job->kind > SCAN_FIRST_BAND) return;
     job->chunk_groups = divide_up(bits / job->chunk_bits + job->interval_count, DECODE_THREADS);
 }

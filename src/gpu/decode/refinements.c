@@ -1,7 +1,9 @@
 /* Decides how finely a part's refinement scans are cut, and queues their kernels.
  *
  * A search spends the device's idle cores to shorten the longest walk. The more files are in work,
- * the fewer cores are idle: so the pieces grow with the load, and in the end are whole scans. */
+ * the fewer cores are idle: so the pieces grow with the load, and in the end are whole scans.
+ *
+ * Level n is every component's nth refinement. docs/progressive.md explains the search. */
 #include <math.h>
 
 #include "gpu/decode/part.h"
@@ -131,6 +133,8 @@ static jp_status launch(const struct decoding_part *part, const struct refine_pa
     return queue_launch(part->workspace->lane, &launch);
 }
 
+/* The planned rounds, and a spare one. Settling a round also sets up the searches of the next, so
+ * `least_gap` changes a round ahead. */
 static jp_status launch_level(const struct decoding_part *part, const struct cutting *cutting) {
     struct refine_part layout = cutting->layout;
     TRY(launch(part, &layout, KERNEL_place_cuts, 1, DECODE_THREADS));

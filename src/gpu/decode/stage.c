@@ -6,7 +6,7 @@
 
 /* What a thread takes at a time. Slices of the input cut across files, so that one large file keeps
  * all threads busy. */
-enum { PLANS_PER_TASK = 16, SLICE_BYTES = 128 << 10 };
+enum { PLANS_PER_ITEM = 16, SLICE_BYTES = 128 << 10 };
 
 /* Where one plan's things go, as offsets in the part. */
 struct places {
@@ -166,7 +166,11 @@ static void copy_slice(const struct decoding_part *part, uint8_t *staging, size_
     size_t begin = slice * SLICE_BYTES, end = begin + SLICE_BYTES, low = 0, high = part->count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(part->plans[middle]->staged_at <= begin ? &low : &high) = middle;
+        if (part->plans[middle]->staged_at <= begin) {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     for (size_t i = low; i < part->count && part->plans[i]->staged_at < end; i++) {
         const struct plan *plan = part->plans[i];
@@ -182,26 +186,27 @@ static size_t slice_count(const struct decoding_part *part) {
     return (part->staged_bytes + SLICE_BYTES - 1) / SLICE_BYTES;
 }
 
-static void run_task(void *argument, size_t task) {
+/* The loop's items are the slices of the input, and then the plans. */
+static void stage_item(void *argument, size_t item) {
     const struct decoding_part *part = argument;
     uint8_t *staging = part->workspace->staging;
-    if (task < slice_count(part)) {
-        copy_slice(part, staging, task);
+    if (item < slice_count(part)) {
+        copy_slice(part, staging, item);
         return;
     }
-    size_t first = (task - slice_count(part)) * PLANS_PER_TASK;
-    for (size_t i = first; i < min_size(first + PLANS_PER_TASK, part->count); i++) {
+    size_t first = (item - slice_count(part)) * PLANS_PER_ITEM;
+    for (size_t i = first; i < min_size(first + PLANS_PER_ITEM, part->count); i++) {
         write_jobs(part, staging, i);
     }
 }
 
 void describe_staging(const struct decoding_part *part, struct loop *loop) {
-    enum { TASKS_WORTH_SHARING = 5 };
-    size_t count = slice_count(part) + (part->count + PLANS_PER_TASK - 1) / PLANS_PER_TASK;
-    *loop = (struct loop){.run = run_task,
+    enum { ITEMS_WORTH_SHARING = 5 };
+    size_t count = slice_count(part) + (part->count + PLANS_PER_ITEM - 1) / PLANS_PER_ITEM;
+    *loop = (struct loop){.run = stage_item,
                           .argument = (void *)part,
                           .count = count,
-                          .grain = count < TASKS_WORTH_SHARING ? count : 1,
+                          .grain = count < ITEMS_WORTH_SHARING ? count : 1,
                           .feeds_device = true};
 }
 

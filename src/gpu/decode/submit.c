@@ -2,7 +2,8 @@
 #include "gpu/copy.h"
 #include "gpu/decode/part.h"
 
-/* A kernel fetches this much sooner than the copy engine can hand over to the next kernel. */
+/* Up to this size, a kernel that fetches the staging is done before the copy engine could hand over
+ * to the next kernel. */
 static const size_t FETCHED_BYTES = 2 * MIB;
 
 static jp_status upload(const struct decoding_part *part, struct queue *queue) {
@@ -111,7 +112,8 @@ jp_status submit_painting(const struct decoding_part *part, struct queue *painte
     struct queue *lane = part->workspace->lane;
     struct address start = workspace_address(part->workspace, 0);
     TRY(queue_follow(painter, lane, part->workspace->event));
-    /* That spares a lone image a transfer, but nothing may wait for the caller's stream. */
+    /* A painter that copies the verdicts spares a lone image a transfer. On the caller's stream it
+     * must not, since the host would then wait for that stream's backlog. */
     bool copies_verdicts = part->workspace->is_mapped && painter == lane;
     TRY(launch_painting(part, painter, start.buffer, copies_verdicts));
     if (copies_verdicts) return JP_OK;

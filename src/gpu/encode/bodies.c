@@ -34,6 +34,7 @@ static void count_blocks_of_component(struct coding_job *scan, const struct fram
     scan->blocks_across = divide_up(frame->width * own.x, 8 * frame->most_sampling.x);
     scan->blocks =
         scan->blocks_across * divide_up(frame->height * own.y, 8 * frame->most_sampling.y);
+    /* A span has about the square root of the blocks, which keeps both serial walks short. */
     scan->span_shift = 1;
     while (scan->blocks >> (2 * scan->span_shift - 1)) scan->span_shift++;
     scan->spans = divide_up(scan->blocks, 1u << scan->span_shift);

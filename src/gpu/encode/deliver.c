@@ -81,9 +81,9 @@ jp_status fetch_encoding(struct encoding_part *part, file_claim *claim_file) {
     return JP_OK;
 }
 
-static void copy_piece(void *argument, size_t task) {
+static void copy_piece(void *argument, size_t item) {
     const struct encoding_part *part = argument;
-    size_t index = task / part->pieces, piece = task % part->pieces;
+    size_t index = item / part->pieces, piece = item % part->pieces;
     const struct writing *writing = part->writings[index];
     const struct coded_body *body = body_of(part, index);
     if (!writing->done || writing->result->status < 0 ||

@@ -79,7 +79,7 @@ static inline struct coding_job *staged_scans(const struct encoding_part *part) 
 
 /* ---- The entropy coder, for whoever brings coefficients ---- */
 
-/* Writes the jobs of one writing's body, each in turn. */
+/* Writes the jobs of one writing's body. It takes the indices in order, with one `next`. */
 void stage_body(const struct encoding_part *part, size_t index,
                 struct coefficient_store coefficients, struct shares *next);
 

@@ -29,7 +29,7 @@ size_t place_job(struct encode_job *job, const struct encoding_part *part,
 static void lay_out(struct encoding_part *part) {
     struct encode_part *layout = &part->layout;
     size_t end = 0, count = part->count;
-    claim_area(&end, sizeof(u32));
+    claim_area(&end, sizeof(u32)); /* the kernels' count of the output's bytes */
     part->codes_at = claim_area(&end, sizeof(u32[2][SLOT_SYMBOLS]));
     layout->jobs_at = (u32)claim_area(&end, count * sizeof(struct encode_job));
     layout->bodies_at = (u32)claim_area(&end, count * sizeof(struct body_job));

@@ -48,6 +48,9 @@ static bool wastes_lines(uint32_t outputs, uint32_t lines) {
     return lines > 32 ? round_up(outputs, lines) > outputs + outputs / 8 : lines >= 2 * outputs;
 }
 
+/* First takes the most lines that leave room for a good length and overhang the picture little.
+ * Then cuts the other axis into as many tiles as local memory demands, or more if the device would
+ * otherwise be short of groups. */
 struct tiling tiling_of(const struct resize_task *task, size_t batch_size) {
     uint32_t across = first_axis(task)->count, along = second_axis(task)->count;
     uint32_t good = shortest_good_length(second_axis(task));
