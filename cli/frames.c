@@ -1,4 +1,4 @@
-/* Three batches take turns: one is read, one is on the device and one is written. A batch ends when
+/* Three batches go round: one is read, one is on the device and one is written. A batch ends when
  * it is full or the input pauses, so a live stream's frames go through one by one. */
 #include "frames.h"
 
@@ -22,6 +22,7 @@ typedef struct batch {
     task reading, writing;
 } batch;
 
+/* One input while its frames are converted. */
 typedef struct film {
     jp_stream *stream;
     const options *call;

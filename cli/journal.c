@@ -13,7 +13,7 @@
 #define BAR_INTERVAL_SECONDS 0.1
 enum { BAR_CELLS = 30 };
 
-const char *status_word(jp_status status) {
+static const char *status_word(jp_status status) {
     return status < 0 ? "error" : status == JP_WARNING ? "warning" : "ok";
 }
 
@@ -64,7 +64,7 @@ static void report_field(FILE *report, const char *name, const char *value) {
     print_json_string(report, value);
 }
 
-/* One that was skipped has failed only in that no stage takes it. */
+/* A skipped input is marked as failed, so that no stage takes it, but that is no error to tell. */
 static jp_status status_to_tell(const picture *item) {
     if (item->file->skip == SKIP_NOT) return item->status;
     return item->file->skip == SKIP_WITH_WARNING ? JP_WARNING : JP_OK;

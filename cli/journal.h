@@ -39,7 +39,4 @@ bool journal_close(journal *log);
 /* "PATH: error: MESSAGE", or the same for a warning. */
 void print_problem(FILE *stream, const char *path, jp_status status, const char *message);
 
-/* "ok", "warning" or "error". */
-const char *status_word(jp_status status);
-
 #endif

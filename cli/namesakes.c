@@ -1,3 +1,6 @@
+/* Sorting by output brings the claims to one name together, best first. All but the last of each
+ * such run are then tried, by their headers or by decoding, so that a bad file cannot keep the name
+ * from a good one. The last has no rival left, and fails in the job itself if it is bad. */
 #include "namesakes.h"
 
 #include "support.h"

@@ -229,8 +229,8 @@ static void choose_sizes(pipeline *line) {
     if (limits->memory_cap) bytes = MIN(bytes, limits->memory_cap / (BATCHES_IN_FLIGHT + 1));
     line->load_bytes = bytes / 4;
     line->budget = line->to ? BATCHES_IN_FLIGHT * bytes : 0;
-    /* Writers need less of the budget for files than for pixels, and `check` has no writers.
-     */
+    /* A batch may take what writers do not hold. They hold less as files than as raw pixels, and
+     * `check` has none. */
     size_t shares = !line->to ? BATCHES_IN_FLIGHT : is_raw(line->to->format) ? 1 : 2;
     line->batch_bytes = shares * bytes;
 }

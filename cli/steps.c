@@ -1,3 +1,6 @@
+/* Each step replaces the images of the pictures that need it with new ones. A step describes its
+ * result apart from running, so the same table also tells beforehand what memory a picture takes.
+ */
 #include "steps.h"
 
 #include "encoding.h"

@@ -17,8 +17,8 @@ typedef struct step_batch {
 typedef struct step {
     /* Whether the options ask for it. Null for a step that any call may need. */
     bool (*is_asked)(const options *call);
-    /* Turns `to`, which starts as the picture's shape, into the result's. Returns false if the step
-     * has nothing to do for this picture. Null for a step that keeps the shape and always runs. */
+    /* Gives `to`, which starts as the picture's shape, the result's. Returns false if the step has
+     * nothing to do for this picture. Null for a step that keeps the shape and always runs. */
     bool (*shape)(const step_batch *work, const picture *item, jp_image *to);
     jp_status (*run)(const step_batch *work);
 } step;

@@ -86,7 +86,8 @@ bool parse_restart(const char *text, uint16_t *interval) {
     return *text == '\0';
 }
 
-/* The place of `text` among the words, counted from 1; or 0. */
+/* The place of `text` among the words, counted from 1; or 0. Callers make an enum of the place, so
+ * their words are in that enum's order. */
 static int find_word(const char *text, const char *const *words) {
     for (int i = 0; words[i]; i++)
         if (strcmp(text, words[i]) == 0) return i + 1;

@@ -17,7 +17,7 @@ typedef struct size_list {
 
 bool parse_count(const char *text, uint64_t most, uint64_t *count);
 bool parse_small_count(const char *text, uint32_t most, uint32_t *count);
-bool parse_size(const char *text, uint64_t *bytes);
+bool parse_size(const char *text, uint64_t *bytes); /* such as 512M */
 bool parse_crop(const char *text, jp_rect *crop);
 bool parse_dimensions(const char *text, dimensions *size);
 bool parse_route(const char *text, jp_route *route);
@@ -27,9 +27,9 @@ bool parse_restart(const char *text, uint16_t *interval);
 bool parse_subsampling(const char *text, jp_subsampling *subsampling);
 bool parse_filter(const char *text, jp_filter *filter);
 bool parse_mirror(const char *text, jp_orientation *mirror);
-bool parse_color(const char *text, jp_background *color);
+bool parse_color(const char *text, jp_background *color); /* of --background */
 bool parse_codecs(const char *text, uint32_t *codecs);
-bool parse_colors(const char *text, jp_colors *colors);
+bool parse_colors(const char *text, jp_colors *colors); /* of --color */
 bool parse_mode(const char *text, jp_thumbnail_mode *mode);
 bool parse_kinds(const char *text, uint32_t *kinds);
 /* Adds those that the list lacks. */

@@ -176,6 +176,7 @@ static void read_block(const struct heif_image_handle *handle, jp_metadata kind,
     buffer_free(&contents);
 }
 
+/* Without a profile, the file has the same codes as PNG's cICP chunk, and they are kept as one. */
 static void read_colors(const struct heif_image_handle *handle, struct metadata *metadata) {
     struct buffer *profile = &metadata->parts[PART_ICC];
     size_t size = heif.image_handle_get_raw_color_profile_size(handle);

@@ -127,6 +127,7 @@ static int start_reading(png_structp png, png_infop tags, struct session *sessio
     return passes;
 }
 
+/* Each pass of an interlaced file adds to rows all over the picture, so that is held whole. */
 static void read_rows(png_structp png, png_infop tags, struct session *session,
                       struct row_sink *sink) {
     if (setjmp(png_jmpbuf(png))) return;
@@ -146,6 +147,7 @@ static void read_rows(png_structp png, png_infop tags, struct session *session,
     }
 }
 
+/* libpng reads no further than the last row, and knows nothing of animations. */
 static jp_status check_wrapper(struct view file) {
     struct view rest = view_after(file, PNG_SIGNATURE_BYTES);
     for (struct chunk chunk; next_chunk(&rest, &chunk);) {

@@ -58,7 +58,8 @@ static double determinant(cmsCIEXYZ a, cmsCIEXYZ b, cmsCIEXYZ c) {
            a.Z * (b.X * c.Y - b.Y * c.X);
 }
 
-/* Each of the profile's primaries as a mix of sRGB's, by Cramer's rule. */
+/* Each of the profile's primaries as a mix of sRGB's, by Cramer's rule. Returns false for a row
+ * that is not a number, or whose magnitudes add up to about 8, where mixed_light would overflow. */
 static bool build_matrix(struct color_tables *tables, cmsHPROFILE profile, cmsHPROFILE srgb) {
     cmsCIEXYZ own[3], usual[3];
     if (!read_primaries(profile, own) || !read_primaries(srgb, usual)) return false;
@@ -101,6 +102,8 @@ static bool is_near_srgb(const struct color_tables *tables) {
     return true;
 }
 
+/* Returns the problem, or null. Grey profiles and those of curves and primaries become tables,
+ * which a kernel can apply. Any other is left to Little CMS. */
 static const char *build_from(struct color_transform *transform, cmsHPROFILE profile,
                               unsigned channels, cmsHPROFILE srgb) {
     static const char BROKEN[] = "the colour profile is broken, so the colours stay as they are";

@@ -17,7 +17,7 @@ struct copier {
     const struct copying *job;
     const struct header *header;
     struct buffer *out;
-    bool has_changed;            /* the picture has */
+    bool has_changed;            /* the picture is turned or cropped */
     uint32_t updated, unwritten; /* the kinds in `metadata`, which replace the source's segments */
     struct metadata metadata;
     bool has_own_jfif, has_own_adobe;
@@ -44,6 +44,9 @@ static struct changes changes_of(const struct copying *job) {
                             .drops_location = job->strip & JP_METADATA_LOCATION};
 }
 
+/* Segments are copied byte for byte where they stay true. A kind that may not is read and corrected
+ * here, and later written in the place of its first segment. XMP tells of appended data, which the
+ * new file lacks. */
 static void update_kinds(struct copier *copier, bool has_appended) {
     struct changes changes = changes_of(copier->job);
     struct buffer *parts = copier->metadata.parts;

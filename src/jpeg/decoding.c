@@ -71,6 +71,8 @@ jp_status choose_pixels(struct decoding *decoding, const jp_source *source, bool
     return JP_OK;
 }
 
+/* libjpeg-turbo's choice, which the pixels must match. It interpolates only by a factor of two, and
+ * neither at an eighth of the size nor across a plane of one or two columns. */
 static enum upsampling upsampling_of(const struct component_plane *plane, unsigned scale) {
     if (plane->step_x == 1 && plane->step_y == 1) return UPSAMPLE_NONE;
     if (scale == 8) return UPSAMPLE_REPEAT;

@@ -37,8 +37,8 @@ struct scan_script {
 enum {
     MOST_WRITTEN_SCANS = 10,
     MOST_WRITTEN_MCU_BLOCKS = 10,
-    MAX_HEADER_BYTES =
-        640 /* with two quantisation tables: of the frame's segments and one scan's */
+    /* Of the frame's segments, with two quantisation tables, and one scan's. */
+    MAX_HEADER_BYTES = 640
 };
 
 static inline bool has_dc_symbols(const struct scan_spec *scan) {

@@ -9,6 +9,8 @@
 #include "metadata/exif.h"
 #include "metadata/xmp.h"
 
+enum { MARKER_JPEG_LS_FRAME = 0xf7 };
+
 static jp_status malformed(const char *part) {
     return FAIL(JP_ERROR_DAMAGED, "the file's %s is malformed", part);
 }
@@ -39,6 +41,8 @@ static jp_status refuse_size(const jp_info *info) {
                 info->width, info->height, MAX_JPEG_SIDE);
 }
 
+/* The marker's low bits tell the kind (T.81, table B.1): two for the process, 4 for a differential
+ * frame and 8 for arithmetic coding. 8 alone is reserved. */
 static jp_status read_frame(struct header *header, const struct segment *segment) {
     jp_info *info = &header->info;
     unsigned kind = segment->marker - MARKER_SOF0;
@@ -185,7 +189,7 @@ static jp_status read_segment(struct header *header, const struct segment *segme
         if (segment->size != 2) return malformed("restart interval");
         header->restart_interval = big_endian_16(segment->data);
         return JP_OK;
-    case 0xf7: return FAIL(JP_ERROR_UNSUPPORTED, "JPEG-LS is not supported");
+    case MARKER_JPEG_LS_FRAME: return FAIL(JP_ERROR_UNSUPPORTED, "JPEG-LS is not supported");
     default: break;
     }
     if (marker >= MARKER_SOF0 && marker <= MARKER_SOF15) return read_frame(header, segment);
@@ -305,6 +309,8 @@ static jp_status find_orientation_in_split_exif(struct header *header) {
     return check_metadata(&metadata);
 }
 
+/* The reader stops before a segment that is not whole, so a cut leaves it within one segment of the
+ * end. A height that DNL gives lies beyond the first scan's data. */
 bool may_be_cut_off(const struct header *header, jp_status status) {
     enum { LONGEST_SEGMENT = 65540 };
     struct segment_reader reader = header->reader;

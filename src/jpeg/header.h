@@ -58,7 +58,7 @@ bool may_be_cut_off(const struct header *header, jp_status status);
 /* Reads on from the end of a scan's data, to the next scan's data or to the end of the image. */
 jp_status read_to_next_scan(struct header *header, bool *found);
 
-/* Where the data of the last scan ends that sound headers lead to. */
+/* The end of the last scan's data before any header that is malformed. */
 size_t end_of_sound_scans(const struct header *header);
 
 /* Counts the scans from the one that was read last on, stopping once it is past `limit`. */

@@ -13,11 +13,9 @@ struct sink {
     size_t size;
 };
 
-/* Returns the copy, or null when measuring. */
-static inline uint8_t *put_bytes(struct sink *sink, const void *bytes, size_t size) {
-    uint8_t *copy = sink->data ? memcpy(sink->data + sink->size, bytes, size) : NULL;
+static inline void put_bytes(struct sink *sink, const void *bytes, size_t size) {
+    if (sink->data) memcpy(sink->data + sink->size, bytes, size);
     sink->size += size;
-    return copy;
 }
 
 static inline void put_byte(struct sink *sink, unsigned value) {
@@ -31,11 +29,6 @@ static inline void put_16(struct sink *sink, size_t value) {
 static inline void begin_segment(struct sink *sink, unsigned marker, size_t size) {
     put_16(sink, 0xff00 | marker);
     put_16(sink, size + 2);
-}
-
-static inline uint8_t *put_segment(struct sink *sink, const struct segment *segment) {
-    begin_segment(sink, segment->marker, segment->size);
-    return put_bytes(sink, segment->data, segment->size);
 }
 
 #endif

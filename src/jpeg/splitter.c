@@ -1,3 +1,10 @@
+/* The walk goes in steps, any of which may stop for more bytes and be taken again. Between frames
+ * it seeks a start. Within one it leaps over segments by their lengths, and searches the rest for
+ * markers.
+ *
+ * A frame may be cut anywhere, and a length then leaps into the next frame. So each segment is
+ * searched for a frame's start. One that may hold a thumbnail is trusted until the bytes after it
+ * show its length to be false, and only then does the walk go back. */
 #include "jpeg/splitter.h"
 
 #include "jpeg/segments.h"
@@ -85,7 +92,8 @@ static bool finds_frame_in_segment(jp_splitter *splitter, unsigned marker, size_
 }
 
 static enum outcome pass_segment(jp_splitter *splitter) {
-    /* A frame's start that straddles the segment's end must have arrived too. */
+    /* A frame's start that straddles the segment's end must have arrived too. An end marker there
+     * rules that out, so a live stream's frame does not wait for the next. */
     enum { LOOK_AHEAD = 10 };
     struct view bytes = view_of(&splitter->pending);
     size_t length_at = splitter->at + 2, end = bytes.size + 1;

@@ -1,3 +1,8 @@
+/* EXIF is never patched, since bytes that no tag lists could keep a thumbnail or a location. The
+ * entries that stay are gathered from its four directories (the first, the details, GPS and
+ * interoperability) and laid out afresh, in the source's byte order. The maker's note keeps its old
+ * place, and the rest goes round it. If that wastes too much, all is laid out again without gaps.
+ */
 #include "metadata/exif.h"
 
 #include <math.h>
@@ -24,14 +29,14 @@ enum tag {
 enum { UNIT_INCH = 2, UNIT_CENTIMETRE = 3 };
 
 static const uint16_t NEVER_KEPT[] = {
-    0x0111,      0x0117,  0x0144,
-    0x0145,      0x014a,  0x0201,
-    0x0202, /* where further pictures lie */
-    0x02bc,      0x83bb,  0x8649,
-    0x8773,      0xc634,                       /* copies of XMP, IPTC, the profile and the note */
-    0xea1c,                                    /* padding */
-    TAG_DETAILS, TAG_GPS, TAG_INTEROPERABILITY /* which are written with their directories */
-};
+    /* Where further pictures lie: in strips, tiles, directories or a JPEG file. */
+    0x0111, 0x0117, 0x0144, 0x0145, 0x014a, 0x0201, 0x0202,
+    /* Copies of XMP, IPTC, Photoshop's resources, the profile and the maker's note. */
+    0x02bc, 0x83bb, 0x8649, 0x8773, 0xc634,
+    /* Padding. */
+    0xea1c,
+    /* Links, which are written anew with their directories. */
+    TAG_DETAILS, TAG_GPS, TAG_INTEROPERABILITY};
 
 /* Many notes hold offsets from the start of the EXIF, so a note stays where it is unless that
  * leaves more than this unused. Windows pads with 4,120 bytes. */
@@ -186,7 +191,7 @@ static bool add_updated(const struct writer *writer, struct directory *directory
                         const struct entry *entry) {
     const struct changes *changes = writer->changes;
     uint32_t value = 0;
-    if (entry->tag == TAG_ORIENTATION) value = changes->turned;
+    if (entry->tag == TAG_ORIENTATION && changes->turned) value = JP_ORIENT_COPY;
     if (entry->tag == TAG_IMAGE_WIDTH || entry->tag == TAG_PIXEL_WIDTH) value = changes->width;
     if (entry->tag == TAG_IMAGE_HEIGHT || entry->tag == TAG_PIXEL_HEIGHT) value = changes->height;
     bool is_long = entry->type == TYPE_LONG || value > UINT16_MAX;

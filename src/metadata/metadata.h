@@ -40,9 +40,10 @@ struct metadata {
 struct changes {
     uint32_t width, height;
     bool turned, transposed; /* by the orientation */
-    bool resized, reframed;
+    bool resized;
+    bool reframed; /* cropped, mirrored or rotated, so the old picture's regions are false */
     bool drops_location;
-    struct density density; /* for EXIF to state if it has none, unless this is zero */
+    struct density density; /* for EXIF to state in place of its own, unless this is zero */
 };
 
 /* Takes the first that is EXIF at all, with or without the name that JPEG puts before it. */

@@ -1,3 +1,6 @@
+/* A packet is searched, not parsed as XML: each colon may be in a prefixed name, and the bytes
+ * around the name tell an element from an attribute. So a malformed packet is still cleaned, and
+ * what stays is copied byte for byte. Prefixes are not resolved to their namespaces. */
 #include "metadata/xmp.h"
 
 /* In these lists a name that starts with a colon has any prefix, and a star stands for any end. */
@@ -16,6 +19,7 @@ static const char *const STALE[] = {
 static const char *const REGIONS[] = {"mwg-rs:Regions",   "MP:RegionInfo",        ":ImageRegion",
                                       "exif:SubjectArea", "exif:SubjectLocation", NULL};
 
+/* "Longtitude" is how some drones spell it. */
 static const char *const PLACES[] = {
     ":GPS*",      ":Gps*",        ":Latitude", ":Longitude", ":Longtitude",    ":AbsoluteAltitude",
     ":Location*", ":Sublocation", ":City",     ":State",     ":ProvinceState", ":Country*",

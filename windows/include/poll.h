@@ -1,3 +1,4 @@
+/* As much of poll as the reader of frames needs. */
 #include <stddef.h>
 
 enum { POLLIN = 1 };

@@ -1,3 +1,4 @@
+/* The command line's only ioctl, which asks for the console's width. */
 struct winsize {
     unsigned short ws_col;
 };
