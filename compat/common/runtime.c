@@ -1,3 +1,4 @@
+/* Finds the caller's device, and reaches its memory and streams through CUDA's driver. */
 #include "common/runtime.h"
 
 #include <stdio.h>
@@ -126,6 +127,8 @@ void bridge_close(struct bridge *bridge) {
     *bridge = (struct bridge){0};
 }
 
+/* Holds back new work on `second` until what is now on `first` has finished. Only the bridge of a
+ * CUDA context has an event; a wrapped stream, the CPU and OpenCL need no ordering. */
 static jp_status order(struct bridge *bridge, void *first, void *second) {
     if (!bridge->event) return JP_OK;
     enter(bridge->context);

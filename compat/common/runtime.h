@@ -46,7 +46,7 @@ jp_status copy_bytes(jp_context *context, void *to, const void *from, size_t siz
 jp_status cuda_device_attribute(jp_context *context, int attribute, int *value);
 jp_status cuda_stream_facts(jp_context *context, void *stream, int *device, unsigned *flags);
 
-/* A stream of our own that takes its turn on the caller's. A wrapped stream would not do: callers
+/* A stream of our own, tied to the caller's by an event. A wrapped stream would not do: callers
  * may name another in every call, and destroy it before the object that was used with it. */
 struct bridge {
     jp_context *context;

@@ -41,6 +41,8 @@ static jp_status run_resize(jp_stream *stream, const jp_image *images, const voi
     return jp_warp(stream, images, to, resize->matrices, resize->count, &options);
 }
 
+/* NPP starts a quarter pixel early when it enlarges, and always in a batch. A batch reads the whole
+ * image, so only there does the region's `first` pixel count. */
 static struct axis resize_axis(const struct resize *resize, int first, int from, int to) {
     return (struct axis){(double)from / to, resize->is_batch ? first - 0.25
                                             : from < to      ? -0.25
@@ -156,6 +158,7 @@ static jp_status run_shifted_average(jp_stream *stream, const jp_image *images,
                        .sample = from->sample};
     jp_image inner;
     ENSURE(jp_image_alloc(stream, &padded));
+    /* A binary threshold whose two values are zero clears the image. */
     jp_status status = jp_threshold(stream, &padded, &padded, 1, &(jp_threshold_options){0});
     if (status == JP_OK)
         status = jp_image_region(&padded, (jp_rect){left, top, from->width, from->height}, &inner);
@@ -194,6 +197,8 @@ static NppiRect read_by_areas(NppiRect roi) {
     return (NppiRect){roi.x - left, roi.y - top, roi.width + left, roi.height + top};
 }
 
+/* The destination is described twice: first so that a bad step is reported ahead of a bad mode or
+ * factor, and again once the factors have narrowed it. */
 static NppStatus resize_by_factors(struct call call, struct operand from, struct operand to,
                                    struct stretch x, struct stretch y, int mode) {
     jp_image images[2];

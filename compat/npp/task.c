@@ -1,5 +1,5 @@
-/* NPP has no handles, so contexts and streams are made on first use and last as long as the
- * process. */
+/* Runs an operation on the caller's stream. NPP has no handles, so each place gets a site, with a
+ * context and its streams, which are made on first use and last as long as the process. */
 #include "npp/task.h"
 
 #include <pthread.h>

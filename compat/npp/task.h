@@ -12,7 +12,8 @@ struct call {
     int sample_bytes, channels;
 };
 
-/* Defines both forms of a function. `body` sees their parameters and `call`. */
+/* Defines a function and its _Ctx form, for `c` channels of the type Npp##t. `body` sees `call` and
+ * their parameters, which have the names that jetpeg_npp_calls.h gives them. */
 #define DEFINE(body, name, t, c, ...)                                                              \
     NppStatus name(__VA_ARGS__) {                                                                  \
         struct call call = {nppGetStream(), sizeof(Npp##t), c};                                    \
@@ -83,8 +84,7 @@ NppStatus run_task(struct call call, struct task task);
 /* Waits for the stream, and copies from device memory. */
 NppStatus read_list(struct call call, void *to, const void *from, size_t size);
 
-/* The context for the calling thread's place, made on first use and kept; null if there is none.
- */
+/* The context for the calling thread's place, made on first use; null if there is none. */
 jp_context *current_context(void);
 
 #endif

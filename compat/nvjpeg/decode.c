@@ -65,7 +65,8 @@ static void read_headers(nvjpegJpegState_t state, const struct batch *batch) {
                      batch->count, NULL);
 }
 
-/* After read_headers. */
+/* After read_headers. A bad header is probed again, for nvJPEG's own status. YUY2 and interleaved
+ * YCbCr are decoded to planes that jp_decode allocates, and run_batch packs those. */
 static nvjpegStatus_t plan_image(nvjpegJpegState_t state, const struct batch *batch, size_t index,
                                  const struct nvjpegDecodeParams *params,
                                  const nvjpegImage_t *planes) {

@@ -64,7 +64,7 @@ struct nvjpegHandle {
     struct allocator device, pinned;
     nvjpegBackend_t backend;
     bool strict;
-    _Atomic size_t dependants;
+    _Atomic size_t dependants; /* its users less one, so that zero is the creator alone */
 };
 
 /* States and buffers keep their handle alive, since programs destroy them in any order. */

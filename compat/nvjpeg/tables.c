@@ -54,6 +54,8 @@ static void read_tables(struct segment segment, uint8_t slots[SLOTS][BLOCK_SAMPL
     }
 }
 
+/* Notes the steps in each slot, and the slot of each of the first three components (T.81, B.2.2).
+ * A component that the frame lacks takes the slot of the one before it. */
 bool read_quantizers(const uint8_t *data, size_t size, uint8_t quantizers[2][BLOCK_SAMPLES]) {
     enum { FIRST_SLOT_AT = 8, COMPONENT_SIZE = 3 };
     uint8_t slots[SLOTS][BLOCK_SAMPLES] = {0}, slot_of[3] = {0};

@@ -76,7 +76,11 @@ class Array(_native.Array):
         raise TypeError("a jetpeg.Array cannot be pickled or copied: use its numpy()")
 
     def _lend(self, consumer: int | None) -> None:
-        """Makes the pixels safe to use on another CUDA stream; None is one that orders itself."""
+        """Makes the pixels safe to use on another CUDA stream; None is one that orders itself.
+
+        Nothing says when that stream has finished with them. So the memory of a lent array is set
+        aside when it is dropped, until Context.take_back_lent_memory has waited for the device.
+        """
         stream = self._stream
         if stream and consumer != stream.native:
             self._root._lent = True

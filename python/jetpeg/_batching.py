@@ -43,6 +43,12 @@ def _hashable(size: Any) -> Any:  # noqa: ANN401
 
 
 class Batching:
+    """Orders the whole dataset alike on every rank, takes this rank's share, and cuts it up.
+
+    `sampling` is the part of a Loader's state that lets a resumed pass have the same order: the
+    epochs of whatever has `set_epoch`, and the order itself if its sampler could not repeat it.
+    """
+
     def __init__(
         self,
         dataset: Any,  # noqa: ANN401
@@ -116,11 +122,13 @@ class Batching:
             sampling["epochs"] = [n if isinstance(n, int) else self._told_epoch for n in epochs]
         return self.share()[0] or _distributed()[0]
 
-    def _own_share(self, all: list[Any]) -> list[Any]:
+    def _own_share(self, entries: list[Any]) -> list[Any]:
+        """With `repeats`, the first entries come again until every rank has as many."""
         rank, ranks = self.share()
-        if self._repeats and len(all) % ranks:
-            all = all + list(itertools.islice(itertools.cycle(all), -len(all) % ranks))
-        return all[rank::ranks]
+        if self._repeats and len(entries) % ranks:
+            padding = itertools.islice(itertools.cycle(entries), -len(entries) % ranks)
+            entries = [*entries, *padding]
+        return entries[rank::ranks]
 
     def _sample(self, sampling: dict[str, Any]) -> list[Any]:
         """A sampler without epochs may never give this order again, so it is kept."""

@@ -42,7 +42,7 @@ _PLANAR_ALPHA = (FORMATS["rgba", True], FORMATS["bgra", True])  # which the libr
 
 # A tensor takes a quarter as long to make as a photograph to decode, so the two overlap. Measured
 # on an H100 with batches of 256 ImageNet files.
-_SMALLEST_SLICE, _MOST_SLICES = 40, 6
+_SMALLEST_SLICE, _MOST_SLICES = 40, 6  # the extension refuses more than its own MOST_SLICES
 
 
 def _count_slices(context: Context, images: int) -> int:

@@ -14,7 +14,7 @@ from ._steps import LARGEST_SIDE, Kind
 Settings = Any  # a processor's options as attributes, and its jp_filter as `filter`
 Size = tuple[int, int]  # height and width
 
-_ONE_PIECE = (0, 0, 0, 0)  # jp_patches
+_ONE_PIECE = (0, 0, 0, 0)  # a jp_patches, in the order of its fields
 
 
 class View(NamedTuple):
@@ -162,9 +162,9 @@ def _tiled(views: list[View], tile: Size, facts: dict[str, Any]) -> Picture:
 def _llava_tiles(settings: Settings, canvas: View, side: int) -> list[View]:
     """The original takes each tile through its resize and crop, which mostly change nothing."""
     is_even = not (canvas.height % side or canvas.width % side)
-    if is_even and {step[3:] for step in _plain_view(settings, View(side, side)).steps} <= {
-        (side, side)
-    }:
+    if is_even and all(
+        step[3:] == (side, side) for step in _plain_view(settings, View(side, side)).steps
+    ):
         return [canvas.in_tiles(side, side)]
     tiles = (
         canvas.cropped(x, y, min(side, canvas.height - y), min(side, canvas.width - x))

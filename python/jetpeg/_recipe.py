@@ -81,7 +81,10 @@ def _geometry(
 
 
 class Recipe:
-    """Checked steps, which can fill any number of batches."""
+    """Checked steps, which can fill any number of batches.
+
+    `native` is in the order of the extension's parse_load_options.
+    """
 
     def __init__(
         self,

@@ -22,7 +22,7 @@ from ._errors import ARGUMENT, NOT_JPEG
 from ._fields import NO_BATCH
 from ._names import CODECS, Color, Colors, choose, color_of
 
-NEVER_PILLOWS = ("jpeg", "png", "webp", "pnm")
+NEVER_PILLOWS = ("jpeg", "png", "webp", "pnm")  # the first of CODECS, which the library reads
 
 Formats = str | Iterable[str] | None
 
@@ -34,6 +34,8 @@ _SIGNATURE_BYTES = 64
 
 
 class Picture(NamedTuple):
+    """A decoded source, or the reason that there is none. In the order of take_picture in C."""
+
     pixels: Array | None  # in host memory
     orientation: int = 0
     status: int = 0
@@ -56,6 +58,7 @@ def pillow() -> ModuleType | None:
 
 
 def _adopt_array(item: Any) -> bytes | Picture:  # noqa: ANN401
+    """A row of bytes is a file if it has one axis or starts as a file does. The rest are pixels."""
     shape = tuple(getattr(item, "shape", ()))
     if sum(side > 1 for side in shape) <= 1 and str(getattr(item, "dtype", "")).endswith("uint8"):
         flat = np.asarray(item.cpu() if hasattr(item, "cpu") else item).tobytes()
@@ -71,6 +74,8 @@ def _adopt_array(item: Any) -> bytes | Picture:  # noqa: ANN401
 
 
 class Reader(NamedTuple):
+    """How one call reads its sources. The extension takes `codecs` by its place, the first."""
+
     codecs: int = _ALL_CODECS
     background: int = 0  # the bytes of a jp_background, from the lowest
     names: frozenset[str] | None = None  # of the formats; None for all

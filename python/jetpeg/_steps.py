@@ -133,6 +133,7 @@ class Sketch:
 
     def blank(self, rows: Rows, width: int, height: int) -> None:
         """Replaces the steps of these rows by ones that give zeros."""
+        # The old steps go to a row past the last, which `finish` sorts to the end and leaves out.
         self._rows[np.isin(self._rows, rows)] = len(self.width)
         self.crop(rows, (0, 0), (width, height))
         self.add(rows, Kind.ERASE, width=width, height=height)

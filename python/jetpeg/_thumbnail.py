@@ -39,12 +39,11 @@ def _pack_size(size: Any, mode: int) -> bytes:  # noqa: ANN401
         is_number = size.endswith("%") and size[:-1].replace(".", "", 1).isdecimal()
         if is_number and 0 < (percent := float(size[:-1])) <= 1 << 24:
             return _SIZE.pack(0, 0, percent, mode)
-    elif len(sides := tuple(size) if is_pair(size) else (size, size)) == 2 and sides != (
-        None,
-        None,
-    ):
-        height, width = (0 if side is None else whole("size", side, 1) for side in sides)
-        return _SIZE.pack(width, height, 0, mode)
+    else:
+        sides = tuple(size) if is_pair(size) else (size, size)
+        if len(sides) == 2 and sides != (None, None):
+            height, width = (0 if side is None else whole("size", side, 1) for side in sides)
+            return _SIZE.pack(width, height, 0, mode)
     raise ValueError(f"size is {size!r}, but must be a number, (height, width) or such as '50%'")
 
 

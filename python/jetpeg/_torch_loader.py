@@ -208,7 +208,11 @@ class Loader:
 
     def _borrow(self, current: _Pass, portions: list[Portion], seeds: list[int]) -> object:
         """Gives the first batch with a good file, from a random place on. It is of this pass: a
-        sampler may be keeping other files for validation."""
+        sampler may be keeping other files for validation.
+
+        Each search leaves in `lenders` where it ended, so later ones leap over the bad portions
+        that it passed, and do not read them again.
+        """
         number: int | None = int(np.random.default_rng(seeds).integers(len(portions)))
         passed: dict[int, None] = {}
         result = None
@@ -283,6 +287,8 @@ class Loader:
         return current, iter(current.portions[current.handed :])
 
     def __iter__(self) -> Iterator[Any]:
+        # One thread draws the portions, which keeps an iterable dataset in order, and `prefetch`
+        # threads make their batches. Both generators are endless: a batch of None ends the pass.
         current, portions = self._begin_pass()
         stream = _stream_of_loaders(self.device) if self._works_on.type == "cuda" else None
         reader, workers = (

@@ -247,7 +247,7 @@ def _sides_of(transform: Transform, border: dict[str, Any]) -> tuple[int, ...]:
     """Left, top, right and bottom."""
     sides = np.resize(transform.padding or 0, 4).tolist()
     if _is_v2(transform) and type(transform).__name__ == "RandomCrop":
-        sides[1], sides[2] = sides[2], sides[1]
+        sides[1], sides[2] = sides[2], sides[1]  # it keeps left, right, top and bottom
     if min(sides) < 0 and border["border"] != CONSTANT:
         refuse(transform, "only constant padding may be negative")
     return tuple(sides)
@@ -366,8 +366,8 @@ def _color_jitter(transform: Transform, translation: Translation) -> Draw | None
     def draw(sketch: Sketch, rows: Rows) -> None:
         order = sketch.random.random((len(rows), len(kinds))).argsort(axis=1).ravel()
         factors = lowest[order] + sketch.random.random(len(order)) * (highest - lowest)[order]
-        turns = np.where(kinds[order] == Kind.HUE, factors * 255, 0)
-        sketch.add(rows.repeat(len(kinds)), kinds[order], factors, x=turns)
+        hue_shifts = np.where(kinds[order] == Kind.HUE, factors * 255, 0)
+        sketch.add(rows.repeat(len(kinds)), kinds[order], factors, x=hue_shifts)
 
     return draw
 

@@ -105,6 +105,8 @@ class Transforming(Viewing):
         return sketch
 
     def _draw(self) -> list[_Drawn]:
+        """Each transform is sketched once, with a run of rows for every view that has it. A bad
+        source gets a blank view of the first good one's size, so the batch keeps one shape."""
         count, groups = len(self.sources), self.transforms.groups
         sketches = [self._sketch(translation, len(places)) for translation, places in groups]
         is_bad = self._sizes[:, 0] == 0

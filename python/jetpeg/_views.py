@@ -68,6 +68,7 @@ class Viewing(Work[Source, Array]):
         self.request.plan_views(views.tobytes(), kept, self.reading.native)
 
     def problems(self) -> list[Problem]:
+        """One for each source: the library's error, else a fault, else the library's warning."""
         found = self.request.outcome()[1]
         if not self.faults:
             return found

@@ -1,4 +1,4 @@
-"""The steps that decode, load and encode share, whether the caller blocks or awaits."""
+"""The steps of every call that makes a request, whether the caller blocks or awaits."""
 
 from collections.abc import Sequence
 from typing import Any, Generic
@@ -42,7 +42,7 @@ class Work(Call, Generic[Item, Result]):
         raise NotImplementedError
 
     def finish(self) -> None:
-        """Follows a request that was submitted. It may wait."""
+        """After a submitted request: repeats it for a misnamed file, and settles. It may wait."""
         try:
             self.request.repeat()
         finally:

@@ -1,4 +1,5 @@
-/* Plans a request to decode, load or encode, starts it, and gives its outputs. */
+/* Plans a request to decode, load, encode or do a lossless job, starts it, and gives its outputs.
+ * A plan's tuple of options is made in the Python module of the same call, in the same order. */
 #include "native.h"
 
 bool begin_plan(request *self, PyObject *arguments, size_t count, size_t expected) {
@@ -30,7 +31,8 @@ int parse_background(PyObject *number, jp_background *background) {
 
 /* ---- Decoding ---- */
 
-/* If the library has no room for them, they stay for the blocking call. */
+/* Submits the images up to `end` that have not started. If the library has no room for them, they
+ * stay for the next slice or the blocking call. */
 static void start_early(request *self, size_t end) {
     size_t first = self->early_images;
     if (jp_submit_decode(self->on.handle, self->from.items + first, self->images + first,

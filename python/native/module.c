@@ -18,8 +18,8 @@ struct handle {
 };
 
 static LIST_HEAD(, handle) open_handles;
-static pthread_mutex_t handles_lock =
-    PTHREAD_MUTEX_INITIALIZER; /* no fork comes while it is held */
+/* For builds without the GIL. No fork comes while it is held. */
+static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
 
 unsigned generation;
 PyObject *device_error;

@@ -101,6 +101,9 @@ void apply_verdicts(const sources *self, jp_result *results);
 
 /* ---- strangers.c ---- */
 
+/* A stranger is a file that the library cannot read, and Pillow perhaps can. A surprise is a path
+ * whose extension hid that, so that only the library's result shows it. */
+
 /* Makes a source of the Reader's answer. */
 bool take_picture(sources *self, size_t index, PyObject *answer);
 
@@ -110,8 +113,8 @@ bool looks_strange(const jp_source *item);
 /* Whether the library has found such a file under another name. */
 bool has_surprises(const sources *self, const jp_result *results);
 
-/* Asks the reader about the former kind, or with `results` the latter. Returns how many sources it
- * has replaced, or -1 with an exception. */
+/* Asks the reader about the sources that look strange, or with `results` about the surprises.
+ * Returns how many it has replaced, or -1 with an exception. */
 Py_ssize_t read_strangers(sources *self, const jp_result *results);
 
 /* ---- mailbox.c ---- */
@@ -134,7 +137,7 @@ typedef struct request request;
 
 enum { MOST_SLICES = 6 };
 
-/* What decoding, loading and encoding each do in their own way. */
+/* What each kind of call does in its own way. A plan_ function chooses it. */
 typedef struct request_kind {
     /* Without the GIL. A null `completion` makes the blocking call. */
     jp_status (*start)(request *self, const jp_completion *completion);

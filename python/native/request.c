@@ -87,8 +87,8 @@ static PyObject *needs_repeating(PyObject *object, PyObject *Py_UNUSED(arguments
     return PyBool_FromLong(self->kind && has_surprises(&self->from, self->results));
 }
 
-/* Looking into every path first would cost all batches what this costs the few with a misnamed
- * file of Pillow's. */
+/* Runs the whole request again if a path has proved to hold a format of Pillow's under another
+ * name. Looking into every path first would slow all batches for the sake of those few. */
 static PyObject *repeat(PyObject *object, PyObject *Py_UNUSED(arguments)) {
     request *self = (request *)object;
     if (!self->kind || is_in_work(self)) return refuse_order();
