@@ -130,12 +130,24 @@ static void only_what_the_centre_crop_takes_is_held(device *shared) {
     device_close(&dev);
 }
 
+static void a_resize_beyond_32_bits_is_refused(device *dev) {
+    static uint8_t row[1 << 18];
+    jp_image line = {sizeof row, 1, JP_FORMAT_GRAY, .memory = JP_MEMORY_HOST,
+                     .planes = {{row, 0, sizeof row}}};
+    struct job job = job_on(dev, (bytes){0});
+    for (size_t i = 0; i < IMAGES; i++) job.sources[i] = (jp_source){.image = &line};
+    assert_status(run(dev, &job, (jp_load_options){.fit = JP_FIT_SHORTER_SIDE, .side = 1 << 14}),
+                  JP_ERROR_LIMIT);
+    release(&job);
+}
+
 int main(void) {
     static const test tests[] = {
         TEST(bad_options_are_refused_with_their_cause, ON_EVERY_DEVICE),
         TEST(bad_tensors_are_refused_with_their_cause, ON_EVERY_DEVICE),
         TEST(a_large_batch_goes_in_rounds_that_keep_the_memory_cap, ON_EVERY_DEVICE),
         TEST(only_what_the_centre_crop_takes_is_held, ON_EVERY_DEVICE),
+        TEST(a_resize_beyond_32_bits_is_refused, ON_CPU),
     };
     return run_suite(tests, COUNT(tests));
 }

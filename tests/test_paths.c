@@ -147,6 +147,31 @@ static void files_are_not_read_far_ahead_of_a_stream_with_a_backlog(device *shar
     device_close(&dev);
 }
 
+/* A failure would promise a load's zeroed slot, which a cancelled request no longer writes. */
+static void a_missing_file_whose_round_never_came_is_cancelled(device *shared) {
+    enum { FILES = 24 };
+    device dev = device_open(&shared->info, (jp_context_options){.memory_budget = 8 * MEGABYTE});
+    caller app = caller_open(&dev);
+    specimen *photo = specimens_create(1, 60);
+    insert_comments(&photo->file, 13);
+    folder place = folder_create();
+    const char *path = folder_write(&place, "photo.jpg", photo->file, photo->file.size);
+    call *work = call_create(&app.device, CALL_DECODE);
+    work->memory = JP_MEMORY_HOST, work->may_be_cancelled = true;
+    for (size_t i = 1; i <= FILES; i++) add_path(work, photo, i < FILES ? path : "missing.jpg");
+    call_prepare(work);
+    backlog *pending = backlog_start(app.api, app.native, RESCUE_MS);
+    assert_ok(call_submit(work, NULL));
+    jp_request_wait(work->request, 5 * BRIEF_MS / 1e3);
+    jp_request_cancel(work->request);
+    backlog_end(pending);
+    assert_call_ends_right(work);
+    folder_remove(&place);
+    specimens_free(photo, 1);
+    caller_close(&app);
+    device_close(&dev);
+}
+
 /* A call that decodes one file `count` times, from its path, on the cpu route. */
 static call *call_of_path(const device *dev, const specimen *photo, const char *path,
                           size_t count) {
@@ -300,6 +325,7 @@ int main(void) {
         TEST(a_large_file_that_is_no_jpeg_takes_no_memory, ON_EVERY_DEVICE),
         TEST(many_files_are_read_a_few_at_a_time_under_a_small_budget, ON_EVERY_DEVICE),
         TEST(files_are_not_read_far_ahead_of_a_stream_with_a_backlog, ON_KERNEL_DEVICES),
+        TEST(a_missing_file_whose_round_never_came_is_cancelled, ON_KERNEL_DEVICES),
         TEST(rounds_shrink_when_the_allocator_refuses_them, ON_KERNEL_DEVICES),
         TEST(a_path_works_under_any_cap_that_its_bytes_work_under, ON_KERNEL_DEVICES),
         TEST(later_rounds_do_not_wait_for_work_that_was_queued_after_the_request,

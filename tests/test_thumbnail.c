@@ -34,6 +34,28 @@ static void a_failed_source_has_no_files(device *dev) {
     free(photo.data);
 }
 
+static void a_sources_own_orientation_resets_the_kept_tag(device *dev) {
+    static const uint8_t SIDEWAYS[] = "\xff\xe1\0\x22"
+                                      "Exif\0\0"
+                                      "II*\0\x08\0\0\0"
+                                      "\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0";
+    bytes photo = make_photo(160, 80);
+    bytes_insert(&photo, 2, SIDEWAYS, sizeof SIDEWAYS);
+    jp_thumbnail_options options = {sizeof options, .keep = JP_METADATA_EXIF,
+                                    .ignore_orientation = true};
+    for (int turns = 0; turns < 2; turns++) {
+        jp_source source = {photo.data, photo.size, .orientation = turns ? JP_ORIENT_CLOCKWISE : 0};
+        jp_file file;
+        jp_info info;
+        assert_ok(
+            jp_thumbnail(dev->stream, &source, &(jp_result){0}, 1, &SIZES[1], 1, &file, &options));
+        assert_ok(jp_probe(file.data, file.size, &info));
+        assert_int_equal(info.orientation, turns ? JP_ORIENT_COPY : JP_ORIENT_CLOCKWISE);
+        jp_file_free(&file);
+    }
+    free(photo.data);
+}
+
 /* There are more of them than may run at once. */
 static void submitted_requests_end_or_are_cancelled(device *dev) {
     enum { REQUESTS = 60 };
@@ -86,6 +108,7 @@ int main(void) {
     static const test tests[] = {
         TEST(a_failed_source_has_no_files, ON_EVERY_DEVICE),
         TEST(submitted_requests_end_or_are_cancelled, ON_EVERY_DEVICE),
+        TEST(a_sources_own_orientation_resets_the_kept_tag, ON_CPU),
         TEST(memory_follows_the_thumbnail_and_not_the_picture, ON_CPU),
         TEST(wrong_sizes_and_options_are_named, ON_CPU),
     };

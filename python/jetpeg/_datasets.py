@@ -9,6 +9,8 @@ from typing import Any
 
 import torch
 
+from ._errors import warn_caller
+
 # torchvision's, so that indices agree with its, and a file of another kind is reported, not unseen.
 _EXTENSIONS = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
 
@@ -122,6 +124,13 @@ def _joined(dataset: Any, has_key: bool) -> tuple[object, object]:  # noqa: ANN4
     return torch.utils.data.ConcatDataset(parts), transforms[0]
 
 
+def _warn_of_own_items(kind: type) -> None:
+    folder = next((base for base in kind.__mro__ if base.__name__ == "DatasetFolder"), None)
+    if folder and getattr(kind, "__getitem__", None) is not vars(folder).get("__getitem__"):
+        words = f"{kind.__name__}.__getitem__ is not called, since its `samples` are read"
+        warn_caller(UserWarning(f"{words}: give key=0 to have it called, with paths for images"))
+
+
 def take_apart(dataset: Any, has_key: bool) -> tuple[Any, object]:  # noqa: ANN401
     """Gives a dataset of the items as they are before the transform, and that transform or None."""
     package, kind = type(dataset).__module__.partition(".")[0], type(dataset).__name__
@@ -137,5 +146,6 @@ def take_apart(dataset: Any, has_key: bool) -> tuple[Any, object]:  # noqa: ANN4
     reader = getattr(dataset, "reader", None)  # of timm's ImageDataset
     holder: Any = reader if type(reader).__name__ == "ReaderImageFolder" else dataset
     if hasattr(holder, "samples") and not has_key and not isinstance(holder.samples, int):
+        _warn_of_own_items(type(dataset))
         return _samples_of(dataset, holder.samples), transform
     return _without_transform(dataset, name) if name else dataset, transform

@@ -176,7 +176,8 @@ class Loader:
             if state["batches"] and not state["is_over"] and state[name] != value:
                 raise ValueError(f"the state has {name} {state[name]}, but the Loader has {value}")
         self._seed, self.epoch = state["seed"], state["epoch"] + state["is_over"]
-        self._pass, self._resumes = _Pass(state["epoch"], state["batches"], state["sampling"]), True
+        self._pass = _Pass(state["epoch"], state["batches"], dict(state["sampling"]))
+        self._resumes = True
 
     # ---- Making a batch
 

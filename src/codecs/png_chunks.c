@@ -237,7 +237,7 @@ static void add_built_chunk(struct buffer *chunks, const char *name, struct buff
     buffer_free(data);
 }
 
-/* A text ends at its first zero, and is taken for UTF-8. */
+/* A text ends at its first zero, and is in Latin-1 or else UTF-8. */
 static void write_text(struct buffer *chunks, const char *keyword, struct view text,
                        bool is_ascii) {
     struct buffer data = {0};
@@ -248,10 +248,21 @@ static void write_text(struct buffer *chunks, const char *keyword, struct view t
     add_built_chunk(chunks, is_ascii ? "tEXt" : "iTXt", &data);
 }
 
+/* Whether there are bytes beyond ASCII, and all in UTF-8's pattern of a lead and its followers. */
+static bool looks_like_utf8(struct view text) {
+    unsigned owed = 0, bits = 0;
+    for (size_t i = 0; i < text.size; bits |= text.data[i++]) {
+        uint8_t byte = text.data[i];
+        bool follows = byte >> 6 == 2;
+        if (follows != (owed > 0) || byte > 0xf4) return false;
+        owed = follows ? owed - 1 : 0U + (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
+    }
+    return !owed && bits >= 0x80;
+}
+
+/* A JPEG file's comment names no encoding, and what is not UTF-8 is taken for Latin-1. */
 static void write_comment(struct buffer *chunks, struct view text) {
-    unsigned bits = 0;
-    for (size_t i = 0; i < text.size; i++) bits |= text.data[i];
-    write_text(chunks, "Comment", text, bits < 0x80);
+    write_text(chunks, "Comment", text, !looks_like_utf8(text));
 }
 
 static void write_iptc(struct buffer *chunks, struct view resources) {

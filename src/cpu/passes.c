@@ -209,7 +209,8 @@ static void change_colors(struct tone tone, enum tone_kind kind, uint8_t *levels
     for (size_t i = 0; i < count; i++) {
         struct pixel pixel = get_pixel(levels, i);
         set_pixel(levels, i,
-                  kind == TONE_HUE ? hue_turned(pixel, tone.level) : saturated(pixel, tone.factor));
+                  kind == TONE_HUE ? hue_shifted(pixel, tone.level)
+                                   : saturated(pixel, tone.factor));
     }
 }
 

@@ -42,8 +42,8 @@
     X(encode, write_blocks)                                                                        \
     X(encode, write_any_blocks)                                                                    \
     X(encode, measure_stuffing)                                                                    \
-    X(encode, place_scans)                                                                         \
-    X(encode, stuff_scans)                                                                         \
+    X(encode, place_bodies)                                                                        \
+    X(encode, stuff_bodies)                                                                        \
     X(decode, count_stuffing)                                                                      \
     X(decode, prepare_scans)                                                                       \
     X(decode, unstuff)                                                                             \

@@ -55,7 +55,7 @@ FUNCTION void change_tone(SHARED_JOB struct tone *tone, GLOBAL const u8 *measure
     if (kind == TONE_SATURATION) {
         *pixel = saturated(*pixel, tone->factor);
     } else if (kind == TONE_HUE) {
-        *pixel = hue_turned(*pixel, tone->level);
+        *pixel = hue_shifted(*pixel, tone->level);
     } else {
         UNROLL for (u32 c = 0; c < 3; c++) {
             i32 level = pixel->channels[c];

@@ -39,7 +39,8 @@ struct metadata {
 /* What has happened to the pixels, and what is asked of their metadata. */
 struct changes {
     uint32_t width, height;
-    bool turned, transposed; /* by the orientation */
+    bool turned;     /* by the orientation */
+    bool transposed; /* by that, or by a quarter turn */
     bool resized;
     bool reframed; /* cropped, mirrored or rotated, so the old picture's regions are false */
     bool drops_location;

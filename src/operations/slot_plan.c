@@ -1,6 +1,11 @@
 #include "operations/slot_plan.h"
 
+#include "base/sizes.h"
 #include "kernels/portable.h"
+
+static uint32_t scaled(uint32_t size, uint64_t side, uint32_t was) {
+    return greater((uint32_t)min_size(side * size / was, TOO_LONG), 1);
+}
 
 /* The other side is rounded down, as by torchvision's Resize. */
 static jp_rect resized(const jp_image *picture, const jp_tensor *slot,
@@ -12,8 +17,7 @@ static jp_rect resized(const jp_image *picture, const jp_tensor *slot,
         options->fit == JP_FIT_SHORTER_SIDE ? greater : lesser;
     uint64_t side = options->side ? options->side : opposite(slot->width, slot->height);
     uint32_t was = measure(picture->width, picture->height);
-    return (jp_rect){0, 0, greater((uint32_t)(side * picture->width / was), 1),
-                     greater((uint32_t)(side * picture->height / was), 1)};
+    return (jp_rect){0, 0, scaled(picture->width, side, was), scaled(picture->height, side, was)};
 }
 
 /* Returns where the slot starts in the picture. As in torchvision's CenterCrop, a crop that would

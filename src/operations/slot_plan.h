@@ -4,6 +4,9 @@
 
 #include "jetpeg.h"
 
+/* A side of the resize, which is the first step, stops at this. */
+#define TOO_LONG UINT32_MAX
+
 enum { SLOT_STEPS = 3 };
 
 /* Takes only the sizes from the picture and the slot. Returns how many steps there are. */

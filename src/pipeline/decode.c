@@ -142,9 +142,8 @@ static void conclude(jp_request *base) {
         if (task->planned) plan_free(&task->plan);
         conclude_colors(task);
         if (request->destination->release) request->destination->release(task);
-        if (request->has_paths && i >= request->end && task->task.result.status >= 0) {
-            task_is_cancelled(&task->task);
-        }
+        /* Even one that could not be measured, since a failure would promise a zeroed slot. */
+        if (request->has_paths && i >= request->end) task_is_cancelled(&task->task);
         /* Its download may still be queued, behind the stream's backlog. */
         if (task->allocated && task->task.result.status < 0)
             pool_free_image(&request->images[i], true);

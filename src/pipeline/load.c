@@ -68,6 +68,8 @@ static jp_status plan_views(struct load_task *task) {
             bool flip = call->flips && call->flips[view.source];
             view.step_count = plan_slot(&task->picture, &view.to, &call->options, flip, steps);
             view.steps = steps;
+            if (greater(steps[0].width, steps[0].height) == TOO_LONG)
+                return FAIL(JP_ERROR_LIMIT, "the resized picture would have a side of 2^32 pixels");
             rules.max_pixels = UINT64_MAX; /* nothing on the way is larger than the slot */
         }
         TRY(plan_view(&task->plan, &view, &rules));

@@ -179,3 +179,16 @@ def test_a_makers_note_keeps_a_last_value_that_runs_past_its_stated_length():
     short = whole.replace(entry, struct.pack(">HHI", NOTE, 7, len(note) - 4))
     assert short != whole
     assert note in convert(encode(exif=short), "jpg", "--fit", "16x24").stdout
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+def test_a_comment_in_either_encoding_reads_the_same_from_png(encoding):
+    write("a.jpg", encode(comment="café à la crème".encode(encoding)))
+    jetpeg("convert", "a.jpg", "-o", "a.png")
+    assert Image.open("a.png").info["Comment"] == "café à la crème"
+
+
+@pytest.mark.parametrize(("degrees", "density"), [("90", (100, 200)), ("180", (200, 100))])
+def test_a_quarter_turn_swaps_the_densitys_axes(degrees, density):
+    jetpeg("convert", write("a.jpg", encode(dpi=(200, 100))), "-o", "b.jpg", "--rotate", degrees)
+    assert Image.open("b.jpg").info["dpi"] == density

@@ -1,4 +1,4 @@
-"""NPP's conventions in NumPy, as docs/migration.md states them. Each function takes a Maker that
+"""NPP's conventions in NumPy, as docs/layers.md states them. Each function takes a Maker that
 has made its call, and returns the destination."""
 
 import numpy as np

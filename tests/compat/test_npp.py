@@ -124,7 +124,7 @@ def test_a_step_that_makes_npp_fault_is_fine(npp):
 
 
 def rows_that_npp_finishes(family, maker, mode):
-    """See the differences in docs/migration.md."""
+    """See the differences in docs/layers.md."""
     if family != "sqr_pixel" or mode not in (CUBIC, LANCZOS):
         return slice(None)
     _, top, _, height = maker.to_roi

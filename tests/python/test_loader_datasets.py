@@ -367,3 +367,25 @@ def test_a_state_of_version_1_is_read():
         Loader(SAMPLES, 3, size=8).load_state_dict(state)
     with pytest.raises(ValueError, match="version 2"):
         loader.load_state_dict(state | {"version": 2})
+
+
+def test_a_folders_own_getitem_is_named_if_it_is_passed_over(folder):
+    from torchvision import datasets
+
+    class Shifted(datasets.ImageFolder):
+        def __getitem__(self, index):
+            image, label = super().__getitem__(index)
+            return image, label + 100
+
+    dataset = Shifted(folder, v2.Compose([v2.Resize((8, 8)), v2.ToImage()]))
+    with pytest.warns(UserWarning, match="Shifted.__getitem__ is not called"):
+        Loader(dataset, 1, device="cpu")
+    assert next(iter(Loader(dataset, 1, key=0, device="cpu")))[1] == 100
+
+
+def test_a_loaded_state_is_left_as_it_was():
+    loader = LOADERS["random sampler"]()
+    state = json.loads(saved := json.dumps(loader.state_dict()))
+    loader.load_state_dict(state)
+    list(loader)
+    assert json.dumps(state) == saved

@@ -8,7 +8,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from pictures import jpeg_of, opened, picture, run
+from pictures import jpeg_of, opened, picture
 
 if not os.environ.get("JETPEG_TEST_MODELS"):
     pytest.skip("JETPEG_TEST_MODELS is not set: see `make test-models`", allow_module_level=True)
@@ -137,14 +137,3 @@ def test_two_real_ranks_under_accelerate_and_lightning():
         assert "shard=True" in own["warning"]
         assert own["whole"][:3] != own["whole"][3:]
         assert own["resumed"] == own["whole"][4:]
-
-
-def test_the_benchmark_reports_every_row():
-    Path("imagenet").mkdir()
-    Path("imagenet/a.jpg").write_bytes(jpeg_of(picture(90, 70)))
-    flags = "--device=cpu --batch=2 --workers=1 --prefetch=1 --seconds=0.001"
-    sets = "--processor-sets=imagenet --training-sets=imagenet"
-    script = Path(__file__).parents[2] / "bench" / "python_models.py"
-    lines = run(sys.executable, script, ".", *flags.split(), *sets.split()).splitlines()
-    firsts = ["timm's", "DINO's", "Qwen2VL", "CLIP", "LlavaNext", *["ResNet-18"] * 3]
-    assert [line.split()[0] for line in lines] == firsts

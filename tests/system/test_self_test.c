@@ -82,7 +82,7 @@ static void every_family_of_kernels_is_tested(device *dev) {
     static const char *const KERNELS_AND_JOBS[][2] = {{"copy_rows", "copying"},
                                                       {"paint_pixels", "decoding"},
                                                       {"convert_colors", "decoding to sRGB"},
-                                                      {"stuff_scans", "encoding"},
+                                                      {"stuff_bodies", "encoding"},
                                                       {"resize_pass", "resizing"},
                                                       {"warp_cubic", "bicubic"},
                                                       {"orient_tiles", "turning"},

@@ -28,7 +28,7 @@ static void lay_out(struct decoding_part *part, enum method method) {
     layout->scans_at = (u32)claim(&end, total->scans * sizeof(struct scan_job));
     layout->tile_owners_at = (u32)claim(&end, total->tiles * sizeof(u32));
     layout->chunk_owners_at = (u32)claim(&end, total->chunk_groups * sizeof(u32));
-    part->band_owners_at = (u32)claim(&end, total->band_groups * sizeof(u32));
+    part->refined_owners_at = (u32)claim(&end, total->refined_groups * sizeof(u32));
     layout->block_owners_at = (u32)claim(&end, total->block_groups * sizeof(u32));
     layout->paint_owners_at = (u32)claim(&end, total->paint_groups * sizeof(u32));
     part->jobs_at = claim(&end, total->job_bytes);
@@ -54,7 +54,7 @@ static void add_plan(struct decoding_part *part, const struct plan *plan) {
     total->scans += plan->needs.scans;
     total->tiles += plan->needs.tiles;
     total->chunk_groups += plan->needs.chunk_groups;
-    total->band_groups += plan->needs.band_groups;
+    total->refined_groups += plan->needs.refined_groups;
     total->block_groups += plan->needs.block_groups;
     total->paint_groups += plan->needs.paint_groups;
     part->count++;

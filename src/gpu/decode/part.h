@@ -21,7 +21,7 @@ struct decoding_part {
     size_t staged_bytes;
 
     struct decode_part layout;
-    u32 band_owners_at;
+    u32 refined_owners_at;
     size_t jobs_at, staged_at, pinned_at, planes_at, scratch_at;
     struct room room;
 };

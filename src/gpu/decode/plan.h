@@ -24,7 +24,7 @@ struct needs {
     size_t input_bytes;   /* its scans as the file has them, or its coefficients */
     size_t plane_bytes;   /* its components' samples, and before them what refinements need */
     size_t scratch_bytes; /* all else that only the device touches */
-    size_t scans, tiles, chunk_groups, band_groups, block_groups, paint_groups;
+    size_t scans, tiles, chunk_groups, refined_groups, block_groups, paint_groups;
 };
 
 struct scan_plan {

@@ -78,7 +78,7 @@ static jp_status finish_progressive(struct plan *plan, const struct progress *pr
         }
         plan->needs.job_bytes +=
             (component->band_count + component->dc_bit_count) * sizeof(struct interleave);
-        plan->needs.band_groups++;
+        plan->needs.refined_groups++;
     }
     return JP_OK;
 }

@@ -101,8 +101,8 @@ static struct cutting plan_cutting(const struct decoding_part *part, const struc
     size_t load = costs.total * crowd;
     size_t piece_bits = max_size(load / tuning->pieces_at_once + 1, tuning->piece_bits);
     struct cutting cutting = {.layout = {.start = part->layout.start,
-                                         .owners_at = part->band_owners_at,
-                                         .components = (u32)part->total.band_groups,
+                                         .owners_at = part->refined_owners_at,
+                                         .components = (u32)part->total.refined_groups,
                                          .piece_bits = (u32)min_size(piece_bits, UINT32_MAX),
                                          .stride = tuning->search_stride,
                                          .window_bits = tuning->window_bits,

@@ -118,8 +118,8 @@ static void write_block_jobs(struct places *places, const struct plan *plan) {
         places->jobs += sizeof *job;
         write_interleaves(places, plan, i, job);
         own_groups(places, layout->block_owners_at, group, groups, at);
-        own_groups(places, places->part->band_owners_at, (u32)plan->at.band_groups + i,
-                   plan->needs.band_groups != 0, at);
+        own_groups(places, places->part->refined_owners_at, (u32)plan->at.refined_groups + i,
+                   plan->needs.refined_groups != 0, at);
         group += groups;
     }
 }

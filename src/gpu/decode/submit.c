@@ -49,7 +49,7 @@ static jp_status launch_indexing(const struct decoding_part *part) {
     bool few_chunks =
         part->plans[0]->method == BY_SEQUENTIAL_SCANS && total->chunk_groups == total->scans;
     size_t table_groups = total->scans * TABLE_GROUPS;
-    size_t band_groups = total->band_groups ? total->chunk_groups : 0;
+    size_t band_groups = total->refined_groups ? total->chunk_groups : 0;
     const struct {
         enum kernel kernel;
         size_t groups;

@@ -188,8 +188,8 @@ jp_status submit_entropy_coding(const struct encoding_part *part) {
         {KERNEL_place_blocks, bodies},
         {any_kind ? KERNEL_write_any_blocks : KERNEL_write_blocks, tiles},
         {KERNEL_measure_stuffing, part->total.slices},
-        {KERNEL_place_scans, bodies},
-        {KERNEL_stuff_scans, part->total.slices},
+        {KERNEL_place_bodies, bodies},
+        {KERNEL_stuff_bodies, part->total.slices},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         TRY(launch_encoding_step(part, steps[i].kernel, steps[i].groups));

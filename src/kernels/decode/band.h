@@ -7,8 +7,8 @@
 #ifndef JP_KERNELS_DECODE_BAND_H
 #define JP_KERNELS_DECODE_BAND_H
 
+#include "coefficients.h"
 #include "huffman.h"
-#include "move.h"
 #include "stream.h"
 
 enum { IN_A_RUN = 1 };

@@ -7,24 +7,10 @@
 #include "../block_turn.h"
 #include "../dialect.h"
 #include "../zigzag.h"
-#include "jobs.h"
+#include "coefficients.h"
 
 /* What 8-bit samples can give, and all that Huffman tables need have symbols for. */
 enum { LARGEST_COEFFICIENT = 1023 };
-
-/* A group's blocks lie in local memory in pairs of coefficients: see block.h. */
-FUNCTION u32 coefficient_place(u32 natural) {
-    return natural / 2 * 2 * TRANSFORM_THREADS + natural % 2;
-}
-
-/* A slot tells of one zig-zag position: its place in bytes in the top half, and its quantiser. */
-FUNCTION u32 slot_of(u32 natural, u32 quantizer) {
-    return coefficient_place(natural) * 2 << 16 | quantizer;
-}
-
-FUNCTION LOCAL i16 *coefficient_in(LOCAL i16 *coefficients, u32 slot) {
-    return (LOCAL i16 *)((LOCAL u8 *)coefficients + (slot >> 16));
-}
 
 /* Leaves the DC out, and raises `largest` to the size of each value. */
 FUNCTION uint4 turned_octet(LOCAL const i16 *coefficients, u32 octet, u32 turn, u32 *largest) {

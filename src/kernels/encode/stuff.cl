@@ -59,7 +59,7 @@ KERNEL(GROUP_SIZE, 8) measure_stuffing(GLOBAL u8 *workspace, struct encode_part 
 }
 
 /* A group for each body. They lie in the output in whatever order they claim it. */
-KERNEL(GROUP_SIZE, 4) place_scans(GLOBAL u8 *workspace, struct encode_part layout) {
+KERNEL(GROUP_SIZE, 4) place_bodies(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct scan_space space;
     await_earlier_kernel();
     GLOBAL u8 *part = workspace + layout.start;
@@ -79,7 +79,7 @@ FUNCTION void spread_unit(LOCAL u8 *bytes, const u32 *words, u32 stuffed) {
     }
 }
 
-KERNEL(GROUP_SIZE, 6) stuff_scans(GLOBAL u8 *workspace, struct encode_part layout) {
+KERNEL(GROUP_SIZE, 6) stuff_bodies(GLOBAL u8 *workspace, struct encode_part layout) {
     SHARED struct scan_space space;
     SHARED u8 bytes[2 * UNIT_BYTES * GROUP_SIZE];
     await_earlier_kernel();

@@ -2,6 +2,7 @@
 #ifndef JP_KERNELS_STEPS_TONES_H
 #define JP_KERNELS_STEPS_TONES_H
 
+#include "../color.h"
 #include "job.h"
 
 #ifdef __OPENCL_VERSION__
@@ -25,9 +26,7 @@ FUNCTION i32 blended(i32 base, i32 level, float factor) {
 }
 
 FUNCTION i32 gray_of(struct pixel pixel) {
-    return (pixel.channels[0] * 19595 + pixel.channels[1] * 38470 + pixel.channels[2] * 7471 +
-            0x8000) >>
-           16;
+    return (i32)luma_of((u32)pixel.channels[0], (u32)pixel.channels[1], (u32)pixel.channels[2]);
 }
 
 FUNCTION struct pixel saturated(struct pixel pixel, float factor) {
@@ -63,7 +62,7 @@ FUNCTION struct pixel pixel_of_hsv(i32 hue, i32 saturation, i32 value) {
     return pixel;
 }
 
-FUNCTION struct pixel hue_turned(struct pixel pixel, i32 turn) {
+FUNCTION struct pixel hue_shifted(struct pixel pixel, i32 shift) {
     i32 red = pixel.channels[0], green = pixel.channels[1], blue = pixel.channels[2];
     i32 value = (i32)greater(red, greater(green, blue));
     i32 range = value - (i32)lesser(red, lesser(green, blue));
@@ -72,7 +71,7 @@ FUNCTION struct pixel hue_turned(struct pixel pixel, i32 turn) {
     angle = red == value ? green - blue + (green < blue ? circle : 0) : angle;
     i32 hue = small_quotient(255 * angle, circle);
     hue -= (hue * circle == 255 * angle) & falls_short(hue);
-    return pixel_of_hsv((hue + turn) & 255, small_quotient(255 * range, (i32)greater(value, 1)),
+    return pixel_of_hsv((hue + shift) & 255, small_quotient(255 * range, (i32)greater(value, 1)),
                         value);
 }
 
