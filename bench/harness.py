@@ -57,6 +57,11 @@ class Loop(Caller):
         self.check_results = check
         self.forget()
 
+    def slow(self, warm_ups: int) -> list[Caller]:
+        """As the only caller, of calls that take long."""
+        self.warm_ups = warm_ups
+        return [self]
+
     def forget(self) -> None:
         super().forget()
         self.results: list[Any] = [None] * len(self.inputs)
@@ -94,9 +99,8 @@ class Team:
         laps = [self.lap(0 if lap else seconds / 4) for lap in range(callers[0].warm_ups)]
         if len(callers) > 1:
             # Threads are to stop together, by the clock. A straggler would lower the rate.
-            self.seconds = max(
-                seconds, laps[-1][1], OVERLAPPING_CALLS * np.median(self.durations())
-            )
+            call = float(np.median(self.durations()))
+            self.seconds = max(seconds, laps[-1][1], OVERLAPPING_CALLS * call)
 
     def lap(self, seconds: float) -> tuple[int, float]:
         began = time.monotonic()
@@ -110,7 +114,7 @@ class Team:
         list(self.pool.map(lambda caller: caller.forget(), self.callers))
 
     def check(self) -> int:
-        return max(self.pool.map(lambda caller: caller.check(), self.callers))
+        return int(max(self.pool.map(lambda caller: caller.check(), self.callers)))
 
 
 @contextmanager

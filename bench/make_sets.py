@@ -12,54 +12,40 @@ pages         lines of text on A4 at 300 dpi
 """
 
 import argparse
+import itertools
 import random
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-
-class Credit(NamedTuple):
-    photographer: str
-    licence: str
-
-
 PACKAGE = "lomiri-wallpapers-16.04"
 PHOTOGRAPHS = {
-    "Bridge_by_Sander_Klootwijk.jpg": Credit("Sander Klootwijk", "CC-BY-SA-4.0"),
-    "Dragonfly_by_Bolly.jpg": Credit('"Bolly"', "CC-BY-SA-4.0"),
-    "Picture_0B_by_freespace.jpg": Credit('Trevor "Freespace"', "CC-BY-4.0"),
-    "aitzgorri_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
-    "life_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
-    "picosdeeuropa_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
-    "seeding_by_Clements_Engelhardt.jpg": Credit("Clemens Engelhardt", "CC0-1.0"),
-    "sunset_by_Aitzol_Berasategi.jpg": Credit("Aitzol Berasategi", "CC-BY-4.0"),
+    "Bridge_by_Sander_Klootwijk.jpg": "Sander Klootwijk, CC-BY-SA-4.0",
+    "Dragonfly_by_Bolly.jpg": '"Bolly", CC-BY-SA-4.0',
+    "Picture_0B_by_freespace.jpg": 'Trevor "Freespace", CC-BY-4.0',
+    "aitzgorri_by_Aitzol_Berasategi.jpg": "Aitzol Berasategi, CC-BY-4.0",
+    "life_by_Aitzol_Berasategi.jpg": "Aitzol Berasategi, CC-BY-4.0",
+    "picosdeeuropa_by_Aitzol_Berasategi.jpg": "Aitzol Berasategi, CC-BY-4.0",
+    "seeding_by_Clements_Engelhardt.jpg": "Clemens Engelhardt, CC0-1.0",
+    "sunset_by_Aitzol_Berasategi.jpg": "Aitzol Berasategi, CC-BY-4.0",
 }
+CREDITS = f"""# Sources of the photographs
 
-Size = tuple[int, int]
-FULL_HD = (1920, 1080)
-ULTRA_HD = (3840, 2160)
-HUGE = (12000, 9000)
-PRODUCT = (640, 360)
-ICON = (128, 128)
-TILE_COLUMNS, TILE_ROWS = 4, 3
-FILES_PER_PROGRESSIVE = 10
-WEB_FILES = 256
-A4 = (2480, 3508)
-PAGES, MARGIN, TYPE_SIZE, LINE_LETTERS = 8, 250, 40, 96
+Pictures from ImageNet, if any, belong to their photographers: use them for measurement only.
+The others are cropped, resized and compressed again from Debian's package `{PACKAGE}`.
+Each copy keeps the licence of its original.
+
+""" + "".join(f"- {name}: {credit}\n" for name, credit in PHOTOGRAPHS.items())
+
+ICON, WEB_FILES = 128, 256
+A4, PAGES, MARGIN, TYPE_SIZE, LINE_LETTERS = (2480, 3508), 8, 250, 40, 96
 
 
-def load(path: Path) -> Image.Image:
-    with Image.open(path) as picture:
-        return picture.convert("RGB")
-
-
-def fit(picture: Image.Image, size: Size) -> Image.Image:
-    return ImageOps.fit(picture, size, Image.Resampling.LANCZOS)
+def fit(picture: Image.Image, width: int, height: int) -> Image.Image:
+    return ImageOps.fit(picture.convert("RGB"), (width, height), Image.Resampling.LANCZOS)
 
 
 def save(picture: Image.Image, path: Path, *, progressive: bool = False) -> None:
@@ -67,50 +53,28 @@ def save(picture: Image.Image, path: Path, *, progressive: bool = False) -> None
     picture.save(path, "JPEG", quality=90, subsampling="4:2:0", progressive=progressive)
 
 
-def on_white_page(picture: Image.Image) -> Image.Image:
-    page = Image.new("RGB", FULL_HD, "white")
-    corner = ((page.width - PRODUCT[0]) // 2, (page.height - PRODUCT[1]) // 2)
-    page.paste(fit(picture, PRODUCT), corner)
-    return page
-
-
-def tiles(picture: Image.Image) -> Iterator[Image.Image]:
-    width, height = ICON
-    sheet = fit(picture, (TILE_COLUMNS * width, TILE_ROWS * height))
-    for top in range(0, sheet.height, height):
-        for left in range(0, sheet.width, width):
-            yield sheet.crop((left, top, left + width, top + height))
-
-
 def write_photograph(source: Path, out: Path, *, with_icons: bool) -> None:
-    original = load(source)
-    full_hd = fit(original, FULL_HD)
+    original, page = Image.open(source), Image.new("RGB", (1920, 1080), "white")
+    full_hd, sheet = fit(original, 1920, 1080), fit(original, 4 * ICON, 3 * ICON)
+    page.paste(fit(full_hd, 640, 360), (640, 360))
     save(full_hd, out / "1080p" / source.name)
-    save(fit(original, ULTRA_HD), out / "4k" / source.name)
+    save(fit(original, 3840, 2160), out / "4k" / source.name)
     save(full_hd, out / "progressive" / source.name, progressive=True)
-    save(on_white_page(full_hd), out / "flat" / source.name)
-    if with_icons:
-        for number, tile in enumerate(tiles(original)):
-            save(tile, out / "icons" / f"{source.stem}_{number:02}.jpg")
+    save(page, out / "flat" / source.name)
+    for x, y in itertools.product(range(4), range(3)) if with_icons else ():
+        tile = sheet.crop((x * ICON, y * ICON, (x + 1) * ICON, (y + 1) * ICON))
+        save(tile, out / "icons" / f"{source.stem}_{y}{x}.jpg")
 
 
 def write_imagenet(sources: list[Path], out: Path) -> None:
     (out / "imagenet").mkdir()
     for source in sources:
         shutil.copyfile(source, out / "imagenet" / source.name)
-        save(fit(load(source), ICON), out / "icons" / f"{source.stem}.jpg")
-
-
-def write_mixed(sources: list[Path], out: Path) -> None:
-    if not shutil.which("jpegtran"):
-        print("leaving out the mixed set: jpegtran is not on the PATH", file=sys.stderr)
-        return
-    (out / "mixed").mkdir()
-    for index, source in enumerate(sources):
-        data = source.read_bytes()
-        if index % FILES_PER_PROGRESSIVE == 0:
-            data = subprocess.check_output(["jpegtran", "-progressive", "-copy", "all"], input=data)
-        (out / "mixed" / source.name).write_bytes(data)
+        save(fit(Image.open(source), ICON, ICON), out / "icons" / f"{source.stem}.jpg")
+    shutil.copytree(out / "imagenet", out / "mixed")
+    for source in sources[::10]:
+        command = ["jpegtran", "-progressive", "-copy", "all", str(source.resolve())]
+        (out / "mixed" / source.name).write_bytes(subprocess.check_output(command))
 
 
 def write_web(large: list[Path], small: list[Path], out: Path) -> None:
@@ -120,7 +84,7 @@ def write_web(large: list[Path], small: list[Path], out: Path) -> None:
     for index in range(WEB_FILES):
         is_large = index % 5 == 0
         sources = large if is_large else small
-        original = load(sources[index % len(sources)])
+        original = Image.open(sources[index % len(sources)]).convert("RGB")
         width = chance.randint(800, 1920) if is_large else chance.randint(200, 640)
         original.resize((width, width * original.height // original.width)).save(
             out / "web" / f"{index:03}.jpg",
@@ -145,76 +109,32 @@ def write_pages(out: Path) -> None:
         page.save(out / "pages" / f"{index}.jpg", quality=75)
 
 
-def credits_page(*, with_imagenet: bool) -> str:
-    lines = [
-        "# Sources of the photographs",
-        "",
-        f"Cropped, resized and compressed again from Debian's package `{PACKAGE}`.",
-        "Each copy keeps the licence of its original.",
-        "",
-        "| File | Photographer | Licence |",
-        "|---|---|---|",
-        *(f"| {name} | {by.photographer} | {by.licence} |" for name, by in PHOTOGRAPHS.items()),
-    ]
-    if with_imagenet:
-        lines += [
-            "",
-            "`imagenet/`, `mixed/`, `icons/` and most of `web/` come from ImageNet. Its pictures",
-            "belong to their photographers: use them for measurement only.",
-        ]
-    return "\n".join(lines) + "\n"
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        "python -m bench.make_sets",
-        description=__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("out", type=Path, help="a new or empty folder for the sets")
-    parser.add_argument(
-        "--wallpapers",
-        type=Path,
-        default=Path("/usr/share/backgrounds"),
-        metavar="FOLDER",
-        help="where the package's pictures are (default: %(default)s)",
-    )
-    parser.add_argument("--imagenet", type=Path, metavar="FOLDER", help="ImageNet JPEG files")
-    return parser.parse_args()
-
-
 def make_sets(out: Path, wallpapers: Path, imagenet: Path | None) -> None:
     photographs = [wallpapers / name for name in PHOTOGRAPHS]
-    for path in photographs:
-        if not path.is_file():
-            sys.exit(f"{path} is missing: run `apt-get install {PACKAGE}`, or give --wallpapers")
+    if not all(map(Path.is_file, photographs)):
+        sys.exit(f"{wallpapers} lacks pictures: `apt-get install {PACKAGE}`, or give --wallpapers")
     samples = sorted(imagenet.glob("*.[jJ][pP]*[gG]")) if imagenet else []
     if imagenet and not samples:
         sys.exit(f"{imagenet} holds no JPEG files")
-    out.mkdir(parents=True, exist_ok=True)
-    # Files left by an earlier run would silently join the sets.
-    if any(out.iterdir()):
-        sys.exit(f"{out} is not empty")
-
+    out.mkdir(parents=True)  # files left by an earlier run would silently join the sets
     for path in photographs:
         write_photograph(path, out, with_icons=not samples)
-    save(fit(load(photographs[0]), HUGE), out / "huge" / photographs[0].name)
-    if samples:
-        write_imagenet(samples, out)
-        write_mixed(samples, out)
+    save(fit(Image.open(photographs[0]), 12000, 9000), out / "huge" / photographs[0].name)
     full_hd = sorted((out / "1080p").iterdir())
     write_web(full_hd, samples or full_hd, out)
     write_pages(out)
-    (out / "SOURCES.md").write_text(credits_page(with_imagenet=bool(samples)), encoding="utf-8")
-
-
-def main() -> None:
-    arguments = parse_arguments()
-    try:
-        make_sets(arguments.out, arguments.wallpapers, arguments.imagenet)
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(str(error))
+    (out / "SOURCES.md").write_text(CREDITS, encoding="utf-8")
+    if samples:
+        write_imagenet(samples, out)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser("python -m bench.make_sets", description=__doc__)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.add_argument("out", type=Path, help="a new folder for the sets")
+    parser.add_argument("--wallpapers", type=Path, default="/usr/share/backgrounds")
+    parser.add_argument("--imagenet", type=Path, metavar="FOLDER", help="ImageNet JPEG files")
+    try:
+        make_sets(**vars(parser.parse_args()))
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(str(error))

@@ -126,24 +126,23 @@ class NativeCaller(Caller):
 
     def allocate(self, shapes: Sequence[Shape], memory: int = abi.DEVICE) -> Struct:
         blank = {shape: self.describe(shape, memory)[0] for shape in set(shapes)}
-        images = (abi.Image * len(shapes))(*map(blank.get, shapes))
+        images = (abi.Image * len(shapes))(*(blank[shape] for shape in shapes))
         for image in images:
             self.context.call("jp_image_alloc", self.stream, c.byref(image))
         return images
 
     def pinned(self, size: int) -> Pixels:
         """Memory that lives as long as the stream."""
-        plane = self.allocate([(1 << 16, size // 65536 + 1, abi.GRAY, abi.U8)], abi.PINNED)[
-            0
-        ].planes[0]
-        return np.frombuffer((c.c_uint8 * size).from_address(plane.data + plane.offset), np.uint8)
+        shape = 1 << 16, size // 65536 + 1, abi.GRAY, abi.U8
+        plane = self.allocate([shape], abi.PINNED)[0].planes[0]
+        return np.ctypeslib.as_array((c.c_uint8 * size).from_address(plane.data + plane.offset))
 
     def fill(self, images: Sequence[Struct], contents: Sequence[Any]) -> None:
         """Equal contents cross the bus once and spread on the device, which is much the faster."""
         filled: dict[object, Struct] = {}
         for image, content in zip(images, contents, strict=True):
             shape = image.width, image.height, image.format, image.sample
-            first = filled.setdefault((id(content), shape), image)
+            first: Struct = filled.setdefault((id(content), shape), image)
             if first is image:
                 first = self.describe(shape, abi.HOST, content.ctypes.data)[0]
             self.context.call("jp_image_copy", self.stream, c.byref(first), c.byref(image))

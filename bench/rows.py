@@ -1,6 +1,7 @@
 """What a suite declares, and what a measurement gives."""
 
 import argparse
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -33,11 +34,14 @@ class Job:
     photos: Photos
 
 
-@dataclass
 class Side:
-    name: str  # a peer's does not start with "jetpeg"
-    measure: Callable[[Job], Figure]
-    devices: Sequence[str] = ALL_DEVICES
+    """`measure` gets the arguments and then the job. A peer's name does not start with "jetpeg"."""
+
+    def __init__(
+        self, name: str, devices: Sequence[str], measure: Callable[..., Figure], *arguments: object
+    ) -> None:
+        self.name, self.devices = name, devices
+        self.measure = functools.partial(measure, *arguments)
 
 
 @dataclass

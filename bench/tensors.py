@@ -2,27 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import PIL
 import torch
-from PIL import Image
-from torchvision import transforms
 
 from .rows import Job, WrongOutputError
-
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-# The steps of validation, for jetpeg and for torchvision.
-VALIDATION: dict[str, Any] = {
-    **{"resize": 256, "crop": 224, "mean": MEAN, "std": STD, "orient": False},
-    "pillow": min(int(PIL.__version__.partition(".")[0]), 13),
-}
-NORMALIZE = [transforms.ToTensor(), transforms.Normalize(MEAN, STD)]
-validation_steps = transforms.Compose(
-    [transforms.Resize(256), transforms.CenterCrop(224), *NORMALIZE]
-)
 
 
 @functools.cache
@@ -48,8 +33,3 @@ def require_close(actual: object, expected: object, tolerance: float = 0) -> Non
         )
     except AssertionError as error:
         raise WrongOutputError(error) from error
-
-
-def validation_batch(paths: list[Path]) -> torch.Tensor:
-    made = {path: validation_steps(Image.open(path).convert("RGB")) for path in set(paths)}
-    return torch.stack([made[path] for path in paths])

@@ -7,7 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 extras=$PWD/.deps/extras
-from_pip=(aiohttp opencv-python-headless pytest 'ray[data]'
+from_pip=(aiohttp matplotlib opencv-python-headless pytest 'ray[data]'
     accelerate datasets lightning timm transformers webdataset)
 
 # The file `installed` lists what pip gave, so that a folder that lacks a package catches up.
@@ -48,7 +48,7 @@ export JETPEG_TEST_INSTALL PYTHONPATH=$PWD/$1/python
 # This PyTorch could not use a CUDA device that jetpeg finds.
 export JETPEG_TEST_DEVICES=${JETPEG_TEST_DEVICES:-cpu}
 mapfile -t files < <(grep --files-with-matches --word-regexp --extended-regexp \
-    'importorskip|JETPEG_TEST_INSTALL' tests/python/test_*.py bench/tests/test_torch_*.py)
+    'importorskip|JETPEG_TEST_INSTALL' tests/python/test_*.py)
 "$extras/bin/python" -m pytest "${files[@]}" | tee "$work/log"
 if grep '^SKIPPED' "$work/log" | grep --invert-match 'no device of the kind cuda'; then
     echo "With everything installed, a test may skip only for want of a GPU" >&2

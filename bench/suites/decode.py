@@ -96,16 +96,14 @@ def best(
 ) -> Figure:
     if not grid and job.device == "cpu" and library is JETPEG:
         grid = [(1, 1024, 1000)]
-    setups = fitted(job, grid or library.grid, 1 if grid else library.least_batch)
+    setups = fitted(job, grid or library.grid, library.least_batch)
     return measure_best(lambda setup: decoders(job, library, setup, pinned, threads), setups, job)
 
 
-def within(threads: int) -> Callable[[Library, Job], Figure]:
-    def rate(library: Library, job: Job) -> Figure:
-        grid = [(min(callers, threads), *rest) for callers, *rest in library.grid]
-        return best(library, job, grid, threads=threads * (threads > 1))  # type: ignore[arg-type]
-
-    return rate
+def within(library: Library, job: Job, threads: int) -> Figure:
+    """One caller may have all the library's threads, but two must share the two."""
+    grid = [(min(callers, threads), batch, size) for callers, batch, size in library.grid]
+    return best(library, job, grid, threads=threads if threads > 1 else 0)
 
 
 def requests(library: Library, job: Job) -> Figure:
@@ -164,14 +162,13 @@ def matrix(library: Library, job: Job) -> Figure:
 
 def rows() -> Iterator[Row]:
     def sides(measure: Callable[..., Figure], *libraries: Library, **how: object) -> list[Side]:
-        return [
-            Side(one.name, functools.partial(measure, one, **how), one.devices) for one in libraries
-        ]
+        measure = functools.partial(measure, **how)
+        return [Side(one.name, one.devices, measure, one) for one in libraries]
 
     everyone, one = (*NVJPEG, TURBO, JETPEG), SETS[:1]
     yield Row("best", SETS, sides(best, *everyone))
-    yield Row("one-thread", SETS, sides(within(1), JETPEG), ["best"])
-    yield Row("two-threads", one, sides(within(2), *everyone))
+    yield Row("one-thread", SETS, sides(within, JETPEG, threads=1), ["best"])
+    yield Row("two-threads", one, sides(within, *everyone, threads=2))
     yield Row("pinned", one, sides(best, *NVJPEG, JETPEG, pinned=True))
     yield Row("latency", SETS, sides(best, *NVJPEG[:2], JETPEG, grid=[(1, 1, 0)]))
     yield Row("singles", REQUEST_SETS, sides(best, *NVJPEG[:2], TURBO, JETPEG, grid=SINGLES))

@@ -4,7 +4,7 @@ Encoding starts from RGB in the device's memory, at quality 90 and 4:2:0. A loss
 file by a quarter, trimmed, into a baseline file with optimised tables and no metadata.
 """
 
-import functools
+import itertools
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -26,6 +26,7 @@ GRIDS = {
     "turbo": [(16, 1, 0)],
     "jetpeg": [(1, 1024, 800), (2, 1024, 800), (4, 1024, 800)],
 }
+EXPECTED: dict[object, bytes] = {}  # by path and coding
 
 
 class Writer(NativeCaller):
@@ -60,7 +61,7 @@ class Writer(NativeCaller):
                 "optimize": self.coding != "standard",
                 "progressive": self.coding == "progressive",
             }
-            return saved(Image.fromarray(photo.rgb), quality=90, subsampling="4:2:0", **how)
+            return saved(Image.fromarray(photo.rgb), "JPEG", quality=90, subsampling="4:2:0", **how)
         with closing(Writer(self.job, "turbo", "lossless", [photo], 1)) as turbo:
             turbo.call(1)
             return turbo.written(0)
@@ -78,9 +79,6 @@ class Writer(NativeCaller):
         return 0
 
 
-EXPECTED: dict[object, bytes] = {}
-
-
 def rate(library: str, coding: str, lone: bool, job: Job) -> Figure:
     def writers(setup: Setup) -> Iterator[Writer]:
         slots = -(-len(job.photos) // setup.batch) * setup.batch
@@ -93,16 +91,10 @@ def rate(library: str, coding: str, lone: bool, job: Job) -> Figure:
 
 
 def rows() -> Iterator[Row]:
-    libraries = {
-        "nvjpeg": ("nvJPEG", ("cuda",)),
-        "turbo": ("libjpeg-turbo", ("cuda", "cpu")),
-        "jetpeg": ("jetpeg", ALL_DEVICES),
-    }
-    for coding in CODINGS:
-        for lone in (False, True):
-            sides = [
-                Side(name, functools.partial(rate, library, coding, lone), devices)
-                for library, (name, devices) in libraries.items()
-                if (library, coding) != ("nvjpeg", "lossless")
-            ]
-            yield Row(f"{coding}/{'latency' if lone else 'best'}", ("imagenet", "1080p"), sides)
+    for coding, lone in itertools.product(CODINGS, (False, True)):
+        sides = [
+            Side("nvJPEG", () if coding == "lossless" else ["cuda"], rate, "nvjpeg", coding, lone),
+            Side("libjpeg-turbo", ["cuda", "cpu"], rate, "turbo", coding, lone),
+            Side("jetpeg", ALL_DEVICES, rate, "jetpeg", coding, lone),
+        ]
+        yield Row(f"{coding}/{'latency' if lone else 'best'}", ("imagenet", "1080p"), sides)

@@ -1,6 +1,5 @@
 """How time and memory grow with the size of an image and of a batch. Tenfold is linear."""
 
-import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from PIL import Image
 
 from ..harness import measure
 from ..native import Context
-from ..rows import Figure, Job, Row, Side
+from ..rows import ALL_DEVICES, Figure, Job, Row, Side
 from ..sets import Photo, repeated, rgb_of, saved
 from .decode import JETPEG, Decoder
 
@@ -69,5 +68,5 @@ def growth(sizes: list[tuple[int, int, int]], progressive: bool, job: Job) -> Fi
 def rows() -> Iterator[Row]:
     for process in ("baseline", "progressive"):
         for name, sizes in JOBS.items():
-            side = Side("jetpeg", functools.partial(growth, sizes, process == "progressive"))
+            side = Side("jetpeg", ALL_DEVICES, growth, sizes, process == "progressive")
             yield Row(f"{process}/{name}", (), [side])

@@ -15,7 +15,7 @@ from PIL import Image
 from .. import abi
 from ..harness import Loop, measure, worst_error
 from ..native import NativeCaller, Shape, context_for
-from ..rows import Figure, Job, Row, Side
+from ..rows import ALL_DEVICES, Figure, Job, Row, Side
 from ..sets import Pixels
 
 WIDTH, HEIGHT, BATCH = 1920, 1080, 64
@@ -104,9 +104,8 @@ def on_cpu(job: Job, work: Operation) -> Pixels:
 
 
 def by_call(call: str, work: Operation, batch: int, job: Job) -> Figure:
-    return measure(
-        [Operator(job, call, work, (batch > 1 and job.options.batch) or batch)], job, "us"
-    )
+    batch = (batch > 1 and job.options.batch) or batch
+    return measure([Operator(job, call, work, batch)], job, "us")
 
 
 def by_pillow(work: Operation, job: Job) -> Figure:
@@ -121,22 +120,19 @@ def by_pillow(work: Operation, job: Job) -> Figure:
     return measure([Loop(resize, [work.to[:2]], check)], job, "us")
 
 
-def peers(work: Operation, batch: int) -> Iterator[Side]:
+def sides(work: Operation, batch: int) -> Iterator[Side]:
+    resizes = work.call == "resize"
     if work.in_npp:
-        yield Side("NPP", functools.partial(by_call, f"npp_{work.call}", work, batch), ["cuda"])
-    if work.call != "resize":
-        return
-    if batch > 1 and work.variant & ~ANTIALIASED != FILTERS["lanczos"]:
-        yield Side(
-            "NPP batched", functools.partial(by_call, "npp_resize_batch", work, batch), ["cuda"]
-        )
+        yield Side("NPP", ["cuda"], by_call, f"npp_{work.call}", work, batch)
+    if resizes and batch > 1 and work.variant & ~ANTIALIASED != FILTERS["lanczos"]:
+        yield Side("NPP batched", ["cuda"], by_call, "npp_resize_batch", work, batch)
     # Without antialiasing, only an enlargement is the same work as Pillow's.
-    if batch == 1 and (work.variant & ANTIALIASED or work.to[0] > WIDTH):
-        yield Side("Pillow", functools.partial(by_pillow, work), ["cpu"])
+    if resizes and batch == 1 and (work.variant & ANTIALIASED or work.to[0] > WIDTH):
+        yield Side("Pillow", ["cpu"], by_pillow, work)
+    yield Side("jetpeg", ALL_DEVICES, by_call, f"jetpeg_{work.call}", work, batch)
 
 
 def rows() -> Iterator[Row]:
     for kind, batch in (("lone", 1), ("batch", BATCH)):
         for name, work in operations():
-            own = Side("jetpeg", functools.partial(by_call, f"jetpeg_{work.call}", work, batch))
-            yield Row(f"{kind}/{name}", (), [*peers(work, batch), own])
+            yield Row(f"{kind}/{name}", (), list(sides(work, batch)))

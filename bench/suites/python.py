@@ -81,27 +81,18 @@ def on_host(image: Any) -> Pixels:  # noqa: ANN401
     return np.array(image.cpu())
 
 
-WITHOUT_ENGINES = ("HYBRID_CPU_GPU", "GPU_ONLY", "CPU_ONLY")
+# Its engines are slower for lone and for small files.
+hybrid = functools.partial(nvimgcodec, ("HYBRID_CPU_GPU", "GPU_ONLY", "CPU_ONLY"))
 PEERS = [
     Library("torchvision", functools.partial(torchvision_on, "")),
     Library("TorchCodec", torchcodec),
     Library("nvImageCodec", functools.partial(nvimgcodec, ()), as_bytes, on_host),
-    Library(
-        "nvImageCodec hybrid",
-        functools.partial(nvimgcodec, WITHOUT_ENGINES),
-        as_bytes,
-        on_host,
-        ("cuda",),
-    ),
+    Library("nvImageCodec hybrid", hybrid, as_bytes, on_host, ("cuda",)),
 ]
 # Decoding on the calling thread and then copying can win on small files.
-ON_HOST = Library(
-    "torchvision on host", functools.partial(torchvision_on, "cpu"), devices=("cuda",)
-)
+ON_HOST = Library("torchvision host", functools.partial(torchvision_on, "cpu"), devices=("cuda",))
 JETPEG = Library("jetpeg", functools.partial(jetpeg_tensors, False), as_bytes, on_host)
-SHARING = Library(
-    "jetpeg share_storage", functools.partial(jetpeg_tensors, True), as_bytes, on_host
-)
+SHARING = Library("jetpeg sharing", functools.partial(jetpeg_tensors, True), as_bytes, on_host)
 ARRAYS = Library("jetpeg arrays", jetpeg_arrays, as_bytes, np.asarray)
 PATHS = Library("jetpeg from paths", jetpeg_arrays, lambda photo: str(photo.path), np.asarray)
 
@@ -216,19 +207,15 @@ def encoding(by_jetpeg: bool, job: Job) -> Figure:
 
 def rows() -> Iterator[Row]:
     def sides(threads: int, batch: int, *libraries: Library) -> list[Side]:
-        return [
-            Side(one.name, functools.partial(decoding, one, threads, batch), one.devices)
-            for one in libraries
-        ]
+        return [Side(one.name, one.devices, decoding, one, threads, batch) for one in libraries]
 
     def pair(peer: str, measure: Callable[[bool, Job], Figure]) -> list[Side]:
-        names = {peer: False, "jetpeg": True}.items()
-        return [Side(name, functools.partial(measure, ours), TORCH_DEVICES) for name, ours in names]
+        return [Side(name, TORCH_DEVICES, measure, name != peer) for name in (peer, "jetpeg")]
 
     one = ["imagenet"]
     yield Row("latency", one, sides(1, 0, *PEERS, ON_HOST, JETPEG))
     yield Row("threads", one, sides(THREADS, 0, *PEERS, ON_HOST, JETPEG))
-    yield Row("asyncio", one, [Side("jetpeg", from_asyncio, TORCH_DEVICES)], ["latency", "threads"])
+    yield Row("asyncio", one, [Side("jetpeg", TORCH_DEVICES, from_asyncio)], ["latency", "threads"])
     yield Row("batches", one, sides(1, BATCH, *PEERS, JETPEG, SHARING))
     for threads in (1, 4):
         yield Row(f"arrays/{threads}", one, sides(threads, 4 * BATCH, ARRAYS, PATHS))

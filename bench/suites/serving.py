@@ -55,7 +55,5 @@ def latency(kind: str, side: str, job: Job) -> Figure:
 def rows() -> Iterator[Row]:
     devices = {"torchvision": TORCH_DEVICES, "Pillow": ("cpu",), "jetpeg": TORCH_DEVICES}
     for kind in ("Qwen2VL", "CLIP", "LlavaNext"):
-        sides = [
-            Side(name, functools.partial(latency, kind, name), on) for name, on in devices.items()
-        ]
+        sides = [Side(name, on, latency, kind, name) for name, on in devices.items()]
         yield Row(kind.lower(), ["imagenet", "1080p", "pages"], sides)

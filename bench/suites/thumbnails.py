@@ -12,9 +12,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -64,9 +63,7 @@ def in_memory(job: Job, shrink: Callable[[list[bytes]], object]) -> Figure:
             mean_error(Image.fromarray(rgb_of(bytes(file))), photo)
 
     files = repeated([photo.data for photo in job.photos], job.options.batch or FILES_IN_MEMORY)
-    loop = Loop(shrink, [files], check, len(files))
-    loop.warm_ups = 1
-    return measure([loop], job)
+    return measure(Loop(shrink, [files], check, len(files)).slow(1), job)
 
 
 def pillow_in_memory(job: Job) -> Figure:
@@ -120,9 +117,7 @@ def time_folder(
             mean_error(Image.fromarray(rgb_of(files.pop())), photo)
 
     loop = Loop(run, [commands_for(job, folder, names)], check)
-    loop.warm_ups = 0
-    figure = measure([loop], job, "s")
-    return Figure(figure.value, "s", {"files": len(photos)})
+    return Figure(measure(loop.slow(0), job, "s").value, "s", {"files": len(photos)})
 
 
 def on_folder(commands_for: Commands, scale: int, job: Job) -> Figure:
@@ -131,7 +126,7 @@ def on_folder(commands_for: Commands, scale: int, job: Job) -> Figure:
         return time_folder(commands_for, photos, scale, job, Path(folder))
 
 
-def on_set(commands_for: Commands, to_png: Callable[[str], str], job: Job) -> Figure:
+def on_set(commands_for: Commands, to_png: tuple[str, str], job: Job) -> Figure:
     """Also gives the cost, and the distance from the reference before the files are compressed."""
     with tempfile.TemporaryDirectory() as name:
         folder, names = Path(name), [f"{index:07}.jpg" for index in range(len(job.photos))]
@@ -141,7 +136,7 @@ def on_set(commands_for: Commands, to_png: Callable[[str], str], job: Job) -> Fi
         # A child of this process would count its memory too.
         run_commands([["time", "--output=cost", "--format=%U %S %M", *command]], folder)
         user, system, kilobytes = map(float, (folder / "cost").read_text().split())
-        run_commands([[to_png(str(word)) for word in command]], folder)
+        run_commands([[str(word).replace(*to_png) for word in command]], folder)
         pairs = zip(sorted(folder.glob("out/*.png")), job.photos, strict=True)
         error = np.mean([mean_error(Image.open(path), photo) for path, photo in pairs])
     figure.details |= {"CPU s": user + system, "MB": kilobytes / 1e3, "mean error": float(error)}
@@ -171,36 +166,20 @@ def vips_commands(
 
 
 def rows() -> Iterator[Row]:
-    def side(name: str, *call: Any, devices: Sequence[str] = TORCH_DEVICES) -> Side:  # noqa: ANN401
-        return Side(name, functools.partial(*call), devices)
-
-    yield Row(
-        "memory", ["4k"], [side("Pillow", pillow_in_memory), side("jetpeg", jetpeg_in_memory)]
-    )
-    one_vips = functools.partial(vips_commands, shared=False)
+    both, fit = TORCH_DEVICES, ("convert", f"--fit={SIDE}x{SIDE}")
     thumbnail = jetpeg_command("thumbnail", f"--size={SIDE}", "--format=jpeg")
+    one_vips = functools.partial(vips_commands, shared=False)
+    sides = [Side("Pillow", both, pillow_in_memory), Side("jetpeg", both, jetpeg_in_memory)]
+    yield Row("memory", ["4k"], sides)
+    peer = Side("libvips", ["cpu"], on_set, one_vips, (VIPS_OUTPUT, "%s.png"))
+    own = Side("jetpeg", ["cpu"], on_set, thumbnail, ("=jpeg", "=png"))
+    yield Row("command", ["4k", "huge"], [peer, own])
     sides = [
-        side(
-            "libvips",
-            on_set,
-            one_vips,
-            lambda word: word.replace(VIPS_OUTPUT, "%s.png"),
-            devices=["cpu"],
-        ),
-        side(
-            "jetpeg", on_set, thumbnail, lambda word: word.replace("=jpeg", "=png"), devices=["cpu"]
-        ),
-    ]
-    yield Row("command", ["4k", "huge"], sides)
-    fit = ("convert", f"--fit={SIDE}x{SIDE}")
-    sides = [
-        *(
-            side(f"Pillow {pool}", on_folder, pillow_command(pool), 0)
-            for pool in ("processes", "threads")
-        ),
-        side("libvips", on_folder, vips_commands, 0),
-        side("jetpeg thumbnail", on_folder, thumbnail, 0),
-        side("jetpeg convert", on_folder, jetpeg_command(*fit), 1),
-        side("jetpeg convert 1/4", on_folder, jetpeg_command(*fit, "--scale=1/4"), 4),
+        Side("Pillow processes", both, on_folder, pillow_command("processes"), 0),
+        Side("Pillow threads", both, on_folder, pillow_command("threads"), 0),
+        Side("libvips", both, on_folder, vips_commands, 0),
+        Side("jetpeg thumbnail", both, on_folder, thumbnail, 0),
+        Side("jetpeg convert", both, on_folder, jetpeg_command(*fit), 1),
+        Side("jetpeg convert 1/4", both, on_folder, jetpeg_command(*fit, "--scale=1/4"), 4),
     ]
     yield Row("folder", ["4k"], sides)

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import PIL
 import timm.data
 import torch
 import torchvision
@@ -25,17 +26,9 @@ from torchvision.transforms import v2
 from ..harness import Loop, measure
 from ..rows import TORCH_DEVICES, Figure, Job, Row, Side
 from ..sets import repeated, saved
-from ..tensors import (
-    MEAN,
-    STD,
-    VALIDATION,
-    finisher,
-    jetpeg_for,
-    require_close,
-    validation_batch,
-    validation_steps,
-)
+from ..tensors import finisher, jetpeg_for, require_close
 
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BATCH, SAMPLES, PREFETCH = 256, 200_000, 3
 RAND_AUGMENT = "rand-m9-mstd0.5-inc1"
 
@@ -61,6 +54,22 @@ def dinos() -> list[Any]:
     return large + [view(96, (0.05, 0.4), 0.5, 0)] * 8
 
 
+def validation_steps(image: Image.Image) -> torch.Tensor:
+    crop = v2.functional.center_crop(v2.functional.resize(image, [256]), [224])
+    return v2.functional.normalize(v2.functional.pil_to_tensor(crop) / 255, MEAN, STD)
+
+
+def validation_batch(paths: list[Path]) -> torch.Tensor:
+    made = {path: validation_steps(Image.open(path).convert("RGB")) for path in set(paths)}
+    return torch.stack([made[path] for path in paths])
+
+
+def validation_load(job: Job) -> Callable[..., torch.Tensor]:
+    steps = {"resize": 256, "crop": 224, "mean": MEAN, "std": STD, "orient": False}
+    pillow = min(int(PIL.__version__.partition(".")[0]), 13)
+    return functools.partial(jetpeg_for(job).torch.load, **steps, pillow=pillow, device=job.device)
+
+
 class PillowFiles:
     def __init__(self, files: list[Any], views: list[Any]) -> None:
         self.files, self.views = files, views
@@ -74,94 +83,78 @@ class PillowFiles:
         return [torch.as_tensor(view(image)) for view in self.views]
 
 
-def drain(
-    loader: Iterable[Any], batch: int, queued: int, job: Job, check: Callable[[], None]
-) -> Figure:
+def endless(batches: Iterable[Any]) -> Iterator[Any]:
+    return itertools.chain.from_iterable(itertools.repeat(batches))
+
+
+def drain(loader: Iterable[Any], batch: int, queued: int, job: Job, check: Any) -> Figure:  # noqa: ANN401
     """Workers deliver by turns, so a lap takes at least all the batches that can be queued."""
-    batches = itertools.chain.from_iterable(itertools.repeat(loader))
 
-    def take(_: object) -> None:
-        for _ in range(queued):
-            for view in next(batches):
-                view.to(job.device, non_blocking=True)
+    def take(batches: Iterator[Any]) -> None:
+        for view in next(batches):
+            view.to(job.device, non_blocking=True)
 
-    loop = Loop(take, [None], lambda _: check(), batch * queued, finisher(job))
-    loop.warm_ups = 2
-    return measure([loop], job)
+    return measure(Loop(take, [endless(loader)] * queued, check, batch, finisher(job)).slow(2), job)
 
 
 def by_data_loader(files: list[Any], views: list[Any], job: Job) -> Figure:
     """This is the reference itself. Small batches reach the same rate sooner."""
-    batch, workers = (
-        max((job.options.batch or BATCH) // 8 // len(views), 1),
-        job.options.host_threads,
-    )
+    workers = job.options.host_threads
+    batch = max((job.options.batch or BATCH) // 8 // len(views), 1)
     dataset, pins = PillowFiles(repeated(files, SAMPLES), views), job.device == "cuda"
     loader = torch.utils.data.DataLoader(dataset, batch, num_workers=workers, pin_memory=pins)
-    return drain(loader, batch, 2 * workers, job, lambda: None)
+    return drain(loader, batch, 2 * workers, job, lambda _: None)
 
 
 def by_loader(files: list[Any], views: list[Any], job: Job) -> Figure:
     batch, samples = job.options.batch or BATCH, repeated(files, SAMPLES)
     loader = functools.partial(jetpeg_for(job).torch.Loader, samples, batch, transform=views)
 
-    def check() -> None:
+    def check(_: object) -> None:
         require_close(*(next(iter(loader(device=device))) for device in (job.device, "cpu")))
 
     return drain(loader(device=job.device, prefetch=PREFETCH), batch, PREFETCH, job, check)
 
 
-def recipe(
-    feed: Callable[..., Figure], views: Callable[[], list[Any]], read: bool, job: Job
-) -> Figure:
-    return feed([str(one.path) if read else one.data for one in job.photos], views(), job)
+def recipe(feed: Callable[..., Figure], views: list[Any], from_paths: bool, job: Job) -> Figure:
+    return feed([str(one.path) if from_paths else one.data for one in job.photos], views, job)
 
 
 def load(ours: bool, batch: int, job: Job) -> Figure:
-    photos = repeated(job.photos, job.options.batch or batch)
+    photos, tools = repeated(job.photos, job.options.batch or batch), v2.functional
+    files = [torch.frombuffer(bytearray(photo.data), dtype=torch.uint8) for photo in photos]
+    own = functools.partial(validation_load(job), dtype=torch.half)
 
     def by_torchvision(files: list[torch.Tensor]) -> torch.Tensor:
         images = torchvision.io.decode_jpeg(files, mode="RGB", device=job.device)
-        crops = [
-            v2.functional.center_crop(v2.functional.resize(one, [256]), [224]) for one in images
-        ]
-        return v2.functional.normalize(torch.stack(crops).half() / 255, MEAN, STD)
+        crops = [tools.center_crop(tools.resize(image, [256]), [224]) for image in images]
+        return tools.normalize(torch.stack(crops).half() / 255, MEAN, STD)
 
     def check(results: list[torch.Tensor]) -> None:
         expected = validation_batch([photo.path for photo in photos]).half()
         errors = (results[0].cpu().float() - expected).abs()
         require_close(errors.max() if ours else errors.mean(), torch.zeros(()), 0 if ours else 0.1)
 
-    files: list[Any] = [bytearray(photo.data) for photo in photos]
-    call: Any = by_torchvision
-    if ours:
-        call = functools.partial(
-            jetpeg_for(job).torch.load, **VALIDATION, dtype=torch.half, device=job.device
-        )
-    else:
-        files = [torch.frombuffer(file, dtype=torch.uint8) for file in files]
-    return measure([Loop(call, [files], check, len(files), finisher(job))], job)
+    inputs = [file.numpy().tobytes() for file in files] if ours else files
+    loop = Loop(own if ours else by_torchvision, [inputs], check, len(files), finisher(job))
+    return measure([loop], job)
 
 
 def mixed(callers: int, job: Job) -> Figure:
     """No callers stands for DataLoader."""
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, str(index)) for index in range(len(job.photos))]
-        for index, photo in enumerate(job.photos):
-            paths[index].write_bytes(
-                photo.data if index % 10 else saved(Image.fromarray(photo.rgb), "PNG")
-            )
+        for index, (_, data, rgb) in enumerate(job.photos):
+            paths[index].write_bytes(data if index % 10 else saved(Image.fromarray(rgb), "PNG"))
         if not callers:
             return by_data_loader(paths, [validation_steps], job)
-        batch = repeated(paths, job.options.batch or BATCH)
-        call = functools.partial(jetpeg_for(job).torch.load, **VALIDATION, device=job.device)
+        batch, call = repeated(paths, job.options.batch or BATCH), validation_load(job)
 
         def check(results: list[torch.Tensor]) -> None:
             require_close(results[0], validation_batch(batch), 1e-6)
 
-        return measure(
-            [Loop(call, [batch], check, len(batch), finisher(job)) for _ in range(callers)], job
-        )
+        loops = [Loop(call, [batch], check, len(batch), finisher(job)) for _ in range(callers)]
+        return measure(loops, job)
 
 
 def resnet(augment: str | None, job: Job) -> Figure:
@@ -178,93 +171,64 @@ def resnet(augment: str | None, job: Job) -> Figure:
         optimizer.step()
         return loss.detach()
 
+    def check_finite(losses: list[torch.Tensor]) -> None:
+        require_close(losses[-1] * 0, torch.zeros(()))
+
     def rate(batches: Iterable[Any]) -> float:
         # Many steps a lap, so that what the loader made while the last lap drained counts little.
-        steps = [itertools.chain.from_iterable(itertools.repeat(batches))] * (
-            1 if device == "cpu" else 30
-        )
-        loop = Loop(
-            step,
-            steps,
-            lambda losses: require_close(losses[0] * 0, torch.zeros(())),
-            size,
-            finisher(job),
-        )
-        loop.warm_ups = 1
-        return measure([loop], job).value
+        steps = [endless(batches)] * (1 if device == "cpu" else 30)
+        return measure(Loop(step, steps, check_finite, size, finisher(job)).slow(1), job).value
 
-    alone = rate(
-        [(torch.randn(size, 3, 224, 224, device=device), torch.zeros(size, device=device).long())]
-    )
+    ready = torch.randn(size, 3, 224, 224, device=device), torch.zeros(size, device=device).long()
     samples = repeated([(str(photo.path), 0) for photo in job.photos], SAMPLES)
-    fed = rate(
-        jetpeg_for(job).torch.Loader(
-            samples, size, transform=timms(augment)[0], shuffle=True, device=device
-        )
-    )
+    how = {"transform": timms(augment)[0], "shuffle": True, "device": device}
+    alone, fed = rate([ready]), rate(jetpeg_for(job).torch.Loader(samples, size, **how))
     return Figure(100 * fed / alone, "%", {"images a second without input": alone, "fed": fed})
 
 
-def memory(job: Job) -> Figure:
+def megabytes_held(job: Job) -> float:
     """This includes jetpeg's kernels and streams, and other programs on the GPU disturb it."""
+    if job.device == "cpu":
+        return float(jetpeg_for(job).stats("cpu").workspace_bytes) / 1e6
+    with torch.cuda.stream(torch.cuda.Stream()):  # PyTorch's pool of streams is not jetpeg's
+        torch.zeros(1).cuda()
+    torch.cuda.synchronize()
+    free, total = torch.cuda.mem_get_info()
+    return float(total - free - torch.cuda.memory_reserved()) / 1e6
 
-    def megabytes() -> float:
-        if job.device == "cpu":
-            return float(jetpeg_for(job).stats("cpu").workspace_bytes) / 1e6
-        torch.cuda.synchronize()
-        free, total = torch.cuda.mem_get_info()
-        return float(total - free - torch.cuda.memory_reserved()) / 1e6
 
-    if job.device == "cuda":  # the context and the streams that this makes are PyTorch's
-        with torch.cuda.stream(torch.cuda.Stream()):
-            torch.zeros(1).cuda()
-    before, jetpeg, batch = megabytes(), jetpeg_for(job), job.options.batch or BATCH
+def memory(job: Job) -> Figure:
+    before, jetpeg, batch = megabytes_held(job), jetpeg_for(job), job.options.batch or BATCH
     paths = repeated([photo.path for photo in job.photos], batch)
-    images = jetpeg.torch.load(
-        [path.read_bytes() for path in paths], **VALIDATION, device=job.device
-    )
-    held = {"one load": megabytes()}
+    images = validation_load(job)([path.read_bytes() for path in paths])
+    held = {"one load": megabytes_held(job) - before}
     require_close(images, validation_batch(paths), 1e-6)
     jetpeg.release_memory()
     samples, passes = repeated([(str(path), 0) for path in paths], SAMPLES), []
     for name in ("one Loader", "two Loaders"):  # both stay in mid-pass, with their queues full
-        passes.append(
-            iter(jetpeg.torch.Loader(samples, batch, size=224, shuffle=True, device=job.device))
-        )
+        passes.append(iter(jetpeg.torch.Loader(samples, batch, size=224, device=job.device)))
         for _ in range(4 * PREFETCH):
             list(map(next, passes))
-        held[name] = megabytes()
+        held[name] = megabytes_held(job) - before
     del passes
     gc.collect()
-    held["dropped"] = megabytes()
+    held["dropped"] = megabytes_held(job) - before
     jetpeg.release_memory()
-    held["released"] = megabytes()
-    return Figure(
-        max(held.values()) - before, "MB", {name: size - before for name, size in held.items()}
-    )
+    return Figure(max(held.values()), "MB", {**held, "released": megabytes_held(job) - before})
 
 
 def rows() -> Iterator[Row]:
-    def side(name: str, *call: Any) -> Side:  # noqa: ANN401
-        return Side(name, functools.partial(*call), TORCH_DEVICES)
-
-    one = ["imagenet"]
+    one, on = ["imagenet"], TORCH_DEVICES
     for batch in (64, 256, 1024):
-        sides = [side("torchvision", load, False, batch), side("jetpeg", load, True, batch)]
+        sides = [Side("torchvision", on, load, False, batch), Side("jetpeg", on, load, True, batch)]
         yield Row(f"load/{batch}", ["imagenet", "1080p"], sides)
     names = {"DataLoader": 0, "jetpeg": 1, "jetpeg, three callers": 3}
-    yield Row("mixed", one, [side(name, mixed, callers) for name, callers in names.items()])
-    recipes = {
-        "crops": (lambda: timms(None), True),
-        "randaugment": (lambda: timms(RAND_AUGMENT, use_prefetcher=True), False),
-        "dino": (dinos, False),
-    }
-    for name, how in recipes.items():
-        sides = [
-            side("DataLoader", recipe, by_data_loader, *how),
-            side("jetpeg", recipe, by_loader, *how),
-        ]
+    yield Row("mixed", one, [Side(name, on, mixed, callers) for name, callers in names.items()])
+    feeds = {"DataLoader": by_data_loader, "jetpeg": by_loader}.items()
+    strong = timms(RAND_AUGMENT, use_prefetcher=True)
+    for name, views in {"crops": timms(None), "randaugment": strong, "dino": dinos()}.items():
+        sides = [Side(side, on, recipe, feed, views, name == "crops") for side, feed in feeds]
         yield Row(f"loader/{name}", one, sides)
     for name, augment in {"crops": None, "randaugment": RAND_AUGMENT}.items():
-        yield Row(f"resnet/{name}", ["imagenet", "web"], [side("jetpeg", resnet, augment)])
-    yield Row("memory", one, [side("jetpeg", memory)], cold=True)
+        yield Row(f"resnet/{name}", ["imagenet", "web"], [Side("jetpeg", on, resnet, augment)])
+    yield Row("memory", one, [Side("jetpeg", on, memory)], cold=True)
