@@ -50,9 +50,9 @@ static void any_chunk_size_is_exact(device *dev) {
 }
 
 static void any_share_of_blocks_and_tiles_is_exact(device *dev) {
-    for (uint32_t share = 2; share <= 4; share++) {
+    for (uint32_t share = 2; share <= 8; share += 3) {
         struct tuning *tuning = default_tuning(dev);
-        tuning->small_batch_bytes = 0, tuning->blocks_a_thread = tuning->tiles_a_group = share;
+        tuning->small_batch_bytes = 0, tuning->bytes_a_repeat = 1, tuning->most_repeats = share;
         batch work = batch_on(dev);
         for (int i = 0; i < 12; i++)
             batch_add_varied(&work, random_recipe_of(KIND_SEQUENTIAL, 400));

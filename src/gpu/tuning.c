@@ -19,6 +19,7 @@ struct tuning tuning_for(const struct device *device) {
     struct tuning tuning = DEFAULT_TUNING;
     if (!device || !device->info.is_gpu) return tuning;
     tuning.small_batch_bytes = scaled(tuning.small_batch_bytes, device->cores);
+    tuning.bytes_a_repeat = scaled(tuning.bytes_a_repeat, device->cores);
     tuning.part_bytes = min_size(scaled(tuning.part_bytes, device->cores),
                                  max_size(device->info.memory / PARTS_IN_MEMORY, MIB));
     tuning.pieces_at_once = (uint32_t)scaled(tuning.pieces_at_once, device->cores);

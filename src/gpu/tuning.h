@@ -18,9 +18,10 @@ struct tuning {
     uint32_t lead_in_bits;
     /* A small batch is unstuffed in one launch if no file has more tiles than this. */
     uint32_t few_tiles;
-    /* In a large batch, the blocks that a thread transforms and the tiles that a group paints. A
-     * third of the time for one goes in finding the job. */
-    uint32_t blocks_a_thread, tiles_a_group;
+    /* A third of the time for a block or a tile goes in finding its job. So, once the device is
+     * full, a group repeats its work on further ones: once more for so many bytes in decoding. */
+    size_t bytes_a_repeat;
+    uint32_t most_repeats;
     /* Under `auto`, a scan that is not in step after round_limit + blocks / blocks_per_round
      * rounds goes to the CPU, which would be done by then. */
     uint32_t round_limit, blocks_per_round;
@@ -56,8 +57,8 @@ struct tuning {
                      .short_chunks = 1024,                                                         \
                      .lead_in_bits = 7680,                                                         \
                      .few_tiles = 24,                                                              \
-                     .blocks_a_thread = 4,                                                         \
-                     .tiles_a_group = 4,                                                           \
+                     .bytes_a_repeat = 4 * MIB,                                                    \
+                     .most_repeats = 8,                                                            \
                      .round_limit = 64,                                                            \
                      .blocks_per_round = 256,                                                      \
                      .piece_bits = 4000,                                                           \

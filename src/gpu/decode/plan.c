@@ -61,6 +61,11 @@ static void plan_coefficients(struct plan *plan) {
     }
 }
 
+static uint32_t repeats_for(struct plan_rules rules) {
+    size_t wanted = rules.bytes_in_decoding / rules.tuning->bytes_a_repeat + 1;
+    return rules.small_batch ? 1 : (uint32_t)min_size(wanted, rules.tuning->most_repeats);
+}
+
 jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route route,
                      struct plan_rules rules) {
     const jp_info *info = &decoding->header.info;
@@ -77,9 +82,8 @@ jp_status plan_image(struct plan *plan, struct decoding *decoding, jp_route rout
                    : route == JP_ROUTE_HARDWARE              ? BY_HARDWARE
                    : info->process == JP_PROCESS_PROGRESSIVE ? BY_PROGRESSIVE_SCANS
                                                              : BY_SEQUENTIAL_SCANS;
-    bool is_sequential = plan->method == BY_SEQUENTIAL_SCANS;
-    plan->blocks_a_thread = !rules.small_batch && is_sequential ? rules.tuning->blocks_a_thread : 1;
-    plan->tiles_a_group = !rules.small_batch && !plan->deep ? rules.tuning->tiles_a_group : 1;
+    plan->blocks_a_thread = plan->method == BY_SEQUENTIAL_SCANS ? repeats_for(rules) : 1;
+    plan->tiles_a_group = plan->deep ? 1 : repeats_for(rules);
     plan->picture = picture_of(decoding);
     plan->needs = (struct needs){.job_bytes = info->components * sizeof(struct block_job)};
     plan->input = NULL, plan->pinned = (struct allocation){0}, plan->end_unknown = false;

@@ -79,6 +79,7 @@ struct plan_rules {
     const struct tuning *tuning;
     bool persistent; /* lifts the round limit */
     bool small_batch;
+    size_t bytes_in_decoding; /* of all requests */
 };
 
 /* Fails with the reason if the route, which is not the CPU's, cannot take the image. */
