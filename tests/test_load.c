@@ -133,7 +133,7 @@ static void only_what_the_centre_crop_takes_is_held(device *shared) {
 static void a_resize_beyond_32_bits_is_refused(device *dev) {
     static uint8_t row[1 << 18];
     jp_image line = {sizeof row, 1, JP_FORMAT_GRAY, .memory = JP_MEMORY_HOST,
-                     .planes = {{row, 0, sizeof row}}};
+                     .planes = {{.data = row, .pitch = sizeof row}}};
     struct job job = job_on(dev, (bytes){0});
     for (size_t i = 0; i < IMAGES; i++) job.sources[i] = (jp_source){.image = &line};
     assert_status(run(dev, &job, (jp_load_options){.fit = JP_FIT_SHORTER_SIDE, .side = 1 << 14}),
