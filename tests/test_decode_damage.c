@@ -286,6 +286,110 @@ static void a_refinement_with_wider_values_has_libjpegs_verdict(device *dev) {
     assert_all_have_libjpegs_verdict(&work);
 }
 
+/* Shifted by ten bits it becomes zero, so the refinements have no bit for it. */
+static void a_first_band_whose_value_overflows_keeps_libjpegs_pixels(device *dev) {
+    bytes file = make_jpeg((recipe){.width = 8,
+                                    .height = 8,
+                                    .content = CONTENT_BLACK,
+                                    .color = JP_COLOR_GRAY,
+                                    .quality = 100,
+                                    .progressive = true,
+                                    .script = SCRIPT_DEEP});
+    set_lone_coefficient(&file, 1, 64);
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    batch_add(&work, file);
+    assert_ok(batch_decode(&work));
+    assert_job_exact(&work, 0, JP_ROUTE_CPU);
+    batch_free(&work);
+}
+
+/* Decodes, and frees the batch. */
+static void assert_all_warn(batch *work, jp_route route) {
+    assert_true(work->count > 0);
+    assert_ok(batch_decode(work));
+    for (size_t i = 0; i < work->count; i++) {
+        assert_job_status(work, i, JP_WARNING);
+        assert_job_route(work, i, route);
+        assert_libjpegs_verdict(work, i);
+    }
+    batch_free(work);
+}
+
+static void any_dc_refinement_that_ends_early_is_a_warning(device *dev) {
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (int i = 0; i < 30; i++) {
+        bytes whole = make_jpeg((recipe){.width = 40,
+                                         .height = 40,
+                                         .color = JP_COLOR_GRAY,
+                                         .progressive = true,
+                                         .script = SCRIPT_RANDOM});
+        for (unsigned scan = 0; scan < marker_count(whole, MARKER_SOS); scan++) {
+            size_t at = scan_data_offset(whole, scan);
+            unsigned band_first = whole.data[at - 3], previous_shift = whole.data[at - 1] >> 4;
+            if (band_first || !previous_shift) continue;
+            bytes_remove(&batch_add(&work, bytes_copy(whole.data, whole.size))->file, at,
+                         whole.data[at] == 0xFF ? 2 : 1);
+        }
+        free(whole.data);
+    }
+    assert_all_warn(&work, JP_ROUTE_CPU);
+}
+
+static void junk_after_a_restart_marker_that_ends_the_scan_is_a_warning(device *dev) {
+    batch work = batch_on(dev);
+    for (size_t junk = 1; junk <= 6; junk++) {
+        bytes file = make_jpeg((recipe){.width = 16, .height = 8, .restart_mcus = 1});
+        bytes_insert(&file, file.size - MARKER_SIZE, (uint8_t[]){0xFF, MARKER_RST0 + 1},
+                     MARKER_SIZE);
+        bytes_insert_repeated(&file, file.size - MARKER_SIZE, 'x', junk);
+        batch_add(&work, file);
+    }
+    assert_all_warn(&work, dev->route);
+}
+
+static void a_second_scan_of_a_complete_sequential_file_is_a_warning(device *dev) {
+    bytes file = make_photo(40, 24);
+    size_t at = marker_offset(file, MARKER_SOS, 0);
+    bytes scan = bytes_copy(file.data + at, file.size - MARKER_SIZE - at);
+    bytes_insert(&file, at, scan.data, scan.size);
+    free(scan.data);
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    batch_add(&work, file);
+    assert_all_warn(&work, JP_ROUTE_CPU);
+}
+
+static void ac_scans_before_the_dc_scan_are_a_warning(device *dev) {
+    bytes file = make_jpeg((recipe){.width = 40,
+                                    .height = 24,
+                                    .color = JP_COLOR_GRAY,
+                                    .progressive = true,
+                                    .script = SCRIPT_SPECTRAL});
+    size_t at = marker_offset(file, MARKER_DHT, 0);
+    bytes dc = bytes_copy(file.data + at, marker_offset(file, MARKER_DHT, 1) - at);
+    bytes_remove(&file, at, dc.size);
+    bytes_insert(&file, file.size - MARKER_SIZE, dc.data, dc.size);
+    free(dc.data);
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    batch_add(&work, file);
+    assert_all_warn(&work, JP_ROUTE_CPU);
+}
+
+static void an_unknown_marker_is_forgiven_only_after_whole_scans(device *dev) {
+    enum { UNKNOWN_MARKER = 0x02, LOST_BYTES = 20 };
+    batch work = batch_on_route(dev, JP_ROUTE_AUTO);
+    for (size_t lost = 0; lost <= LOST_BYTES; lost += LOST_BYTES) {
+        bytes file = make_jpeg(
+            (recipe){.width = 40, .height = 24, .content = CONTENT_NOISE, .progressive = true});
+        bytes_remove(&file, file.size - MARKER_SIZE - lost, lost);
+        file.data[file.size - 1] = UNKNOWN_MARKER;
+        batch_add(&work, file);
+    }
+    batch_decode(&work);
+    assert_job_status(&work, 0, JP_WARNING);
+    assert_job_status(&work, 1, JP_ERROR_DAMAGED);
+    batch_free(&work);
+}
+
 int main(void) {
     static const test tests[] = {
         TEST(bad_files_get_their_own_reasons_and_spare_the_rest, ON_EVERY_DEVICE),
@@ -300,6 +404,12 @@ int main(void) {
         TEST(fill_bytes_inside_a_stuffed_pair_keep_libjpegs_pixels, ON_EVERY_DEVICE),
         TEST(segment_lengths_too_small_for_any_payload_have_libjpegs_verdict, ON_EVERY_DEVICE),
         TEST(a_refinement_with_wider_values_has_libjpegs_verdict, ON_EVERY_DEVICE),
+        TEST(a_first_band_whose_value_overflows_keeps_libjpegs_pixels, ON_EVERY_DEVICE),
+        TEST(any_dc_refinement_that_ends_early_is_a_warning, ON_EVERY_DEVICE),
+        TEST(junk_after_a_restart_marker_that_ends_the_scan_is_a_warning, ON_EVERY_DEVICE),
+        TEST(a_second_scan_of_a_complete_sequential_file_is_a_warning, ON_EVERY_DEVICE),
+        TEST(ac_scans_before_the_dc_scan_are_a_warning, ON_EVERY_DEVICE),
+        TEST(an_unknown_marker_is_forgiven_only_after_whole_scans, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));
 }

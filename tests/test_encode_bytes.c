@@ -209,6 +209,18 @@ static void check_random_runs(device *dev, uint32_t max_side) {
     pixels_free(&pixels);
 }
 
+/* Each has 17 blocks, so one of them starts on the last block of a span. */
+static void runs_with_937_corrections_before_their_last_block_match(device *dev) {
+    enum { RUN = 17, RUNS = 70 };
+    jp_image pixels = gray_blocks(RUN, RUNS);
+    for (size_t first = 0; first < RUN * RUNS; first += RUN) {
+        paint_blocks(&pixels, 0, first, RUN, 59, 0);
+        paint_blocks(&pixels, 0, first, 1, 937 - 59 * (RUN - 2), 0);
+    }
+    assert_int_equal(check_runs(dev, &pixels, 0), 1 << 4);
+    pixels_free(&pixels);
+}
+
 static void random_runs_match(device *dev) {
     for (unsigned i = 0; i < 60; i++) check_random_runs(dev, i % 6 ? 300 : 1000);
 }
@@ -290,6 +302,7 @@ int main(void) {
         TEST(a_large_photograph_matches, ON_EVERY_DEVICE),
         TEST(a_run_ends_after_32767_blocks, ON_EVERY_DEVICE),
         TEST(a_run_ends_after_938_corrections, ON_EVERY_DEVICE),
+        TEST(runs_with_937_corrections_before_their_last_block_match, ON_KERNEL_DEVICES),
         TEST(random_runs_match, ON_EVERY_DEVICE),
         TEST(tiny_runs_match, ON_KERNEL_DEVICES),
         TEST(threads_with_their_own_streams_match, ON_EVERY_DEVICE),

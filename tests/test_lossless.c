@@ -315,6 +315,28 @@ static void damaged_files_give_jpegtrans_bytes_and_cost_only_themselves(device *
     free(sound.data);
 }
 
+static void a_coefficient_beyond_ten_bits_is_left_to_libjpeg(device *dev) {
+    for (unsigned value = 1023; value <= 1024; value++) {
+        bytes file = make_jpeg((recipe){.width = 8,
+                                        .height = 8,
+                                        .content = CONTENT_BLACK,
+                                        .color = JP_COLOR_GRAY,
+                                        .quality = 100,
+                                        .progressive = true,
+                                        .script = SCRIPT_SPECTRAL});
+        set_lone_coefficient(&file, 2, value);
+        jp_source source = source_of(file);
+        jp_lossless_options options = {.optimize = true, .baseline = true};
+        if (value == 1023) {
+            assert_same_file(rewrite(dev, source, options, JP_ROUTE_GPU),
+                             jpegtran(file, "-optimize"), "the largest coefficient");
+        } else {
+            assert_refused(dev, source, options, JP_ERROR_DAMAGED, "out of range");
+        }
+        free(file.data);
+    }
+}
+
 static void wrong_calls_say_why(device *dev) {
     bytes file = make_photo(16, 16), cmyk = make_jpeg((recipe){16, 16, .color = JP_COLOR_CMYK});
     jp_source source = source_of(file);
@@ -378,6 +400,7 @@ int main(void) {
         TEST(segments_are_copied_from_anywhere_in_the_file, ON_EVERY_DEVICE),
         TEST(a_file_that_grows_goes_round_again, ON_KERNEL_DEVICES),
         TEST(damaged_files_give_jpegtrans_bytes_and_cost_only_themselves, ON_EVERY_DEVICE),
+        TEST(a_coefficient_beyond_ten_bits_is_left_to_libjpeg, ON_KERNEL_DEVICES),
         TEST(wrong_calls_say_why, ON_EVERY_DEVICE),
         TEST(a_submitted_job_reads_paths_within_the_memory_cap, ON_EVERY_DEVICE),
     };

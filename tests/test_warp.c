@@ -202,6 +202,14 @@ static void whole_tiles_beside_the_source_stay_untouched(device *dev) {
     }
 }
 
+static void ringing_stays_within_a_bit_depth_below_eight(device *dev) {
+    for (size_t i = 0; i < COUNT(FILTERS); i++) {
+        jp_image shape = {.width = 30, .height = 30, .bit_depth = 5};
+        trial warp = trial_create(dev, shape, 20, 20, jp_rotation(10, 3.3, 7.1));
+        check_trials(dev, &warp, 1, false, (jp_warp_options){.filter = FILTERS[i]});
+    }
+}
+
 static void a_constant_image_stays_constant(device *dev) {
     for (unsigned round = 0; round < 3 * COUNT(FILTERS); round++) {
         jp_image shape = {.width = 19, .height = 14, .sample = (jp_sample)(round % 3)};
@@ -224,6 +232,19 @@ static void a_constant_image_stays_constant(device *dev) {
         }
         assert_operand_holds(dev, &warp.to, &expected, "a constant image");
         pixels_free(&expected), trial_free(&warp);
+    }
+}
+
+static void an_infinite_sample_does_not_spread_at_whole_positions(device *dev) {
+    const jp_image shape = {.width = 9, .height = 8, .sample = JP_SAMPLE_F32};
+    for (size_t i = 0; i < COUNT(FILTERS); i++) {
+        trial warp = trial_create(dev, shape, shape.width, shape.height, jp_rotation(0, 0, 0));
+        sample_set(&warp.from.first, 0, 13, 4, INFINITY);
+        operand_upload(dev, &warp.from);
+        assert_runs(dev, jp_warp(dev->stream, &warp.from.stored.image, &warp.to.stored.image,
+                                 &warp.back, 1, &(jp_warp_options){.filter = FILTERS[i]}));
+        assert_operand_holds(dev, &warp.to, &warp.from.first, "the copy");
+        trial_free(&warp);
     }
 }
 
@@ -318,6 +339,8 @@ static void bad_arguments_are_named_and_write_nothing(device *dev) {
                    JP_ERROR_ARGUMENT, "border");
     assert_refused(warp_one(dev, from, to, fine, (jp_warp_options){.origin_y = INT32_MIN}),
                    JP_ERROR_ARGUMENT, "origin");
+    assert_refused(warp_one(dev, from, to, fine, (jp_warp_options){.clamp = {0, 0, 5, 5}}),
+                   JP_ERROR_ARGUMENT, "needs a window");
     assert_refused(jp_remap(dev->stream, &from, &to, NULL, 1, NULL), JP_ERROR_ARGUMENT, "null");
     assert_refused(jp_remap(dev->stream, &from, &to, maps, 1, NULL), JP_ERROR_ARGUMENT, "floats");
     maps[1] = warp.maps[1].stored.image, maps[1].height = 7;
@@ -336,7 +359,9 @@ int main(void) {
         TEST(wild_map_entries_get_the_border, ON_EVERY_DEVICE),
         TEST(extreme_matrices_stay_accurate, ON_EVERY_DEVICE),
         TEST(whole_tiles_beside_the_source_stay_untouched, ON_EVERY_DEVICE),
+        TEST(ringing_stays_within_a_bit_depth_below_eight, ON_EVERY_DEVICE),
         TEST(a_constant_image_stays_constant, ON_EVERY_DEVICE),
+        TEST(an_infinite_sample_does_not_spread_at_whole_positions, ON_EVERY_DEVICE),
         TEST(quarter_turns_equal_orienting, ON_EVERY_DEVICE),
         TEST(a_forward_matrix_sends_the_source_to_the_destination, ON_EVERY_DEVICE),
         TEST(maps_may_lie_in_different_buffers, ON_OPENCL),

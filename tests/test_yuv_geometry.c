@@ -159,12 +159,44 @@ static void the_identity_copies_a_picture_of_odd_sides(device *dev) {
     }
 }
 
+static void remap_luma_and_copy_chroma(jp_stream *stream, const jp_image *from, const jp_image *to,
+                                       unsigned channel, const void *maps) {
+    const jp_matrix identity = jp_rotation(0, 0, 0);
+    assert_ok(channel ? jp_warp(stream, from, to, &identity, 1, NULL)
+                      : jp_remap(stream, from, to, maps, 1, NULL));
+}
+
+/* One map jumps between the two rows or columns of every chroma sample. */
+static void across_a_seam_in_either_map_the_first_pixel_decides_chroma(device *dev) {
+    enum { SIDE = 8, JUMP = 60 };
+    for (unsigned axis = 0; axis < 2; axis++) {
+        jp_image shape = shape_of(true, SIDE, SIDE);
+        operand from = operand_create(dev, shape_of(true, SIDE + JUMP, SIDE + JUMP));
+        operand to = operand_create(dev, shape);
+        operand maps[] = {map_of(dev, &shape, (double[]){1, 0, 0}),
+                          map_of(dev, &shape, (double[]){0, 1, 0})};
+        for (size_t along = 0; along < SIDE; along++) {
+            for (uint32_t odd = 1; odd < SIDE; odd += 2)
+                sample_set(&maps[axis].first, 0, axis ? along : odd, axis ? odd : along,
+                           odd + JUMP);
+        }
+        operand_upload(dev, &maps[axis]);
+        const jp_image stored[] = {maps[0].stored.image, maps[1].stored.image};
+        assert_runs(dev,
+                    jp_remap(dev->stream, &from.stored.image, &to.stored.image, stored, 1, NULL));
+        assert_channels_equal(dev, &from, &to, remap_luma_and_copy_chroma,
+                              (jp_image[]){maps[0].first, maps[1].first});
+        operand_free(&maps[0]), operand_free(&maps[1]);
+    }
+}
+
 int main(void) {
     static const test tests[] = {
         TEST(each_plane_is_resized_as_a_grey_image, ON_EVERY_DEVICE),
         TEST(a_box_is_in_pixels, ON_EVERY_DEVICE),
         TEST(chroma_comes_from_the_middle_of_its_pixels, ON_EVERY_DEVICE),
         TEST(the_identity_copies_a_picture_of_odd_sides, ON_EVERY_DEVICE),
+        TEST(across_a_seam_in_either_map_the_first_pixel_decides_chroma, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));
 }
