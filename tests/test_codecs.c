@@ -109,6 +109,25 @@ static void every_crop_turn_and_layout_equals_a_jpegs(device *dev) {
     }
 }
 
+static void a_transparent_pixel_in_any_row_is_reported_as_dropped(device *dev) {
+    enum { HEIGHT = 200 };
+    jp_image pixels =
+        pixels_like(&(jp_image){.width = 1, .height = HEIGHT, .format = JP_FORMAT_RGBA});
+    for (size_t clear_row = 0; clear_row <= HEIGHT; clear_row += HEIGHT / 4) {
+        for (size_t y = 0; y < HEIGHT; y++)
+            pixels_set(&pixels, 0, 3, y, y == clear_row ? 254 : 255);
+        bytes file = file_of(dev, &pixels, JP_CODEC_PNG);
+        jp_image image = {0};
+        jp_result result;
+        assert_ok(jp_decode(dev->stream, &(jp_source){.data = file.data, .size = file.size}, &image,
+                            &result, 1, &ANY));
+        assert_int_equal(result.dropped_alpha, clear_row < HEIGHT);
+        jp_image_free(&image);
+        free(file.data);
+    }
+    pixels_free(&pixels);
+}
+
 static void a_file_cut_at_any_byte_is_never_sound(device *dev) {
     jp_image pixels = random_pixels_like(&(jp_image){.width = 9, .height = 7});
     for (size_t i = 0; i < COUNT(WRITTEN); i++) {
@@ -148,6 +167,7 @@ int main(void) {
         TEST(other_codecs_are_read_only_when_asked_for, ON_EVERY_DEVICE),
         TEST(a_mixed_batch_leaves_jpeg_on_its_route, ON_EVERY_DEVICE),
         TEST(every_crop_turn_and_layout_equals_a_jpegs, ON_EVERY_DEVICE),
+        TEST(a_transparent_pixel_in_any_row_is_reported_as_dropped, ON_CPU),
         TEST(a_file_cut_at_any_byte_is_never_sound, ON_CPU),
         TEST(a_picture_over_the_limit_takes_no_memory, ON_CPU),
     };

@@ -171,6 +171,19 @@ static void copies_between_unlike_images_are_refused(device *dev) {
     pixels_free(&from);
 }
 
+static void copies_between_unlike_subsamplings_are_refused(device *dev) {
+    jp_image shape = {.width = 8, .height = 8, .format = JP_FORMAT_YUV};
+    jp_image from = pixels_like(&shape);
+    for (unsigned i = 0; i < 4; i++) {
+        jp_image unlike = shape;
+        unlike.planes[1 + i / 2] = (jp_plane){.subsample_x = 1 + i % 2, .subsample_y = 2 - i % 2};
+        jp_image to = pixels_like(&unlike);
+        assert_status(jp_image_copy(dev->stream, &from, &to), JP_ERROR_ARGUMENT);
+        pixels_free(&to);
+    }
+    pixels_free(&from);
+}
+
 static void a_region_shares_its_images_samples(device *dev) {
     const jp_rect rect = {6, 4, 11, 7};
     jp_image image = {.width = 31, .height = 21, .format = JP_FORMAT_NV12};
@@ -212,6 +225,7 @@ int main(void) {
         TEST(destroying_a_stream_releases_its_images, ON_EVERY_DEVICE),
         TEST(copies_between_any_pitches_and_memories_leave_padding_alone, ON_EVERY_DEVICE),
         TEST(copies_between_unlike_images_are_refused, ON_EVERY_DEVICE),
+        TEST(copies_between_unlike_subsamplings_are_refused, ON_CPU),
         TEST(a_region_shares_its_images_samples, ON_EVERY_DEVICE),
         TEST(regions_outside_the_image_or_between_samples_are_refused, ON_CPU),
     };

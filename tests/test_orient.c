@@ -137,6 +137,20 @@ static void regions_side_by_side_do_not_overlap(device *dev) {
     pixels_free(&expected), operand_free(&whole);
 }
 
+/* The fourth row of one image meets the fifth of the other. */
+static void images_of_different_pitches_overlap_once_their_rows_meet(device *dev) {
+    operand whole =
+        operand_create(dev, (jp_image){.width = 200, .height = 1, .format = JP_FORMAT_GRAY});
+    jp_image from = whole.stored.image, to = from;
+    from.width = to.width = 4;
+    from.planes[0].pitch = 16, to.planes[0].pitch = 18, to.planes[0].offset += 8;
+    from.height = to.height = 8;
+    assert_refused(orient(dev, from, to, JP_ORIENT_COPY), JP_ERROR_ARGUMENT, "overlap");
+    from.height = to.height = 4;
+    assert_runs(dev, orient(dev, from, to, JP_ORIENT_COPY));
+    operand_free(&whole);
+}
+
 int main(void) {
     const test tests[] = {
         TEST(every_orientation_moves_every_pixel, ON_EVERY_DEVICE),
@@ -145,6 +159,7 @@ int main(void) {
         TEST(tiny_images_are_oriented, ON_EVERY_DEVICE),
         TEST(bad_arguments_are_named_and_write_nothing, ON_EVERY_DEVICE),
         TEST(regions_side_by_side_do_not_overlap, ON_EVERY_DEVICE),
+        TEST(images_of_different_pitches_overlap_once_their_rows_meet, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));
 }
