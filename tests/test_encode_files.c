@@ -51,6 +51,18 @@ static void a_small_buffer_tells_the_size_that_then_suffices(device *dev) {
     }
 }
 
+static void a_capacity_beyond_the_devices_buffer_is_refused(device *dev) {
+    jp_image pixels = picture(8, 8, CONTENT_PHOTO), room = {.width = 4096, .height = 1};
+    assert_ok(jp_image_alloc(dev->stream, &room));
+    jp_file file = {
+        .data = room.planes[0].data, .offset = room.planes[0].offset, .capacity = 1ULL << 40};
+    jp_result result;
+    assert_status(encode_by(dev, JP_ROUTE_AUTO, &pixels, (jp_encoding){0}, &file, &result),
+                  JP_ERROR_ARGUMENT);
+    assert_non_null(strstr(result.message, "the file's room"));
+    jp_image_free(&room), pixels_free(&pixels);
+}
+
 static void the_bound_of_a_huge_image_is_sane(device *dev) {
     const uint64_t pixels = 27200ULL * 13272;
     jp_encoding encoding = {.quality = 100, .subsampling = JP_SUBSAMPLING_444};
@@ -169,6 +181,7 @@ static void the_memory_cap_holds_for_batches_retries_and_large_images(device *de
 int main(void) {
     const test tests[] = {
         TEST(a_small_buffer_tells_the_size_that_then_suffices, ON_EVERY_DEVICE),
+        TEST(a_capacity_beyond_the_devices_buffer_is_refused, ON_KERNEL_DEVICES),
         TEST(the_bound_of_a_huge_image_is_sane, ON_CPU),
         TEST(a_bad_image_costs_only_itself, ON_EVERY_DEVICE),
         TEST(a_route_asked_for_by_name_never_falls_back, ON_CPU),

@@ -4,6 +4,7 @@
 
 #include "support/call.h"
 #include "support/hooks.h"
+#include "support/operands.h"
 #include "support/weak_driver.h"
 
 enum { MAX_LINES = 64 };
@@ -80,6 +81,22 @@ static void a_refused_allocation_is_logged_although_the_call_succeeds(device *de
     specimens_free(photo, 1);
 }
 
+static void make_a_failing_call(void *calls, jp_log_level level, const char *message) {
+    (void)level, (void)message;
+    jp_probe("text", 4, &(jp_info){0});
+    ++*(atomic_size_t *)calls;
+}
+
+static void a_loggers_own_failure_does_not_replace_the_calls_reason(device *dev) {
+    atomic_size_t calls = 0;
+    hooks *hooked = hooks_open(dev, (jp_context_options){.logger = {make_a_failing_call, &calls}});
+    jp_image image = {.width = 2000, .height = 2000};
+    hooks_limit(hooked, 0);
+    assert_refused(jp_image_alloc(hooked->device.stream, &image), JP_ERROR_MEMORY, "hook refused");
+    assert_true(calls > 0);
+    hooks_close(hooked);
+}
+
 /* Returns the back end that `auto` takes. */
 static jp_backend open_auto(journal *log, weakness lack) {
     const jp_context_options options = {sizeof options, .logger = {write_line, log}};
@@ -114,6 +131,7 @@ int main(void) {
         TEST(sound_work_on_the_usual_route_logs_nothing, ON_EVERY_DEVICE),
         TEST(a_route_that_is_passed_over_is_logged_with_the_results_reason, ON_KERNEL_DEVICES),
         TEST(a_refused_allocation_is_logged_although_the_call_succeeds, ON_KERNEL_DEVICES),
+        TEST(a_loggers_own_failure_does_not_replace_the_calls_reason, ON_EVERY_DEVICE),
         TEST(a_gpu_that_is_passed_over_is_a_warning_with_its_id_and_the_reason, ON_OPENCL),
         TEST(a_kind_of_device_that_is_absent_is_no_warning, ON_CPU),
     };

@@ -4,6 +4,8 @@
 #include "support/call.h"
 #include "support/kinds.h"
 #include "support/native.h"
+#include "support/opencl.h"
+#include "support/operands.h"
 
 static void assert_holds(jp_stream *stream, const jp_image *image, const jp_image *expected,
                          const char *label) {
@@ -249,6 +251,23 @@ static void the_callers_opencl_context_can_be_adopted(device *dev) {
     assert_a_few_files_decode(dev);
 }
 
+static void a_wrapped_queue_may_profile_but_must_be_in_order(device *dev) {
+    cl_context context = jp_context_native(dev->context);
+    cl_device_id id = NULL;
+    OPENCL(clGetContextInfo, context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &id, NULL);
+    cl_command_queue queue =
+        OPENCL(clCreateCommandQueue, context, id, CL_QUEUE_PROFILING_ENABLE, NULL);
+    jp_stream *stream;
+    assert_ok(jp_stream_wrap(dev->context, queue, &stream));
+    jp_stream_destroy(stream);
+    native_opencl.destroy_stream(queue);
+
+    queue = OPENCL(clCreateCommandQueue, context, id, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    if (!queue) return; /* a driver need not have such queues */
+    assert_refused(jp_stream_wrap(dev->context, queue, &stream), JP_ERROR_ARGUMENT, "in-order");
+    native_opencl.destroy_stream(queue);
+}
+
 static void the_callers_own_device_memory_can_be_an_output(device *dev) {
     enum { WIDTH = 51, HEIGHT = 37, PITCH = WIDTH * 3, OFFSET = 5 };
     caller app = caller_open(dev);
@@ -262,6 +281,24 @@ static void the_callers_own_device_memory_can_be_an_output(device *dev) {
     assert_decodes_exactly(&work);
     app.api->free(app.native, memory);
     caller_close(&app);
+}
+
+static void an_output_whose_planes_lie_in_different_buffers_is_refused(device *dev) {
+    enum { SIDE = 16 };
+    void *native = jp_stream_native(dev->stream);
+    batch work = batch_on(dev);
+    job *item = batch_add(&work, make_photo(SIDE, SIDE));
+    item->unguarded = true;
+    item->layout = (jp_image){.width = SIDE, .height = SIDE, .format = JP_FORMAT_NV12};
+    void *buffers[2];
+    for (size_t i = 0; i < COUNT(buffers); i++) {
+        buffers[i] = native_opencl.alloc(native, SIDE * SIDE);
+        item->layout.planes[i] = (jp_plane){.data = buffers[i], .pitch = SIDE};
+    }
+    assert_status(batch_decode(&work), JP_ERROR_ARGUMENT);
+    assert_job_mentions(&work, 0, "one buffer");
+    batch_free(&work);
+    for (size_t i = 0; i < COUNT(buffers); i++) native_opencl.free(native, buffers[i]);
 }
 
 static void the_number_of_host_threads_changes_no_pixel(device *dev) {
@@ -288,7 +325,9 @@ int main(void) {
         TEST(a_failed_images_memory_is_not_written_after_its_release, ON_KERNEL_DEVICES),
         TEST(the_default_stream_can_be_wrapped, ON_CUDA),
         TEST(the_callers_opencl_context_can_be_adopted, ON_OPENCL),
+        TEST(a_wrapped_queue_may_profile_but_must_be_in_order, ON_OPENCL),
         TEST(the_callers_own_device_memory_can_be_an_output, ON_KERNEL_DEVICES),
+        TEST(an_output_whose_planes_lie_in_different_buffers_is_refused, ON_OPENCL),
         TEST(the_number_of_host_threads_changes_no_pixel, ON_EVERY_DEVICE),
     };
     return run_suite(tests, COUNT(tests));

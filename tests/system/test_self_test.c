@@ -101,6 +101,13 @@ static void a_driver_that_cannot_build_the_kernels_is_refused(device *dev) {
     assert_outcome(dev->info.id, "3.0", "no compiler", "known: *cannot build*refused");
 }
 
+static void a_relative_cache_folder_is_passed_over_for_the_one_at_home(device *dev) {
+    char path[sizeof caches + 20];
+    snprintf(path, sizeof path, "%s/.cache/jetpeg", caches);
+    assert_outcome(dev->info.id, "relative", "no compiler", "tested: *");
+    assert_int_equal(access(path, F_OK), 0);
+}
+
 static void a_driver_that_keeps_crashing_is_given_up(device *dev) {
     for (int i = 0; i < 3; i++) assert_outcome(dev->info.id, "4.0", "crash", "");
     assert_outcome(dev->info.id, "4.0", "crash", "known: *3 processes crashed*refused");
@@ -129,13 +136,16 @@ int main(int argc, char **argv) {
         TEST(a_miscompiled_kernel_is_refused_by_name_and_by_auto, ON_OPENCL),
         TEST(every_family_of_kernels_is_tested, ON_OPENCL),
         TEST(a_driver_that_cannot_build_the_kernels_is_refused, ON_OPENCL),
+        TEST(a_relative_cache_folder_is_passed_over_for_the_one_at_home, ON_OPENCL),
         TEST(a_driver_that_keeps_crashing_is_given_up, ON_OPENCL),
         TEST(processes_that_start_together_test_once, ON_OPENCL),
     };
     if (argc == 5) {
         /* The driver starts first, so that it keeps its own cache where it was. */
         jp_list_devices(NULL, 0);
-        setenv("XDG_CACHE_HOME", argv[4], 1);
+        setenv("HOME", argv[4], 1);
+        setenv("XDG_CACHE_HOME", strcmp(argv[2], "relative") ? argv[4] : "relative", 1);
+        if (chdir(argv[4])) return EXIT_FAILURE;
         unsetenv("JETPEG_SELF_TEST");
         return open_as_asked(argv[1], argv[2], argv[3]);
     }
