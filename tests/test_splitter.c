@@ -72,9 +72,9 @@ static void a_frame_cut_at_any_byte_costs_only_itself(device *dev) {
     }
 }
 
-static void a_frame_over_the_limit_is_dropped_alone(device *dev) {
-    (void)dev;
-    bytes small = make_photo(8, 8), large = make_photo(200, 200);
+/* Frees the large frame. */
+static void assert_dropped_alone(bytes large) {
+    bytes small = make_photo(8, 8);
     jp_splitter *splitter;
     jp_frame frame;
     assert_ok(jp_splitter_create(&(jp_splitter_options){sizeof(jp_splitter_options), small.size},
@@ -86,6 +86,12 @@ static void a_frame_over_the_limit_is_dropped_alone(device *dev) {
     assert_true(is_frame(&frame, small) && frame.index == 1);
     jp_splitter_destroy(splitter);
     free(small.data), free(large.data);
+}
+
+static void a_frame_over_the_limit_is_dropped_alone(device *dev) {
+    (void)dev;
+    assert_dropped_alone(make_photo(200, 200));
+    assert_dropped_alone(make_jpeg((recipe){.width = 200, .height = 200, .progressive = true}));
 }
 
 int main(void) {

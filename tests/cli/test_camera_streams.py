@@ -72,6 +72,16 @@ def test_frames_are_numbered_in_a_folder():
     assert pixels_of(read("out/camera-000002.png")) == pixels_of(jpeg(1))
 
 
+def test_skip_existing_writes_only_the_missing_frames():
+    write("camera.mjpeg", jpeg(0) + jpeg(1))
+    write("out/camera-000001.png", b"kept")
+    jetpeg(
+        "convert", "camera.mjpeg", "--frames", "-o", "out/", "--format", "png", "--skip-existing"
+    )
+    assert read("out/camera-000001.png") == b"kept"
+    assert pixels_of(read("out/camera-000002.png")) == pixels_of(jpeg(1))
+
+
 def test_each_frame_comes_out_before_the_next_goes_in(device):
     call = [BINARY, "convert", "-", "--frames", "-o", "-", "--format", "raw", "--device", device]
     with subprocess.Popen(call, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from containers import segment, with_segments
 from harness import ORIENTATION_TAG, encode, jetpeg, picture, report, write
 from PIL import ExifTags, Image, ImageOps
 
@@ -104,6 +105,14 @@ def test_a_crop_leaves_no_thumbnail_of_what_it_removed():
     data = encode(exif=opened(photograph()).getexif().tobytes() + thumbnail)
     assert thumbnail in lossless(data, "--optimize").stdout
     assert lossless(data, "--crop 16x16+0+0").stdout.count(b"\xff\xd8") == 1
+
+
+@pytest.mark.parametrize("flags", ["--strip-location", "--crop 16x16+0+0"])
+def test_extended_xmp_goes_with_the_location_or_a_crop(flags):
+    name = b"http://ns.adobe.com/xmp/extension/\0"
+    data = with_segments(photograph(), segment(0xE1, name + bytes(40) + b"Atlantis"))
+    assert b"Atlantis" in lossless(data, "--optimize").stdout
+    assert b"Atlantis" not in lossless(data, flags).stdout
 
 
 def test_further_pictures_are_left_out_with_a_warning():

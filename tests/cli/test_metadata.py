@@ -124,6 +124,22 @@ def test_the_location_can_be_stripped_by_itself(source, target):
     assert opened(output).info["icc_profile"] == PROFILE
 
 
+def test_imagemagicks_copies_of_tags_go_with_the_location():
+    place = chunk(b"tEXt", b"exif:GPSAreaInformation\0Atlantis")
+    title = chunk(b"tEXt", b"Title\0A title")
+    output = convert(with_chunks(encode(kind="PNG"), place, title), "png", "--strip-location")
+    assert opened(output.stdout).text == {"Title": "A title"}
+
+
+def test_a_makers_note_goes_with_the_location():
+    exif = Image.Exif()
+    exif[MAKER], exif[DETAILS] = "A maker", {NOTE: b"Taken in Atlantis"}
+    assert b"Atlantis" in convert(encode(exif=exif), "jpg").stdout
+    output = convert(encode(exif=exif), "jpg", "--strip-location").stdout
+    assert b"Atlantis" not in output
+    assert opened(output).getexif()[MAKER] == "A maker"
+
+
 @pytest.mark.parametrize("target", KINDS)
 def test_exif_of_several_segments_stays_whole(target):
     exif = Image.Exif()
@@ -149,6 +165,13 @@ def test_faces_are_dropped_by_a_crop_and_kept_by_a_resize():
     data = with_segments(jpeg(), segment(0xE1, XMP_NAME + xmp))
     assert b"a face" in convert(data, "jpg", "--fit", "24x24").stdout
     assert b"a face" not in convert(data, "jpg", "--crop", "24x16+0+0").stdout
+
+
+def test_photoshops_paths_are_dropped_by_a_crop_and_kept_by_a_resize():
+    path = b"8BIM" + struct.pack(">HHI", 0x07D0, 0, 10) + b"an outline"
+    data = with_segments(jpeg(), segment(0xED, b"Photoshop 3.0\0" + path))
+    assert path in convert(data, "jpg", "--fit", "24x24").stdout
+    assert b"an outline" not in convert(data, "jpg", "--crop", "24x16+0+0").stdout
 
 
 @pytest.mark.parametrize(

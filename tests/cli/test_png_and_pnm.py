@@ -48,6 +48,14 @@ def test_png_keeps_grey_and_transparency():
         assert image.tobytes() == Image.open(f"in/{name}.png").convert(mode).tobytes()
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_pngs_transparent_colour_becomes_alpha(mode):
+    data = encode(PICTURES[mode], "PNG", transparency=PICTURES[mode].getpixel((5, 5)))
+    output = Image.open(io.BytesIO(convert(data, "png").stdout))
+    assert output.getpixel((5, 5))[3] == 0
+    assert output.tobytes() == Image.open(io.BytesIO(data)).convert("RGBA").tobytes()
+
+
 def test_sixteen_bits_survive_pnm_to_png_and_back():
     samples = np.random.default_rng(0).integers(0, 65536, 5 * 4 * 3)
     data = b"P6\n5 4\n65535\n" + samples.astype(">u2").tobytes()

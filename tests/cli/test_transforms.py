@@ -123,6 +123,13 @@ def test_any_angle_keeps_the_whole_picture_as_pillow_does(device, filter_name):
     assert turned[0, 0].tolist() == [0, 0, 0, 0]
 
 
+@pytest.mark.parametrize(("top", "white"), [(15, b"\x0f"), (255, b"\xff"), (65535, b"\xff\xff")])
+def test_a_rotations_corners_get_the_background_at_any_precision(top, white):
+    data = b"P6\n8 8\n%d\n" % top + bytes(8 * 8 * 3 * len(white))
+    jetpeg("convert", "-", "-o", "a.ppm", "--rotate", "30", "--background", "white", input=data)
+    assert read("a.ppm").endswith(white * 3)
+
+
 @pytest.mark.parametrize(
     ("spec", "rule"),
     [

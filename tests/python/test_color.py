@@ -72,8 +72,8 @@ def test_other_formats_are_converted_before_they_meet_a_background(kind):
     assert_close(jetpeg.decode(file, device="cpu", color="srgb", background=(40, 200, 90)), laid)
 
 
-def png_with(name, body):
-    png, chunk = file_of(NOISE, "PNG"), name + body
+def png_with(name, body, png=None):
+    png, chunk = png or file_of(NOISE, "PNG"), name + body
     return (
         png[:33]
         + struct.pack(">I", len(body))
@@ -98,6 +98,11 @@ def test_a_pngs_colour_chunks_count_as_the_profile_that_they_describe():
         assert_close(jetpeg.decode(png_with(name, body), device="cpu", color="srgb"), expected)
     with pytest.warns(jetpeg.ImageWarning, match="high dynamic range"):
         jetpeg.decode(png_with(b"cICP", bytes([9, 16, 0, 1])), device="cpu", color="srgb")
+
+
+def test_a_pngs_srgb_chunk_ranks_above_its_gamma():
+    file = png_with(b"sRGB", b"\0", png_with(b"gAMA", struct.pack(">I", 100000)))
+    assert_same(jetpeg.decode(file, device="cpu", color="srgb"), NOISE)
 
 
 @pytest.mark.parametrize("profile", [DISPLAY_P3[:150], b"junk" * 99, INKS, GRAY])
