@@ -106,6 +106,23 @@ def test_bad_arguments_get_npps_status_and_write_nothing(npp, family, index, val
     assert (result == 77).all()
 
 
+@pytest.mark.parametrize("size", [(3, 4), (4, 3)])
+def test_a_mirror_in_place_needs_even_sides(npp, size):
+    pixels = np.arange(16, dtype=np.uint8).reshape(4, 4)
+    status, result = npp.run(Call("Mirror_8u_C1IR", ["dst", 4, size, 2], {"dst": pixels}))
+    assert status == -6
+    assert (result == pixels).all()
+
+
+@pytest.mark.parametrize("size", [(4, 12), (12, 4)])
+def test_supersampling_must_shrink_both_sides(npp, size):
+    arrays = {"src": np.zeros((8, 8), np.uint8), "dst": np.full((12, 12), 77, np.uint8)}
+    arguments = ["src", 8, (8, 8), (0, 0, 8, 8), "dst", 12, size, (0, 0, *size), SUPER]
+    status, result = npp.run(Call("Resize_8u_C1R", arguments, arrays))
+    assert status == -23
+    assert (result == 77).all()
+
+
 def test_rows_are_as_long_as_npps(npp):
     for width, expected in ((2, 512), (512, 1024), (513, 1024)):
         step = c.c_int()

@@ -153,6 +153,39 @@ static void three_steps_take_a_region_and_an_orientation(device *dev) {
     close_client(c);
 }
 
+/* Frees both. */
+static void assert_params_give(client c, bytes file, jp_image expected) {
+    output out = output_for(c, expected);
+    assert_done(nvjpegJpegStreamParse(c.handle, file.data, file.size, 0, 0, c.parsed));
+    assert_done(
+        nvjpegDecodeJpeg(c.handle, c.decoder, c.state, c.parsed, &out.planes, c.params, c.stream));
+    check_output(c, out);
+    assert_kernels_ran(c);
+    free(file.data);
+}
+
+static void a_quarter_turn_swaps_the_axes_of_subsampled_planes(device *dev) {
+    client c = open_client(dev, NVJPEG_BACKEND_GPU_HYBRID, 0);
+    bytes file = make_jpeg((recipe){.width = 46, .height = 28, .sampling = SAMPLING_422});
+    jp_image layout = yuv_layout(1, 2);
+    assert_done(nvjpegDecodeParamsSetOutputFormat(c.params, NVJPEG_OUTPUT_YUV));
+    assert_done(nvjpegDecodeParamsSetExifOrientation(c.params, NVJPEG_ORIENTATION_ROTATE_90));
+    assert_params_give(c, file, expected_pixels(file, &layout, (jp_rect){0}, JP_ORIENT_CLOCKWISE));
+    close_client(c);
+}
+
+static void a_region_counts_the_pixels_before_scaling(device *dev) {
+    client c = open_client(dev, NVJPEG_BACKEND_GPU_HYBRID, 0);
+    bytes file = make_photo(96, 64);
+    assert_done(nvjpegDecodeParamsSetOutputFormat(c.params, NVJPEG_OUTPUT_RGBI));
+    assert_done(nvjpegDecodeParamsSetScaleFactor(c.params, NVJPEG_SCALE_1_BY_2));
+    assert_done(nvjpegDecodeParamsSetROI(c.params, 16, 8, 40, 20));
+    assert_params_give(
+        c, file,
+        expected_scaled_pixels(file, &(jp_image){0}, (jp_rect){8, 4, 20, 10}, 1, 2, false));
+    close_client(c);
+}
+
 /* With a device back end, from files without tables, at a different scale each. */
 static void batches_take_device_files_tables_and_scales(device *dev) {
     enum { SCALES = 4 };
@@ -231,6 +264,8 @@ int main(void) {
         TEST(components_come_interleaved_and_unconverted, ON_EVERY_DEVICE),
         TEST(headers_are_reported, ON_CPU),
         TEST(three_steps_take_a_region_and_an_orientation, ON_EVERY_DEVICE),
+        TEST(a_quarter_turn_swaps_the_axes_of_subsampled_planes, ON_EVERY_DEVICE),
+        TEST(a_region_counts_the_pixels_before_scaling, ON_EVERY_DEVICE),
         TEST(batches_take_device_files_tables_and_scales, ON_EVERY_DEVICE),
         TEST(decoding_keeps_its_place_on_a_stream_that_then_goes, ON_CUDA),
     };

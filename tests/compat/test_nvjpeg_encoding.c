@@ -64,10 +64,26 @@ static void tables_and_metadata_are_copied(device *dev) {
     close_client(c);
 }
 
+static void a_quality_replaces_the_tables_that_were_copied(device *dev) {
+    client c = open_client(dev, NVJPEG_BACKEND_DEFAULT, 0);
+    bytes source = make_jpeg((recipe){.width = 16, .height = 16, .quality = 37});
+    assert_done(nvjpegJpegStreamParse(c.handle, source.data, source.size, 0, 0, c.parsed));
+    assert_done(nvjpegEncoderParamsCopyQuantizationTables(c.encoding, c.parsed, c.stream));
+    assert_done(nvjpegEncoderParamsSetQuality(c.encoding, 92, c.stream));
+    jp_image pixels = painted_like(&(jp_image){.width = 16, .height = 16}, CONTENT_PHOTO);
+    const jp_encoding wanted = {.quality = 92, .subsampling = JP_SUBSAMPLING_444};
+    assert_same_file(encode(c, &pixels, NVJPEG_INPUT_RGBI), reference_file(&pixels, &wanted),
+                     "the new quality");
+    pixels_free(&pixels);
+    free(source.data);
+    close_client(c);
+}
+
 int main(void) {
     static const test tests[] = {
         TEST(encoding_gives_libjpeg_turbos_bytes, ON_EVERY_DEVICE),
         TEST(tables_and_metadata_are_copied, ON_CPU),
+        TEST(a_quality_replaces_the_tables_that_were_copied, ON_CPU),
     };
     return run_suite(tests, COUNT(tests));
 }

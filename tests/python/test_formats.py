@@ -115,6 +115,14 @@ def test_every_format_comes_upright(kind):
     assert_same(jetpeg.decode(file, device="cpu", region=(0, 0, 21, 37)), upright)
 
 
+def test_a_region_counts_in_every_format():
+    files, region = mixed_files(), (3, 5, 20, 9)
+    crops = [pixels_of(file)[5:14, 3:23] for file in files]
+    assert_same(np.stack(jetpeg.decode(files, device="cpu", region=region)), crops)
+    batch = jetpeg.load(files, device="cpu", region=region, **STEPS)
+    assert_same(batch, resized(file_of(Image.fromarray(crop), "PNG") for crop in crops))
+
+
 def test_info_describes_every_format():
     found = jetpeg.info([file_of(CLEAR, kind) for kind in ("PNG", "WEBP", "TIFF")])
     found += jetpeg.info([file_of(CLEAR.convert("L"), kind) for kind in ("JPEG", "PPM", "BMP")])
@@ -244,6 +252,15 @@ def test_metadata_goes_from_one_format_to_another_less_the_location():
         file = jetpeg.encode(CLEAR, format="png", metadata_from=path, strip=strip)
         kept = Image.open(io.BytesIO(file)).getexif()
         assert (kept[0x010F], kept.get_ifd(0x8825)) == ("A maker", place)
+
+
+def test_a_reframed_picture_loses_the_makers_note():
+    exif = Image.Exif()
+    exif[0x8769] = {0x927C: b"Where the focus was"}
+    source = file_of(CLEAR, "PNG", exif=exif)
+    for reframed in (False, True):
+        file = jetpeg.encode(CLEAR, format="png", metadata_from=source, reframed=reframed)
+        assert (b"the focus" in file) != reframed
 
 
 FRAMES = [jpeg_of(picture(24, 16, seed)) for seed in range(3)]

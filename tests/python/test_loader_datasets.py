@@ -213,6 +213,19 @@ def test_boxes_and_points_follow_as_in_torchvision(torch_device):
         list(Loader([(FILES[0], tv_tensors.Mask(torch.ones(50, 40)))], 1, transform=FIXED))
 
 
+def test_boxes_follow_their_own_image_after_a_bad_file():
+    def whole(number):
+        size = (50 - number, 40 + number)
+        return tv_tensors.BoundingBoxes([[0.0, 0, *size[::-1]]], format="XYXY", canvas_size=size)
+
+    items = [(b"<html>", whole(0)), *((file, whole(number)) for file, number in SAMPLES[:3])]
+    transform = v2.Compose([v2.Resize((8, 16)), *FLOATS])
+    with pytest.warns(jetpeg.ImageWarning):
+        (batch,) = Loader(items, 4, transform=transform, collate_fn=list, device="cpu")
+    boxes = torch.cat([boxes for _, boxes in batch])
+    torch.testing.assert_close(boxes, torch.tensor([[0.0, 0, 16, 8]] * 3))
+
+
 def test_a_collate_fn_may_get_images_of_several_sizes(torch_device):
     transform = v2.Compose([v2.Resize(24), *FLOATS])
     (batch,) = Loader(SAMPLES, 11, transform=transform, collate_fn=list, device=torch_device)

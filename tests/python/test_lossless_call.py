@@ -63,6 +63,13 @@ def test_a_refused_file_costs_only_itself(device):
     assert made[1] == jpegtran(files[1], "-flip horizontal")
 
 
+def test_a_damaged_file_is_rewritten_with_a_warning_unless_strict():
+    cut = photo()[:-40]
+    with pytest.warns(jetpeg.ImageWarning):
+        assert jetpeg.info(jetpeg.lossless(cut, device="cpu")).width == 48
+    assert jetpeg.lossless(cut, device="cpu", strict=True, errors="return").kind == "damaged"
+
+
 @pytest.mark.parametrize("kind", ["PNG", "GIF"])
 def test_another_format_is_refused_by_name(kind):
     stream = io.BytesIO()
