@@ -1,4 +1,4 @@
-/* Encoding parameters and states. A state holds its latest file in the caller's device memory. */
+/* Encoding parameters and states. A state holds its latest file, on CUDA in device memory. */
 #include <string.h>
 
 #include "nvjpeg/objects.h"
@@ -171,8 +171,9 @@ nvjpegStatus_t nvjpegEncode(nvjpegHandle_t handle, nvjpegEncoderState_t state,
                             nvjpegChromaSubsampling_t subsampling, nvjpegInputFormat_t format,
                             int width, int height, cudaStream_t stream) {
     REQUIRE(handle && state && params && input && width > 0 && height > 0);
+    bool on_device = is_cuda(state->base.bridge.context);
     jp_file_free(&state->file);
-    state->file = (jp_file){.memory = caller_memory(state->base.bridge.context)};
+    state->file = (jp_file){.memory = on_device ? JP_MEMORY_DEVICE : JP_MEMORY_PINNED};
     jp_image image = {.width = (uint32_t)width, .height = (uint32_t)height};
     ENSURE(choose_input(format, subsampling, &image));
     adopt_planes(&image, input, state->base.bridge.context);
