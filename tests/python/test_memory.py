@@ -53,11 +53,13 @@ def test_many_threads_that_load_share_one_budget(kernel_device, configure):
 
     def work(_):
         together.wait()
-        return jetpeg.load(["photo.jpg"] * 24, device=kernel_device, **options), held(kernel_device)
+        batch = jetpeg.load(["photo.jpg"] * 24, device=kernel_device, **options)
+        return batch, jetpeg.stats(kernel_device)
 
     with ThreadPoolExecutor(32) as threads:
         batches, amounts = zip(*threads.map(work, range(32)), strict=True)
-    assert max(amounts) < 256 * MIB
+    assert max(stats.workspace_bytes + stats.pool_bytes for stats in amounts) < 256e6
+    assert max(stats.staging_bytes for stats in amounts) < 224 * MIB / 3  # on the host
     assert jetpeg.stats(kernel_device).peak_workspace_bytes < 256 * MIB
     for batch in batches:
         assert_same(batch[-1], expected[0])
