@@ -9,4 +9,5 @@ scripts/build-wheel.sh "$work" free-threaded
 .deps/free-threaded/bin/python -m venv "$work/env"
 "$work/env/bin/pip" install --quiet pillow pytest "$work"/*.whl
 "$work/env/bin/python" -c 'import sys, jetpeg; assert not sys._is_gil_enabled()'
-"$work/env/bin/pytest" tests/python
+# Those two need a build folder.
+"$work/env/bin/pytest" tests/python --ignore=tests/python/test_{benchmark,manual}.py

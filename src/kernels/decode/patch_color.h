@@ -86,7 +86,10 @@ FUNCTION void upsample_three(struct patch *channels, GLOBAL const u8 *memory,
             channels[c] = double_both_ways(memory, &planes[c], &columns, y, planes[1].height);
         }
     } else if (is_usual && chroma == UPSAMPLE_NONE) {
-        UNROLL for (u32 c = 0; c < 3; c++) channels[c] = read_patch(memory, &planes[c], x, y);
+        /* Mesa 25's compiler gets this wrong as a loop. */
+        channels[0] = read_patch(memory, &planes[0], x, y);
+        channels[1] = read_patch(memory, &planes[1], x, y);
+        channels[2] = read_patch(memory, &planes[2], x, y);
     } else {
         channels[0] = upsample(memory, &planes[0], x, y);
         channels[1] = count > 1 ? upsample(memory, &planes[1], x, y) : channels[0];
