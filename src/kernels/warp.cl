@@ -98,14 +98,14 @@ FUNCTION LOCAL u8 *tile_pixel(LOCAL u32 *tile, u32 column, u32 row, u32 channels
 }
 
 /* How many pixels a thread has under way at once, to cover the wait for memory. Measured on an
- * H100; elsewhere a short kernel compiles sooner. */
+ * H100; elsewhere a short kernel compiles sooner, and Mesa 25 gets more than one wrong. */
 enum { MOST_AT_ONCE = 4 };
 
 FUNCTION u32 pixels_at_once(u32 taps) {
 #ifdef USE_PTX
     return taps <= 2 ? 4 : taps == 4 ? 2 : 1;
 #else
-    return taps == 1 ? 2 : 1;
+    return 1;
 #endif
 }
 
