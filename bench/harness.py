@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .rows import Figure, Job, WrongOutputError
-from .sets import Pixels
+from .sets import Photos, Pixels, repeated
 
 # Threads overlap each other's host and device work only from their second call on.
 OVERLAPPING_CALLS = 3
@@ -145,6 +145,13 @@ def measure(callers: Iterable[Caller], job: Job, unit: str = "/s") -> Figure:
 class Setup(NamedTuple):
     threads: int
     batch: int
+
+
+def rings(photos: Photos, setup: Setup) -> Iterator[Photos]:
+    """Each thread's files, in whole batches. They start apart, so as not to work in lockstep."""
+    slots = -(-len(photos) // setup.batch) * setup.batch
+    for thread in range(setup.threads):
+        yield repeated(photos, slots, thread * len(photos) // setup.threads)
 
 
 def fitted(job: Job, grid: Iterable[tuple[int, int, int]], least_batch: int = 1) -> list[Setup]:

@@ -372,6 +372,7 @@ static uint32_t usable_cores(void) {
 int options_parse(command_id command, int argc, char **argv, options *parsed) {
     *parsed = (options){
         .command = command,
+        .command_name = argv[0],
         .context = {.struct_size = sizeof parsed->context,
                     .device = "auto",
                     .max_pixels = DEFAULT_MAX_PIXELS},

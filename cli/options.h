@@ -21,6 +21,7 @@ typedef enum command_id {
 
 typedef struct options {
     command_id command;
+    const char *command_name;
     char **inputs;
     size_t input_count;
     const char *output, *report; /* null when not given */

@@ -59,10 +59,7 @@ static int choose_kind(const options *call, destination *to) {
 
 int destination_choose(const options *call, destination *to) {
     if (!call->output)
-        return wrong_call("%s needs -o OUTPUT; see jetpeg --help",
-                          call->command == COMMAND_LOSSLESS    ? "lossless"
-                          : call->command == COMMAND_THUMBNAIL ? "thumbnail"
-                                                               : "convert");
+        return wrong_call("%s needs -o OUTPUT; see jetpeg --help", call->command_name);
     *to =
         (destination){.path = call->output, .format = call->format ? call->format : default_format};
     int status = choose_kind(call, to);

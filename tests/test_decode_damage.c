@@ -288,14 +288,7 @@ static void a_refinement_with_wider_values_has_libjpegs_verdict(device *dev) {
 
 /* Shifted by ten bits it becomes zero, so the refinements have no bit for it. */
 static void a_first_band_whose_value_overflows_keeps_libjpegs_pixels(device *dev) {
-    bytes file = make_jpeg((recipe){.width = 8,
-                                    .height = 8,
-                                    .content = CONTENT_BLACK,
-                                    .color = JP_COLOR_GRAY,
-                                    .quality = 100,
-                                    .progressive = true,
-                                    .script = SCRIPT_DEEP});
-    set_lone_coefficient(&file, 1, 64);
+    bytes file = make_lone_coefficient(SCRIPT_DEEP, 1, 64);
     batch work = batch_on_route(dev, JP_ROUTE_AUTO);
     batch_add(&work, file);
     assert_ok(batch_decode(&work));

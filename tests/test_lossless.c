@@ -317,14 +317,7 @@ static void damaged_files_give_jpegtrans_bytes_and_cost_only_themselves(device *
 
 static void a_coefficient_beyond_ten_bits_is_left_to_libjpeg(device *dev) {
     for (unsigned value = 1023; value <= 1024; value++) {
-        bytes file = make_jpeg((recipe){.width = 8,
-                                        .height = 8,
-                                        .content = CONTENT_BLACK,
-                                        .color = JP_COLOR_GRAY,
-                                        .quality = 100,
-                                        .progressive = true,
-                                        .script = SCRIPT_SPECTRAL});
-        set_lone_coefficient(&file, 2, value);
+        bytes file = make_lone_coefficient(SCRIPT_SPECTRAL, 2, value);
         jp_source source = source_of(file);
         jp_lossless_options options = {.optimize = true, .baseline = true};
         if (value == 1023) {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import beside
-from ..harness import Setup, fitted, measure_best, worst_error
+from ..harness import Setup, fitted, measure_best, rings, worst_error
 from ..native import Context, NativeCaller, context_for, open_library, rgb_shape
 from ..rows import ALL_DEVICES, INEXACT, Figure, Job, Row, Side
 from ..sets import Photos, repeated
@@ -79,10 +79,7 @@ def decoders(
     """`all_threads` limits the callers and the library's threads together."""
     own_threads = all_threads and max(all_threads - setup.threads + 1, 1)
     context = context_for(job, "cpu" if library is TURBO else "", own_threads)
-    slots = -(-len(job.photos) // setup.batch) * setup.batch
-    for thread in range(setup.threads):
-        # Threads start at different files, so that they do not work in lockstep.
-        photos = repeated(job.photos, slots, thread * len(job.photos) // setup.threads)
+    for photos in rings(job.photos, setup):
         decoder = Decoder(context, library, photos, setup.batch, pinned)
         decoder.arguments.host_threads = max(
             (all_threads or job.options.host_threads) // setup.threads, 1

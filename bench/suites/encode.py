@@ -12,10 +12,10 @@ import numpy as np
 from PIL import Image
 
 from .. import abi
-from ..harness import Setup, fitted, measure_best, worst_error
+from ..harness import Setup, fitted, measure_best, rings, worst_error
 from ..native import NativeCaller, context_for, rgb_shape
 from ..rows import ALL_DEVICES, INEXACT, Figure, Job, Row, Side, WrongOutputError
-from ..sets import Photo, Photos, repeated, rgb_of, saved
+from ..sets import Photo, Photos, rgb_of, saved
 
 CODINGS = ("standard", "optimised", "progressive", "lossless")
 # TurboJPEG leaves the axes of the density in JFIF's segment as they were.
@@ -81,9 +81,7 @@ class Writer(NativeCaller):
 
 def rate(library: str, coding: str, lone: bool, job: Job) -> Figure:
     def writers(setup: Setup) -> Iterator[Writer]:
-        slots = -(-len(job.photos) // setup.batch) * setup.batch
-        for thread in range(setup.threads):
-            photos = repeated(job.photos, slots, thread * len(job.photos) // setup.threads)
+        for photos in rings(job.photos, setup):
             yield Writer(job, library, coding, photos, setup.batch)
 
     grid = [(1, 1, 0)] if lone else GRIDS[library][: 1 if job.device == "cpu" else None]

@@ -21,7 +21,8 @@ struct codec {
     void (*read_metadata)(struct view file, uint32_t kinds, struct metadata *metadata);
     /* With JP_WARNING, the last error has the cause. */
     jp_status (*decode)(struct view file, const jp_info *info, struct row_sink *sink);
-    unsigned scratch_per_pixel; /* bytes that decoding may take beside the output */
+    /* Bytes that decoding may take beside the output, and how many more above 8 bits. */
+    unsigned scratch_per_pixel, extra_deep_scratch;
 
     /* `image` is interleaved grey, RGB or RGBA in host memory, within what `info` says it holds. */
     jp_status (*encode)(const jp_image *image, const jp_encoding *encoding,

@@ -244,4 +244,5 @@ const struct codec PNG_CODEC = {
     .read_metadata = read_png_metadata,
     .decode = decode,
     .scratch_per_pixel = 4,
+    .extra_deep_scratch = 4,
     .encode = encode};

@@ -141,9 +141,9 @@ static void add_latin_comment(struct metadata *metadata, struct view latin) {
     struct buffer text = {0};
     for (size_t i = 0; i < latin.size; i++) {
         unsigned letter = latin.data[i];
-        bool is_ascii = letter < 0x80;
-        buffer_add_number(&text, is_ascii ? letter : 0xc080 | letter >> 6 << 8 | (letter & 63),
-                          2 - is_ascii);
+        bool is_latin1 = letter < 0x80;
+        buffer_add_number(&text, is_latin1 ? letter : 0xc080 | letter >> 6 << 8 | (letter & 63),
+                          2 - is_latin1);
     }
     add_comment(metadata, view_of(&text));
     metadata->parts[PART_COMMENTS].failed |= text.failed;
@@ -239,13 +239,13 @@ static void add_built_chunk(struct buffer *chunks, const char *name, struct buff
 
 /* A text ends at its first zero, and is in Latin-1 or else UTF-8. */
 static void write_text(struct buffer *chunks, const char *keyword, struct view text,
-                       bool is_ascii) {
+                       bool is_latin1) {
     struct buffer data = {0};
     if (!text.size) return;
     buffer_add(&data, keyword, strlen(keyword) + 1);
-    if (!is_ascii) buffer_add_number(&data, 0, 4); /* not packed, and in no language */
+    if (!is_latin1) buffer_add_number(&data, 0, 4); /* not packed, and in no language */
     buffer_add(&data, text.data, strnlen((const char *)text.data, text.size));
-    add_built_chunk(chunks, is_ascii ? "tEXt" : "iTXt", &data);
+    add_built_chunk(chunks, is_latin1 ? "tEXt" : "iTXt", &data);
 }
 
 /* Whether there are bytes beyond ASCII, and all in UTF-8's pattern of a lead and its followers. */

@@ -118,8 +118,8 @@ jp_status probe_file(jp_codec number, struct view file, jp_info *info) {
     *info = (jp_info){.codec = number};
     TRY(codec->probe(file, info));
     complete_info(info);
-    info->host_scratch = (uint64_t)info->width * info->height * codec->scratch_per_pixel;
-    if (info->codec == JP_CODEC_PNG && info->precision > 8) info->host_scratch *= 2;
+    unsigned extra = info->precision > 8 ? codec->extra_deep_scratch : 0;
+    info->host_scratch = (uint64_t)info->width * info->height * (codec->scratch_per_pixel + extra);
     if (!(info->metadata & with_orientation)) return JP_OK;
     struct metadata metadata = {0};
     codec->read_metadata(file, with_orientation, &metadata);

@@ -122,15 +122,3 @@ void set_frame_size(bytes file, uint8_t frame_marker, uint16_t width, uint16_t h
     put_integer(frame + 1, height, 2, true);
     put_integer(frame + 3, width, 2, true);
 }
-
-void set_lone_coefficient(bytes *file, unsigned scan, unsigned value) {
-    unsigned size = 0;
-    while (value >> size) size++;
-    /* The code 0 is the value's size, and 10 ends the band. Ones fill the second byte. */
-    const uint8_t table[1 + 16 + 2] = {0x10, 1, 1, [17] = size, 0};
-    unsigned spare = 13 - size, bits = (((value << 2 | 2) + 1) << spare) - 1;
-    size_t at = scan_data_offset(*file, scan);
-    file->data[at] = bits & 0xFF;
-    bytes_insert_repeated(file, at, bits >> 8, 1);
-    insert_segment(file, marker_offset(*file, MARKER_SOS, scan), MARKER_DHT, table, sizeof table);
-}

@@ -53,7 +53,4 @@ void remove_segments(bytes *file, uint8_t marker);
 void insert_exif_orientation(bytes *file, unsigned orientation, bool big_endian);
 void set_frame_size(bytes file, uint8_t frame_marker, uint16_t width, uint16_t height);
 
-/* In a progressive file of one blank grey block, gives a first AC scan a value of 7 to 13 bits. */
-void set_lone_coefficient(bytes *file, unsigned scan, unsigned value);
-
 #endif

@@ -244,3 +244,27 @@ recipe random_recipe(uint32_t max_side) {
     jp_color_space any = (jp_color_space)random_between(JP_COLOR_GRAY, JP_COLOR_YCCK);
     return random_recipe_in(random_one_in(2) ? JP_COLOR_YCBCR : any, max_side);
 }
+
+static void set_lone_coefficient(bytes *file, unsigned scan, unsigned value) {
+    unsigned size = 0;
+    while (value >> size) size++;
+    /* The code 0 is the value's size, and 10 ends the band. Ones fill the second byte. */
+    const uint8_t table[1 + 16 + 2] = {0x10, 1, 1, [17] = size, 0};
+    unsigned spare = 13 - size, bits = (((value << 2 | 2) + 1) << spare) - 1;
+    size_t at = scan_data_offset(*file, scan);
+    file->data[at] = bits & 0xFF;
+    bytes_insert_repeated(file, at, bits >> 8, 1);
+    insert_segment(file, marker_offset(*file, MARKER_SOS, scan), MARKER_DHT, table, sizeof table);
+}
+
+bytes make_lone_coefficient(scan_script script, unsigned scan, unsigned value) {
+    bytes file = make_jpeg((recipe){.width = 8,
+                                    .height = 8,
+                                    .content = CONTENT_BLACK,
+                                    .color = JP_COLOR_GRAY,
+                                    .quality = 100,
+                                    .progressive = true,
+                                    .script = script});
+    set_lone_coefficient(&file, scan, value);
+    return file;
+}

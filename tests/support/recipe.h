@@ -58,6 +58,10 @@ bytes make_jpeg(recipe plan);
 /* A 4:2:0 photograph with the usual tables. */
 bytes make_photo(uint32_t width, uint32_t height);
 
+/* A progressive file of one grey block, blank but for a value of 7 to 13 bits in a first AC scan.
+ */
+bytes make_lone_coefficient(scan_script script, unsigned scan, unsigned value);
+
 unsigned component_count(jp_color_space color);
 
 /* Whether libjpeg-turbo can upsample these factors: each must divide the largest. */

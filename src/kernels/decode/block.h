@@ -15,7 +15,7 @@
 enum { ZIGZAG_SLOTS = TRANSFORM_THREADS };
 
 struct ALIGNED(16) block_space {
-    u32 slots[ZIGZAG_SLOTS]; /* see slot_of in move.h */
+    u32 slots[ZIGZAG_SLOTS]; /* see coefficients.h */
     /* Coefficients go in pairs, so that each thread keeps to one bank. */
     i16 pairs[32][TRANSFORM_THREADS][2];
 };
