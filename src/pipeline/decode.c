@@ -104,10 +104,10 @@ static size_t count_bytes(struct decode_request *request, size_t bytes) {
 }
 
 /* Blocked callers are few, so they gain from short chunks even on a busier device. */
-static bool count_as_small_batch(struct decode_request *request, size_t bytes) {
+static bool is_small_batch(const struct decode_request *request, size_t bytes) {
     size_t most = request->request.context->tuning.small_batch_bytes;
-    size_t in_work = count_bytes(request, bytes);
-    return bytes <= most && in_work <= (request->request.submitted ? most : 4 * most);
+    return bytes <= most &&
+           request->bytes_in_decoding <= (request->request.submitted ? most : 4 * most);
 }
 
 /* A file of several scans is searched to its end, so large files are shared out more finely. */
@@ -119,7 +119,8 @@ struct task_list prepare_round(struct decode_request *request) {
     jp_context *context = request->request.context;
     size_t bytes = 0;
     for (size_t i = request->first; i < request->end; i++) bytes += source_at(request, i).size;
-    request->small_batch = count_as_small_batch(request, bytes);
+    request->bytes_in_decoding = count_bytes(request, bytes);
+    request->small_batch = is_small_batch(request, bytes);
     trace_begin("jetpeg: read headers");
     size_t count = request->end - request->first;
     run_feeding_loop(&context->threads, prepare_one, request, count, headers_a_grain(count, bytes));

@@ -46,7 +46,8 @@ struct decode_request {
     jp_decode_options options;
     const struct destination *destination;
 
-    size_t counted_bytes; /* among the context's bytes in decoding */
+    size_t counted_bytes;     /* among the context's bytes in decoding */
+    size_t bytes_in_decoding; /* that total, as this round began */
     bool small_batch;
     bool has_paths;
     size_t first, end; /* the round: all the sources, unless some are paths */

@@ -92,7 +92,7 @@ static jp_status send_to_device(struct decode_task *task, jp_route route) {
     const jp_context *context = context_of(task);
     struct plan *plan = &task->plan;
     struct plan_rules rules = {&context->tuning, request->options.route != JP_ROUTE_AUTO,
-                               request->small_batch, atomic_load(&context->bytes_in_decoding)};
+                               request->small_batch, request->bytes_in_decoding};
     TRY(check_colors_for_device(&task->decoding));
     task->planned = true;
     TRY(plan_image(plan, &task->decoding, route, rules));

@@ -69,6 +69,19 @@ def test_recorded_calls_give_what_npp_gave(npp):
         assert status == case["status"], case
 
 
+@pytest.fixture
+def nvidias_npp(device, nvidia):
+    if not device.startswith("cuda"):
+        pytest.skip("NVIDIA's NPP needs a CUDA device")
+    return Npp([nvidia(f"libnpp{part}.so") for part in ("c", "isu", "ig", "itc")], True)
+
+
+@pytest.fixture(params=["npp", "nvidias_npp"])
+def either_npp(request, device):
+    """NVIDIA's library takes the same test, which shows that the expected status is its own."""
+    return request.getfixturevalue(request.param)
+
+
 # The family, the index of an argument, its value, and the status that NPP 13.0 gives.
 REFUSALS = [
     ("resize", 0, None, -8),
@@ -98,27 +111,27 @@ REFUSALS = [
 
 
 @pytest.mark.parametrize(("family", "index", "value", "status"), REFUSALS)
-def test_bad_arguments_get_npps_status_and_write_nothing(npp, family, index, value, status):
+def test_bad_arguments_get_npps_status_and_write_nothing(either_npp, family, index, value, status):
     call = getattr(Maker(0, "16u", 3), family)(LINEAR)
     call.arguments[index] = value
-    actual, result = npp.run(call)
+    actual, result = either_npp.run(call)
     assert actual == status
     assert (result == 77).all()
 
 
 @pytest.mark.parametrize("size", [(3, 4), (4, 3)])
-def test_a_mirror_in_place_needs_even_sides(npp, size):
+def test_a_mirror_in_place_needs_even_sides(either_npp, size):
     pixels = np.arange(16, dtype=np.uint8).reshape(4, 4)
-    status, result = npp.run(Call("Mirror_8u_C1IR", ["dst", 4, size, 2], {"dst": pixels}))
+    status, result = either_npp.run(Call("Mirror_8u_C1IR", ["dst", 4, size, 2], {"dst": pixels}))
     assert status == -6
     assert (result == pixels).all()
 
 
 @pytest.mark.parametrize("size", [(4, 12), (12, 4)])
-def test_supersampling_must_shrink_both_sides(npp, size):
+def test_supersampling_must_shrink_both_sides(either_npp, size):
     arrays = {"src": np.zeros((8, 8), np.uint8), "dst": np.full((12, 12), 77, np.uint8)}
     arguments = ["src", 8, (8, 8), (0, 0, 8, 8), "dst", 12, size, (0, 0, *size), SUPER]
-    status, result = npp.run(Call("Resize_8u_C1R", arguments, arrays))
+    status, result = either_npp.run(Call("Resize_8u_C1R", arguments, arrays))
     assert status == -23
     assert (result == 77).all()
 
@@ -149,15 +162,12 @@ def rows_that_npp_finishes(family, maker, mode):
 
 
 @pytest.mark.parametrize("family", VARIANTS)
-def test_random_calls_agree_with_nvidias_library(npp, device, nvidia, family):
-    if not device.startswith("cuda"):
-        pytest.skip("NVIDIA's NPP needs a CUDA device")
-    theirs = Npp([nvidia(f"libnpp{part}.so") for part in ("c", "isu", "ig", "itc")], True)
+def test_random_calls_agree_with_nvidias_library(npp, nvidias_npp, family):
     # An odd step can make NPP's thresholds fault, which spoils every later call of the process.
     for maker, variant, call in random_calls(family, ROUNDS, 16 if family == "threshold" else 1):
         if "batch" in family and maker.type == np.uint16:
             continue
-        (status, result), (expected_status, expected) = npp.run(call), theirs.run(call)
+        (status, result), (expected_status, expected) = npp.run(call), nvidias_npp.run(call)
         assert status == expected_status, call.function
         rows = rows_that_npp_finishes(family, maker, variant)
         assert_within_a_level(result[rows], expected[rows], call)
