@@ -12,6 +12,7 @@ jp_encoding encoding_for(const options *call, jp_codec codec) {
     if (call->decode.color == JP_COLORS_SRGB) encoding.strip |= JP_METADATA_ICC;
     encoding.keep_orientation = call->decode.ignore_orientation;
     encoding.reframed = call->crop.width || call->mirror || fmod(call->degrees, 360) != 0;
+    encoding.quarter_turned = fabs(fmod(call->degrees, 180)) == 90;
     return encoding;
 }
 

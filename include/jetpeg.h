@@ -546,7 +546,9 @@ typedef struct jp_encoding {
      * left out. A change of shape implies it. */
     bool reframed;
     bool lossless; /* for WebP */
-    uint8_t reserved[33];
+    /* They were rotated by 90 or 270 degrees, so the density's axes swap. Implies `reframed`. */
+    bool quarter_turned;
+    uint8_t reserved[32];
     jp_codec codec; /* JPEG (the default), PNG, WebP or PNM */
 } jp_encoding;
 
@@ -1004,8 +1006,8 @@ typedef struct jp_thumbnail_size {
 
 typedef struct jp_thumbnail_options {
     size_t struct_size;
-    /* The codec and its settings; null for the defaults. Its metadata_from, strip and
-     * keep_orientation have no part. */
+    /* The codec and its settings; null for the defaults. Its metadata_from, strip,
+     * keep_orientation, reframed and quarter_turned have no part. */
     const jp_encoding *encoding;
     jp_route route;
     jp_filter filter; /* default: Lanczos */

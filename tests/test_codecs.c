@@ -16,7 +16,10 @@ static jp_image random_picture(jp_format format) {
 
 /* From the device's memory. */
 static bytes file_of(device *dev, const jp_image *pixels, jp_codec codec) {
-    jp_image image = {.width = pixels->width, .height = pixels->height, .format = pixels->format};
+    jp_image image = {.width = pixels->width,
+                      .height = pixels->height,
+                      .format = pixels->format,
+                      .sample = pixels->sample};
     jp_file file = {.memory = JP_MEMORY_HOST};
     jp_result result;
     assert_ok(jp_image_alloc(dev->stream, &image));
@@ -162,6 +165,23 @@ static void a_picture_over_the_limit_takes_no_memory(device *shared) {
     device_close(&dev);
 }
 
+/* An interlaced PNG file is held whole, as RGBA. */
+static void a_deep_png_states_twice_the_scratch(device *dev) {
+    for (size_t sample_bytes = 1; sample_bytes <= 2; sample_bytes++) {
+        jp_image pixels = random_pixels_like(
+            &(jp_image){.width = 5,
+                        .height = 7,
+                        .format = JP_FORMAT_RGB,
+                        .sample = sample_bytes == 1 ? JP_SAMPLE_U8 : JP_SAMPLE_U16});
+        bytes file = file_of(dev, &pixels, JP_CODEC_PNG);
+        jp_info info;
+        assert_ok(jp_probe_codecs(file.data, file.size, JP_ALL_CODECS, &info));
+        assert_int_equal(info.host_scratch, 5 * 7 * 4 * sample_bytes);
+        free(file.data);
+        pixels_free(&pixels);
+    }
+}
+
 int main(void) {
     static const test tests[] = {
         TEST(other_codecs_are_read_only_when_asked_for, ON_EVERY_DEVICE),
@@ -170,6 +190,7 @@ int main(void) {
         TEST(a_transparent_pixel_in_any_row_is_reported_as_dropped, ON_CPU),
         TEST(a_file_cut_at_any_byte_is_never_sound, ON_CPU),
         TEST(a_picture_over_the_limit_takes_no_memory, ON_CPU),
+        TEST(a_deep_png_states_twice_the_scratch, ON_CPU),
     };
     return run_suite(tests, COUNT(tests));
 }

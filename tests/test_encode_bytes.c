@@ -84,12 +84,33 @@ static void a_large_photograph_matches(device *dev) {
 
 /* ---- End-of-band runs, in pictures that are painted from chosen coefficients ---- */
 
-/* So coarse that rounding the pixels changes no coefficient. */
 enum { STEP = 4 };
+
+static double wave(unsigned frequency, unsigned x) {
+    return frequency ? cos((2 * x + 1) * frequency * M_PI / 16) / 2 : sqrt(0.125);
+}
+
+/* Returns whether the pixels, rounded and clipped as they are, still give these values. */
+static bool paint_block(uint8_t pixels[8][8], const int values[64]) {
+    double errors[64] = {0};
+    for (unsigned at = 0; at < 64; at++) {
+        double level = 128, waves[64];
+        for (unsigned i = 1; i < 64; i++) {
+            waves[i] = wave(i / 8, at / 8) * wave(i % 8, at % 8);
+            level += STEP * values[i] * waves[i];
+        }
+        pixels[at / 8][at % 8] = (uint8_t)lround(fmin(fmax(level, 0), 255));
+        for (unsigned i = 1; i < 64; i++) errors[i] += (pixels[at / 8][at % 8] - level) * waves[i];
+    }
+    for (unsigned i = 1; i < 64; i++) {
+        if (fabs(errors[i]) > STEP * 0.4) return false;
+    }
+    return true;
+}
 
 /* Values of 4 to 7 are corrections in every refinement. Those of 1 to 3 are new in one, and end its
  * run. */
-static void choose_block(uint8_t pixels[8][8], unsigned corrections, unsigned new_values) {
+static bool choose_block(uint8_t pixels[8][8], unsigned corrections, unsigned new_values) {
     int values[64] = {0};
     for (unsigned placed = 0; placed < corrections + new_values;) {
         int *value = &values[random_between(1, 63)];
@@ -97,19 +118,7 @@ static void choose_block(uint8_t pixels[8][8], unsigned corrections, unsigned ne
         *value = (int)(placed++ < corrections ? random_between(4, 7) : random_between(1, 3));
         if (random_one_in(2)) *value = -*value;
     }
-    double waves[8][8];
-    for (unsigned u = 0; u < 8; u++) {
-        for (unsigned x = 0; x < 8; x++) {
-            waves[u][x] = u ? cos((2 * x + 1) * u * M_PI / 16) / 2 : sqrt(0.125);
-        }
-    }
-    for (unsigned at = 0; at < 64; at++) {
-        double level = 128;
-        for (unsigned i = 1; i < 64; i++) {
-            level += STEP * values[i] * waves[i / 8][at / 8] * waves[i % 8][at % 8];
-        }
-        pixels[at / 8][at % 8] = (uint8_t)lround(fmin(fmax(level, 0), 255));
-    }
+    return paint_block(pixels, values);
 }
 
 /* Fills `count` blocks of a plane from `first` on, by rows, as far as the plane goes. */
@@ -118,7 +127,7 @@ static void paint_blocks(const jp_image *image, unsigned plane, size_t first, si
     jp_extent extent = jp_image_extent(image, plane);
     size_t across = (extent.row_bytes + 7) / 8;
     uint8_t pixels[8][8];
-    choose_block(pixels, corrections, new_values);
+    while (!choose_block(pixels, corrections, new_values)) continue;
     for (size_t block = first; block < first + count && block / across * 8 < extent.rows; block++) {
         for (size_t at = 0; at < 64; at++) {
             size_t x = block % across * 8 + at % 8, y = block / across * 8 + at / 8;

@@ -38,6 +38,7 @@ def _check_options(
     format: FileFormat,
     lossless: bool,
     reframed: bool,
+    quarter_turned: bool,
 ) -> tuple[object, ...]:
     check_errors(errors)
     choose("format", format, get_args(FileFormat))
@@ -55,6 +56,7 @@ def _check_options(
         CODECS.index(format),
         lossless,
         reframed,
+        quarter_turned,
     )
 
 
@@ -76,7 +78,8 @@ class Encoding(Work[Pixels, bytes]):
         self._images = (images,) if self._one else tuple(images)
         self._options, self._profile, self._errors = options, profile, errors
         if metadata_from is not None:
-            self.sources = tuple(one_each("metadata_from", metadata_from, len(self._images)))
+            files = one_each("metadata_from", metadata_from, len(self._images))
+            self.sources = tuple(b"" if file is None else file for file in files)
         super().__init__(device_for(self._images) if device is None else device, stream)
 
     def look_at_sources(self) -> None:
@@ -110,10 +113,11 @@ def prepare_encode(
     optimize: bool = False,
     progressive: bool = False,
     restart_interval: int = 0,
-    metadata_from: Source | Sequence[Source] | None = None,
+    metadata_from: Source | Sequence[Source | None] | None = None,
     strip: Iterable[str] = (),
     keep_orientation: bool = False,
     reframed: bool = False,
+    quarter_turned: bool = False,
     icc_profile: bytes | None = None,
     route: Route = "auto",
     errors: Errors = "raise",
@@ -122,10 +126,11 @@ def prepare_encode(
     """Encodes one image or several. A JPEG file has libjpeg-turbo's bytes.
 
     Samples have 8 bits, or for "png" and "pnm" 16. `lossless` is for "webp". It runs where the
-    images are, unless `device` is given. `metadata_from` has a file for each image, whose metadata
-    the new file gets, less the kinds in `strip`. The orientation becomes 1, unless
+    images are, unless `device` is given. `metadata_from` has, for each image, None or a file whose
+    metadata the new file gets, less the kinds in `strip`. The orientation becomes 1, unless
     `keep_orientation` says that the pixels were not turned upright. After a crop, a mirror or a
-    rotation, `reframed` drops what describes parts of the old picture.
+    rotation, `reframed` drops what describes parts of the old picture. After a rotation by 90 or
+    270 degrees, `quarter_turned` does that and swaps the density's axes.
     """
     options = _check_options(
         quality,
@@ -140,6 +145,7 @@ def prepare_encode(
         format,
         bool(lossless),
         bool(reframed),
+        bool(quarter_turned),
     )
     return Encoding(images, options, metadata_from, icc_profile or b"", errors, device, stream)
 

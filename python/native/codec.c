@@ -316,20 +316,21 @@ PyObject *plan_encode(PyObject *object, PyObject *arguments) {
     images from;
     jp_encoding encoding = {0};
     jp_encode_options options = {.struct_size = sizeof options};
-    int optimize, progressive, keep_orientation, lossless, reframed;
+    int optimize, progressive, keep_orientation, lossless, reframed, quarter_turned;
     const char *profile;
     Py_ssize_t profile_size;
-    if (!PyArg_ParseTuple(arguments, "O&(IiHppIpiipp)y#", parse_images, &from, &encoding.quality,
+    if (!PyArg_ParseTuple(arguments, "O&(IiHppIpiippp)y#", parse_images, &from, &encoding.quality,
                           &encoding.subsampling, &encoding.restart_interval, &optimize,
                           &progressive, &encoding.strip, &keep_orientation, &options.route,
-                          &encoding.codec, &lossless, &reframed, &profile, &profile_size) ||
+                          &encoding.codec, &lossless, &reframed, &quarter_turned, &profile,
+                          &profile_size) ||
         !begin_plan_with(self, arguments, from, originals->count ? originals->count : from.count) ||
         !(self->encodings = allocate(from.count, sizeof *self->encodings)) ||
         !(self->files = allocate(from.count, sizeof *self->files))) {
         return NULL;
     }
     encoding.optimize = optimize, encoding.progressive = progressive;
-    encoding.keep_orientation = keep_orientation;
+    encoding.keep_orientation = keep_orientation, encoding.quarter_turned = quarter_turned;
     encoding.lossless = lossless, encoding.reframed = reframed;
     encoding.icc_profile = profile_size ? profile : NULL;
     encoding.icc_profile_size = (size_t)profile_size;

@@ -238,7 +238,7 @@ static jp_encoding encoding_at(struct window *window, size_t i, const jp_thumbna
     encoding.metadata_from = start.data, encoding.metadata_from_size = start.data ? start.size : 0;
     encoding.strip = JP_METADATA_ALL & ~call->options.keep;
     encoding.keep_orientation = call->options.ignore_orientation && !window->sources[i].orientation;
-    encoding.reframed = size->mode != JP_THUMBNAIL_FIT;
+    encoding.reframed = size->mode != JP_THUMBNAIL_FIT, encoding.quarter_turned = false;
     return encoding;
 }
 

@@ -55,15 +55,13 @@ static struct changes changes_between(const jp_info *source, const jp_image *ima
     bool transposed = applied >= JP_ORIENT_TRANSPOSE;
     uint32_t width = transposed ? source->height : source->width;
     uint32_t height = transposed ? source->width : source->height;
-    /* Only a quarter turn gives a reframed picture its own sides, swapped. */
-    bool is_on_its_side =
-        encoding->reframed && width != height && image->width == height && image->height == width;
+    bool reframed = encoding->reframed || encoding->quarter_turned;
     return (struct changes){.width = image->width,
                             .height = image->height,
                             .turned = applied > JP_ORIENT_COPY || is_upright,
-                            .transposed = transposed != is_on_its_side,
+                            .transposed = transposed != encoding->quarter_turned,
                             .resized = width != image->width || height != image->height,
-                            .reframed = encoding->reframed || !has_same_shape(width, height, image),
+                            .reframed = reframed || !has_same_shape(width, height, image),
                             .drops_location = encoding->strip & JP_METADATA_LOCATION};
 }
 

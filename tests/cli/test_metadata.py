@@ -211,7 +211,17 @@ def test_a_comment_in_either_encoding_reads_the_same_from_png(encoding):
     assert Image.open("a.png").info["Comment"] == "café à la crème"
 
 
-@pytest.mark.parametrize(("degrees", "density"), [("90", (100, 200)), ("180", (200, 100))])
-def test_a_quarter_turn_swaps_the_densitys_axes(degrees, density):
-    jetpeg("convert", write("a.jpg", encode(dpi=(200, 100))), "-o", "b.jpg", "--rotate", degrees)
+@pytest.mark.parametrize(
+    ("flags", "density"),
+    [
+        ("--rotate 90", (100, 200)),
+        ("--rotate=-90", (100, 200)),
+        ("--rotate 270 --resize 8x8", (100, 200)),
+        ("--rotate 180", (200, 100)),
+        ("--crop 8x16+0+0 --resize 16x32", (200, 100)),
+    ],
+)
+def test_only_a_quarter_turn_swaps_the_densitys_axes(flags, density):
+    Image.new("RGB", (32, 16)).save("a.jpg", dpi=(200, 100))
+    jetpeg("convert", "a.jpg", "-o", "b.jpg", *flags.split())
     assert Image.open("b.jpg").info["dpi"] == density

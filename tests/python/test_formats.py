@@ -261,6 +261,22 @@ def test_a_reframed_picture_loses_the_makers_note():
     for reframed in (False, True):
         file = jetpeg.encode(CLEAR, format="png", metadata_from=source, reframed=reframed)
         assert (b"the focus" in file) != reframed
+    assert b"the focus" not in jetpeg.encode(CLEAR, metadata_from=source, quarter_turned=True)
+
+
+@pytest.mark.parametrize(("turned", "density"), [(False, (200, 100)), (True, (100, 200))])
+def test_a_quarter_turn_swaps_the_densitys_axes(turned, density):
+    source = file_of(CLEAR.convert("RGB"), "JPEG", dpi=(200, 100))
+    file = jetpeg.encode(CLEAR, metadata_from=source, quarter_turned=turned)
+    assert Image.open(io.BytesIO(file)).info["dpi"] == density
+
+
+def test_some_images_of_a_batch_may_have_no_file_to_take_metadata_from():
+    pixels = CLEAR.convert("RGB")
+    source = file_of(pixels, "JPEG", comment="A remark")
+    first, second = jetpeg.encode([pixels, pixels], metadata_from=[None, source])
+    assert first == jetpeg.encode(pixels)
+    assert Image.open(io.BytesIO(second)).info["comment"] == b"A remark"
 
 
 FRAMES = [jpeg_of(picture(24, 16, seed)) for seed in range(3)]
