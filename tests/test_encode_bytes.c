@@ -99,8 +99,9 @@ static bool paint_block(uint8_t pixels[8][8], const int values[64]) {
             waves[i] = wave(i / 8, at / 8) * wave(i % 8, at % 8);
             level += STEP * values[i] * waves[i];
         }
-        pixels[at / 8][at % 8] = (uint8_t)lround(fmin(fmax(level, 0), 255));
-        for (unsigned i = 1; i < 64; i++) errors[i] += (pixels[at / 8][at % 8] - level) * waves[i];
+        double stored = round(fmin(fmax(level, 0), 255));
+        pixels[at / 8][at % 8] = (uint8_t)stored;
+        for (unsigned i = 1; i < 64; i++) errors[i] += (stored - level) * waves[i];
     }
     for (unsigned i = 1; i < 64; i++) {
         if (fabs(errors[i]) > STEP * 0.4) return false;
