@@ -4,7 +4,7 @@
 
 #include "../samples.h"
 
-enum { THRESHOLD_THREADS = 256, THRESHOLD_UNITS = 4 /* for each thread */ };
+enum { THRESHOLD_THREADS = 256, THRESHOLD_UNITS = 2 /* for each thread */ };
 
 /* The bounds are signed integers or a float's bits. */
 struct threshold_rule {

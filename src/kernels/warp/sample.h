@@ -101,17 +101,25 @@ FUNCTION void sum_within(SHARED_JOB struct warp_job *job, GLOBAL const u8 *plane
     }
 }
 
-/* For any window. */
+/* For any window. A tile along the source's edge ends only with these sums, and a lone image with
+ * its last tile. So no branch parts a row's loads: what is not needed reads a sample that exists.
+ */
 FUNCTION void sum_at_border(SHARED_JOB struct warp_job *job, GLOBAL const u8 *plane, u32 taps,
                             struct window *window) {
+    i32 columns[MAX_TAPS];
+    UNROLL for (u32 i = 0; i < taps; i++) {
+        columns[i] = border_index(window->left + (i32)i, job->from_width, job->border);
+    }
     NO_UNROLL for (u32 j = 0; j < taps; j++) {
         i32 y = border_index(window->top + (i32)j, job->from_height, job->border), sums[4];
+        GLOBAL const u8 *row = plane + (u64)(u32)(y == BEYOND ? 0 : y) * job->from_pitch;
         UNROLL for (u32 c = 0; c < 4; c++) sums[c] = 1 << (ROW_SHIFT - 1);
-        NO_UNROLL for (u32 i = 0; i < taps; i++) {
-            i32 x = border_index(window->left + (i32)i, job->from_width, job->border);
-            i32 weight = window->across[taps - 1] = next_weight(window->across, taps);
+        UNROLL for (u32 i = 0; i < taps; i++) {
+            bool beyond = (y == BEYOND) | (columns[i] == BEYOND);
+            GLOBAL const u8 *pixel = row + (beyond ? 0 : (u32)columns[i] * job->channels);
             UNROLL for (u32 c = 0; c < 4; c++) {
-                if (c < job->channels) sums[c] += weight * (i32)read_tap(job, plane, x, y, c, 1);
+                u32 level = pixel[lesser(c, job->channels - 1)];
+                sums[c] += window->across[i] * (i32)(beyond ? job->border_value[c] : level);
             }
         }
         i32 weight = next_weight(window->down, taps);
