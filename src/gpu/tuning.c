@@ -25,6 +25,8 @@ struct tuning tuning_for(const struct device *device) {
     tuning.pieces_at_once = (uint32_t)scaled(tuning.pieces_at_once, device->cores);
     tuning.searches_at_once = (uint32_t)scaled(tuning.searches_at_once, device->cores);
     /* NVIDIA's OpenCL runs the small parts of many queues one after the other. */
-    if (device->info.backend == JP_BACKEND_OPENCL) tuning.blocking_lanes = 2;
+    if (device->info.backend == JP_BACKEND_OPENCL) {
+        tuning.blocking_lanes = 2, tuning.staggered_in_budget = 2;
+    }
     return tuning;
 }

@@ -43,8 +43,9 @@ struct tuning {
      * share one. A blocked caller's time is its request's, but submitted ones do better together.
      */
     uint32_t quick_lanes, blocking_lanes, submitted_lanes;
-    /* Such a part takes no more than the memory budget divided by this. */
-    uint32_t parts_in_budget;
+    /* Such a part takes no more than the memory budget divided by this; one that is launched
+     * ahead of its caller's others, by the second. */
+    uint32_t parts_in_budget, staggered_in_budget;
 };
 
 /* Measured on an H100 with 16 host cores, over the benchmark's sets. */
@@ -73,7 +74,8 @@ struct tuning {
                      .quick_lanes = 16,                                                            \
                      .blocking_lanes = 16,                                                         \
                      .submitted_lanes = 4,                                                         \
-                     .parts_in_budget = 6})
+                     .parts_in_budget = 6,                                                         \
+                     .staggered_in_budget = 3})
 
 struct device;
 

@@ -22,9 +22,8 @@ size_t quick_share(const jp_context *context) {
     return min_size(context->memory_budget / context->tuning.parts_in_budget, LARGEST_PART);
 }
 
-/* Small enough for two callers to have two such parts each within the budget. */
 static size_t staggered_share(const jp_context *context) {
-    return min_size(context->memory_budget / 4, LARGEST_PART);
+    return min_size(context->memory_budget / context->tuning.staggered_in_budget, LARGEST_PART);
 }
 
 /* Parts that the budget keeps small leave the device idle between two. With parts of full size, a
