@@ -86,22 +86,23 @@ static void a_large_photograph_matches(device *dev) {
 
 enum { STEP = 4 };
 
-static double wave(unsigned frequency, unsigned x) {
-    return frequency ? cos((2 * x + 1) * frequency * M_PI / 16) / 2 : sqrt(0.125);
-}
-
 /* Returns whether the pixels, rounded and clipped as they are, still give these values. */
 static bool paint_block(uint8_t pixels[8][8], const int values[64]) {
-    double errors[64] = {0};
+    double waves[8][8], errors[64] = {0};
+    for (unsigned u = 0; u < 8; u++) {
+        for (unsigned x = 0; x < 8; x++) {
+            waves[u][x] = u ? cos((2 * x + 1) * u * M_PI / 16) / 2 : sqrt(0.125);
+        }
+    }
     for (unsigned at = 0; at < 64; at++) {
-        double level = 128, waves[64];
+        double level = 128, weights[64];
         for (unsigned i = 1; i < 64; i++) {
-            waves[i] = wave(i / 8, at / 8) * wave(i % 8, at % 8);
-            level += STEP * values[i] * waves[i];
+            weights[i] = waves[i / 8][at / 8] * waves[i % 8][at % 8];
+            level += STEP * values[i] * weights[i];
         }
         double stored = round(fmin(fmax(level, 0), 255));
         pixels[at / 8][at % 8] = (uint8_t)stored;
-        for (unsigned i = 1; i < 64; i++) errors[i] += (stored - level) * waves[i];
+        for (unsigned i = 1; i < 64; i++) errors[i] += (stored - level) * weights[i];
     }
     for (unsigned i = 1; i < 64; i++) {
         if (fabs(errors[i]) > STEP * 0.4) return false;

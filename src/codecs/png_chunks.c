@@ -141,9 +141,9 @@ static void add_latin_comment(struct metadata *metadata, struct view latin) {
     struct buffer text = {0};
     for (size_t i = 0; i < latin.size; i++) {
         unsigned letter = latin.data[i];
-        bool is_latin1 = letter < 0x80;
-        buffer_add_number(&text, is_latin1 ? letter : 0xc080 | letter >> 6 << 8 | (letter & 63),
-                          2 - is_latin1);
+        bool is_ascii = letter < 0x80;
+        buffer_add_number(&text, is_ascii ? letter : 0xc080 | letter >> 6 << 8 | (letter & 63),
+                          2 - is_ascii);
     }
     add_comment(metadata, view_of(&text));
     metadata->parts[PART_COMMENTS].failed |= text.failed;

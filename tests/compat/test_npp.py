@@ -112,6 +112,7 @@ REFUSALS = [
 
 @pytest.mark.parametrize(("family", "index", "value", "status"), REFUSALS)
 def test_bad_arguments_get_npps_status_and_write_nothing(either_npp, family, index, value, status):
+    # NVIDIA's library has no batches of 16-bit images.
     call = getattr(Maker(0, "32f" if "batch" in family else "16u", 3), family)(LINEAR)
     call.arguments[index] = value
     actual, result = either_npp.run(call)
